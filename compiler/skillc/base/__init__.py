@@ -1,0 +1,1 @@
+"""What every layer uses: diagnostics, errors, limits, paths and text."""

@@ -1,0 +1,13 @@
+"""Limits on input, each far above what real libraries hold. docs/sources.md states them."""
+
+MIB = 1 << 20
+
+MARKDOWN_BYTES = 8 * MIB  # a SKILL.md, a template or its result; a larger companion is copied unread
+YAML_BYTES = 8 * MIB
+FRONTMATTER_BYTES = 256 * 1024
+FILE_BYTES = 2048 * MIB
+YAML_DEPTH = 64
+YAML_ALIAS_NODES = 100_000  # values that aliases may add to one file
+FOLDER_DEPTH = 48
+SOURCE_ENTRIES = 500_000
+TEMPLATE_STEPS = 200_000  # loop passes, calls and includes in one template

@@ -1,0 +1,77 @@
+"""Spreads work over the cores.
+
+A pool from `multiprocessing` takes longer to import and start than a small build takes to run, and
+it would pickle inputs that a forked child already has.
+"""
+
+import marshal
+import os
+import pickle
+import sys
+from collections.abc import Callable, Sequence
+from typing import BinaryIO, NoReturn, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_MOST_WORKERS = 8
+
+
+def parallel_map(work: Callable[[T], R], items: Sequence[T], per_worker: int = 100) -> list[R]:
+    """`[work(item) for item in items]`, with a process for each `per_worker` items.
+
+    Results must be plain data (what `marshal` stores); side effects on memory are lost.
+    """
+    workers = min(_cores(), _MOST_WORKERS, len(items) // per_worker)
+    if workers < 2:
+        return [work(item) for item in items]
+    children: list[tuple[int, BinaryIO]] = []
+    results: list[R] = [None] * len(items)  # type: ignore[list-item]
+    try:
+        for index in range(1, workers):
+            children.append(_start(work, items[index::workers]))
+        results[::workers] = [work(item) for item in items[::workers]]
+    finally:
+        # Always wait: a caller that cleans up after a failure must not race a child.
+        answers = [_finish(*child) for child in children]
+    for index, answer in enumerate(answers, 1):
+        if not answer:
+            raise ChildProcessError("a worker process was killed")
+        if answer[:1] == b"!":
+            raise pickle.loads(answer[1:])
+        results[index::workers] = marshal.loads(memoryview(answer)[1:])
+    return results
+
+
+def _cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return (os.cpu_count() or 1) if hasattr(os, "fork") else 1
+
+
+def _start(work: Callable[[T], R], items: Sequence[T]) -> tuple[int, BinaryIO]:
+    reading, writing = os.pipe()
+    pid = os.fork()
+    if pid == 0:
+        os.close(reading)
+        _serve(work, items, writing)
+    os.close(writing)
+    return pid, open(reading, "rb")
+
+
+def _serve(work: Callable[[T], R], items: Sequence[T], pipe: int) -> NoReturn:
+    try:
+        with open(pipe, "wb") as stream:
+            try:
+                answer = b"=" + marshal.dumps([work(item) for item in items])
+            except BaseException as error:
+                answer = b"!" + pickle.dumps(error)
+            stream.write(answer)
+    finally:
+        os._exit(0)
+
+
+def _finish(pid: int, stream: BinaryIO) -> bytes:
+    with stream:
+        answer = stream.read()
+    return b"" if os.waitpid(pid, 0)[1] else answer

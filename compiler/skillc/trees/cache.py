@@ -1,0 +1,47 @@
+"""Files under `.skillc/cache/`. Anything wrong with one makes it count as absent."""
+
+import marshal
+import os
+import sys
+import zlib
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from skillc import __version__
+from skillc.base.paths import STATE
+from skillc.base.state import state_folder, write_atomically
+
+
+def load_cache(root: str, name: str) -> Any:
+    try:
+        header = _header(root)
+        with open(f"{root}/{STATE}/cache/{name}", "rb") as stream:
+            if stream.read(len(header)) != header:
+                return None
+            checksum, body = stream.read(4), stream.read()
+    except OSError:
+        return None
+    return marshal.loads(body) if checksum == zlib.crc32(body).to_bytes(4) else None
+
+
+def save_cache(root: str, name: str, value: Any) -> None:
+    """Store plain data. A library that cannot be written to works without a cache."""
+    body = marshal.dumps(value)
+    with suppress(OSError):
+        path = f"{state_folder(root, 'cache')}/{name}"
+        write_atomically(path, _header(root) + zlib.crc32(body).to_bytes(4) + body)
+
+
+def _header(root: str) -> bytes:
+    # The inode and ctime cannot be committed or copied, so a cache from elsewhere is never read.
+    marker = os.stat(f"{root}/{STATE}/.gitignore")
+    return f"{__version__} {sys.hexversion} {_code_stamp()} {marker.st_ino} {marker.st_ctime_ns}\n".encode()
+
+
+@cache
+def _code_stamp() -> int:
+    """Changes with the installed code, which a version number alone does not in a Git install."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    folders = [entry.path for entry in os.scandir(package) if entry.is_dir() and entry.name[0] != "_"]
+    return sum(e.stat().st_mtime_ns for folder in folders for e in os.scandir(folder) if e.is_file())

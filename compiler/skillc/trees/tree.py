@@ -1,0 +1,142 @@
+"""The interface that every kind of tree offers to the loader."""
+
+from __future__ import annotations
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from skillc.base.paths import basename, join, parent
+from skillc.trees.memo import Memo
+
+FILE, FOLDER, LINK, OTHER = "file", "folder", "link", "other"
+
+# A pure function of one file's bytes, giving plain data that does not depend on its line ends.
+Reader = Callable[[bytes], Any]
+
+_MOST_LINK_HOPS = 40
+
+
+def digest_of(content: bytes) -> str:
+    return "sha256:" + hashlib.sha256(content).hexdigest()
+
+
+class File(NamedTuple):
+    """Content, with its digest and mode as Git would store them."""
+
+    digest: str
+    size: int
+    executable: bool
+    source: str  # the file to copy, or the source that generated `content` comes from
+    content: bytes | None = None
+    on_disk: str = ""  # the digest of the bytes on disk, where Git converts line ends
+
+    @classmethod
+    def of(cls, content: bytes | str, source: str = "", executable: bool = False) -> File:
+        data = content.encode() if isinstance(content, str) else content
+        return cls(digest_of(data), len(data), executable, source, data)
+
+    @property
+    def mode(self) -> str:
+        return "100755" if self.executable else "100644"
+
+    def same_content(self, other: File) -> bool:
+        return self.digest == other.digest or (self.on_disk or self.digest) == (other.on_disk or other.digest)
+
+
+class Tree(ABC):
+    """Files by relative POSIX path. Only `resolve` follows symlinks."""
+
+    memo: Memo
+
+    @abstractmethod
+    def entries(self, folder: str) -> Mapping[str, str]:
+        """Name to kind, sorted by name; empty if there is no such folder."""
+
+    @abstractmethod
+    def readlink(self, path: str) -> str: ...
+
+    @abstractmethod
+    def files(self, paths: Iterable[str], readers: Mapping[str, Reader] | None = None) -> dict[str, File]:
+        """Digest these files. Those that have a reader are parsed in the same pass, for `parsed`."""
+
+    @abstractmethod
+    def read(self, path: str) -> bytes:
+        """A file's bytes as Git would store them."""
+
+    @abstractmethod
+    def chunks(self, file: File) -> Iterable[bytes]:
+        """The bytes to write for a file, a piece at a time."""
+
+    def kind(self, path: str) -> str | None:
+        return self.entries(parent(path)).get(basename(path)) if path else FOLDER
+
+    def has_ignore_file(self) -> bool:
+        """Whether a `.gitignore` governs the whole tree."""
+        return False
+
+    def ignored(self, folder: str) -> frozenset[str]:
+        """Untracked files and folders below `folder` that `.gitignore` files exclude."""
+        return frozenset()
+
+    def unmerged(self, path: str) -> bool:
+        return False
+
+    def file(self, path: str) -> File:
+        return self.files([path])[path]
+
+    def content(self, file: File) -> bytes:
+        return self.read(file.source) if file.content is None else file.content
+
+    def parsed(self, file: File, reader: Reader) -> Any:
+        """What a reader makes of a file, remembered by content."""
+        key = (reader.__name__, file.on_disk or file.digest)
+        found = self.memo.get(key)
+        return self.memo.put(key, reader(self.content(file))) if found is None else found
+
+    def derived(self, file: File, how: Hashable, make: Callable[[], bytes]) -> File:
+        """A file made from another, remembered by that file's content and by `how` it is made."""
+
+        def compute() -> tuple[str, bytes]:
+            content = make()
+            return digest_of(content), content
+
+        digest, content = self.memo.remember((how, file.digest), compute)
+        return File(digest, len(content), file.executable, file.source, content)
+
+    def walk(self, folder: str) -> Iterator[tuple[str, str]]:
+        """Every path below a folder that is not itself a folder, with its kind."""
+        pending = [folder]
+        while pending:
+            current = pending.pop()
+            for name, kind in self.entries(current).items():
+                if kind == FOLDER:
+                    pending.append(join(current, name))
+                else:
+                    yield join(current, name), kind
+
+    def resolve(self, path: str) -> str | None:
+        """The path with its symlinks followed; None if it leaves the tree or loops."""
+        done, pending, hops = "", path.split("/")[::-1], 0
+        while pending:
+            part = pending.pop()
+            if part == "..":
+                if not done:
+                    return None
+                done = parent(done)
+            elif part not in ("", "."):
+                step = join(done, part)
+                if self.kind(step) != LINK:
+                    done = step
+                    continue
+                target, hops = self.readlink(step), hops + 1
+                if target.startswith("/") or hops > _MOST_LINK_HOPS:
+                    return None
+                pending += target.split("/")[::-1]
+        return done
+
+    def find(self, path: str, kind: str = FILE) -> str | None:
+        """The real path of a file or folder that is in the tree, symlinks followed."""
+        real = self.resolve(path)
+        return real if real is not None and self.kind(real) == kind else None
