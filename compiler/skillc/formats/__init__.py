@@ -1,0 +1,1 @@
+"""Readers for single files: YAML, frontmatter and Markdown links."""

@@ -1,0 +1,1 @@
+"""Loads a tree into a frozen Library."""

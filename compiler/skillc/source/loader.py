@@ -1,0 +1,109 @@
+"""Loads a library from any tree, and checks its sources against each other."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from skillc.base.errors import Refusal
+from skillc.base.paths import CONTRACT, DATASETS, PACKS
+from skillc.source import rules
+from skillc.source.linker import Linker
+from skillc.source.model import Library, Settings, Skill
+from skillc.source.packs import check_pack
+from skillc.source.patterns import read_patterns
+from skillc.source.records import Records
+from skillc.source.scan import scan
+from skillc.source.settings import load_settings
+from skillc.source.skills import Draft, read_skills
+from skillc.source.taxonomy import Taxonomy, categories_of, read_taxonomy, with_members
+from skillc.trees.tree import Tree
+
+
+def load(tree: Tree) -> Library:
+    """Never raises for bad sources: the library has what could be read, and every diagnostic."""
+    records = Records(tree)
+    settings = load_settings(records)
+    try:
+        library = _load(records, settings)
+    except Refusal as refusal:
+        records.diagnostics += refusal.diagnostics
+        library = Library(tree, settings, {}, {}, {}, {}, [])
+    return library._replace(diagnostics=sorted(set(records.diagnostics)))
+
+
+def _load(records: Records, settings: Settings) -> Library:
+    found = scan(records.tree)
+    records.diagnostics += found.diagnostics
+    drafts = read_skills(records, found, settings)
+    names = {*drafts.skills, *drafts.broken}
+    taxonomy = read_taxonomy(records, names)
+    pack_files = records.read_folder(PACKS, "pack")
+    generated = {f"category-{its_id}" for its_id in taxonomy.nodes} | {
+        f"pack-{its_id}" for its_id in pack_files
+    }
+    names |= generated
+    linker = Linker(records, drafts, generated, settings.data.get("projectEvals", False))
+    skills = {name: _skill(records, draft, linker, taxonomy) for name, draft in drafts.skills.items()}
+    packs = {
+        its_id: check_pack(records, its_id, path, data, skills, names)
+        for its_id, (path, data) in pack_files.items()
+        if data is not None
+    }
+    mentions = [(pack.path, pack.data, "acceptanceTests") for pack in packs.values()]
+    for skill in skills.values():
+        if skill.contract:
+            _check_contract(records, skill, names)
+            mentions.append((skill.contract_path, skill.contract, "evaluations"))
+    if mentions := [(path, data, key) for path, data, key in mentions if data.get(key)]:
+        datasets = _dataset_ids(records, {its_id for _, data, key in mentions for its_id in data[key]})
+        for path, data, key in mentions:
+            records.all_known(path, data, (key,), datasets, "dataset")
+    patterns = read_patterns(records, names, pack_files)
+    return Library(records.tree, settings, skills, with_members(taxonomy, skills), packs, patterns, [])
+
+
+def _skill(records: Records, draft: Draft, linker: Linker, taxonomy: Taxonomy) -> Skill:
+    variants = {target: linker.link(draft, form) for target, form in draft.forms.items()}
+    content = variants.pop("")
+    routes = draft.name.startswith("category-") and draft.name.removeprefix("category-") in taxonomy.nodes
+    return Skill(
+        draft.name,
+        "category" if routes else draft.contract.get("kind", "atom"),
+        draft.folder,
+        draft.entry,
+        content.description,
+        draft.forms[""].lines,
+        draft.contract,
+        draft.sidecar,
+        () if routes else categories_of(records, taxonomy, draft),
+        draft.sources,
+        content,
+        variants,
+    )
+
+
+def _check_contract(records: Records, skill: Skill, names: Collection[str]) -> None:
+    contract, path = skill.contract, f"{skill.folder}/{CONTRACT}"
+    if contract.get("id", skill.name) != skill.name:
+        records.report(rules.CONTRADICTION, path, ("id",), f'the id is not the skill\'s name, "{skill.name}"')
+    if contract.get("kind", skill.kind) != skill.kind:
+        records.report(rules.CONTRADICTION, path, ("kind",), "the taxonomy makes this skill a category")
+    if skill.kind == "atom" and len(contract.get("outcomes", ())) > 1:
+        fix = "Keep one outcome, or split the skill and join the parts in a pack."
+        records.report(rules.CONTRADICTION, path, ("outcomes",), "an atom owns one outcome", fix)
+    records.all_known(path, contract, ("routing", "confusableWith"), names, "skill")
+
+
+def _dataset_ids(records: Records, wanted: set[str]) -> set[str]:
+    """A dataset's id is nearly always its file name, so the files are opened only if one is not found."""
+    stems = records.list_folder(DATASETS)
+    ids = set(stems.values())
+    if not wanted <= ids:
+        ids.update(records.tree.parsed(file, _stated_id) for file in records.tree.files(stems).values())
+    return ids - {""}
+
+
+def _stated_id(content: bytes) -> str:
+    stated = re.search(rb"(?m)^id:[ \t]*[\"']?([\w.-]+)", content)
+    return stated[1].decode() if stated else ""

@@ -1,0 +1,99 @@
+"""What can be wrong with a library's sources."""
+
+from skillc.base.diagnostics import rule
+
+NO_SOURCE = rule(
+    "E_NO_SOURCE",
+    "The library has no `skill-src/` folder.",
+    "Run `skillc init` to start a library, or `skillc import .` to adopt the skills that are here.",
+)
+ENTRY = rule(
+    "E_ENTRY",
+    "A skill's entry file is misnamed, missing, doubled or outside a skill folder.",
+    "Give each skill its own folder, with one SKILL.md spelt exactly so.",
+)
+NAME = rule(
+    "E_NAME",
+    "A skill's name is one that some host drops.",
+    "Use up to 64 lowercase letters, digits and single hyphens.",
+)
+DUPLICATE_ID = rule(
+    "E_DUPLICATE_ID", "Two skills, categories, packs or patterns have one name.", "Rename or remove one."
+)
+UNKNOWN_ID = rule(
+    "E_UNKNOWN_ID",
+    "A source mentions a skill, category, pack or pattern that does not exist.",
+    "Correct or remove it.",
+)
+CONTRADICTION = rule("E_CONTRADICTION", "Two statements in the sources disagree.", "Correct one of them.")
+CYCLE = rule(
+    "E_CYCLE",
+    "Categories, a pack's order or patterns' supersession form a cycle.",
+    "Remove one link of the cycle.",
+)
+CASE_COLLISION = rule(
+    "E_CASE_COLLISION",
+    "Two paths differ only in case or Unicode form, so they are one file on macOS and Windows.",
+    "Rename one of them.",
+)
+PATH = rule(
+    "E_PATH",
+    "A file cannot be copied: it is a device, pipe or submodule, or its name is not portable.",
+    "Rename or remove it, or list it in .gitignore.",
+)
+SYMLINK = rule(
+    "E_SYMLINK",
+    "A source symlink dangles, loops, leaves `skill-src/` or leads to a file that is never projected.",
+    "Move the file into skill-src/_shared/ and link to it there, or remove the symlink.",
+)
+MISSING_FILE = rule(
+    "E_MISSING_FILE",
+    "A contract, pack or setting names a file that is not in the library.",
+    "Add it, or correct the path.",
+)
+MERGE_CONFLICT = rule(
+    "E_MERGE_CONFLICT", "A source still has a merge conflict.", "Resolve the conflict, then build again."
+)
+TEMPLATE = rule(
+    "E_TEMPLATE", "A template does not render.", "Correct the template; docs/sharing.md lists its variables."
+)
+OUTPUT_PATH = rule(
+    "E_OUTPUT_PATH",
+    "An output folder leads into the sources, into another output or out of the library.",
+    "Remove the symlink, or give the target another `path` in skillc.yaml.",
+)
+NAME_MISMATCH = rule(
+    "W_NAME_MISMATCH",
+    "A skill's name is unlike its folder. It is built under its name.",
+    "Make the folder and `name` the same.",
+)
+LONG_DESCRIPTION = rule(
+    "W_LONG_DESCRIPTION",
+    "A description is past the specification's 1,024 characters; uploads refuse it and Codex cuts it.",
+    "Shorten it, and move the detail into the body.",
+)
+NESTED_SKILL = rule(
+    "W_NESTED_SKILL",
+    "A skill sits inside another. It is built as a skill of its own, and links to it are rewritten.",
+    "Move it out or, if it is only a sample, rename its SKILL.md.",
+)
+NOT_BUILT = rule(
+    "W_NOT_BUILT",
+    "Something that looks like a source is not built.",
+    "Move it into a skill folder that has a SKILL.md, or out of skill-src/.",
+)
+BROKEN_LINK = rule(
+    "W_BROKEN_LINK",
+    "A Markdown link leads to no file in the built skill.",
+    "Add the file, or correct the link.",
+)
+LINK_OUTSIDE = rule(
+    "W_LINK_OUTSIDE",
+    "A Markdown link leads outside every skill, so it is dead once the skill is installed.",
+    "Move the file into the skill or skill-src/_shared/, or link to it by URL.",
+)
+UNKNOWN_DATASET = rule(
+    "W_UNKNOWN_DATASET",
+    "A contract or pack names a dataset that does not exist.",
+    "Add it to evals/datasets/.",
+)
