@@ -1,0 +1,1 @@
+"""Turns a Library into a Plan: every generated path with its content."""
