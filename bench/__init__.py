@@ -1,0 +1,1 @@
+"""`make bench`: skillc beside its peers, as whole processes, in one run."""

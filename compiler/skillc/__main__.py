@@ -1,0 +1,3 @@
+from skillc.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Parses options, calls one function and prints its result."""

@@ -1,0 +1,37 @@
+"""`list`."""
+
+import click
+
+from skillc.base.errors import UsageError
+from skillc.base.text import did_you_mean
+from skillc.cli.options import common_options
+from skillc.cli.output import say_json, say_table
+from skillc.engine.workspace import open_library
+
+
+@click.command("list")
+@click.option(
+    "--kind", type=click.Choice(["atom", "meta", "category", "pack"]), help="Only skills of this kind."
+)
+@click.option("--category", metavar="ID", help="Only this category's skills, and those of narrower ones.")
+@click.option("--pack", metavar="ID", help="Only this pack's skills.")
+@common_options
+def list_skills(kind: str | None, category: str | None, pack: str | None, as_json: bool) -> None:
+    """List the library's skills."""
+    from skillc.emit.indexes import index_records
+    from skillc.emit.layout import matching
+    from skillc.engine.compile import valid_library
+
+    with open_library(".") as tree:
+        library = valid_library(tree)
+    skills = [skill for skill in index_records(library)["skills"] if kind in (None, skill["kind"])]
+    for noun, its_id, known in (("category", category, library.categories), ("pack", pack, library.packs)):
+        if its_id is not None:
+            if not (names := matching(library, f"{noun}:{its_id}")):
+                raise UsageError(f'there is no {noun} "{its_id}"{did_you_mean(its_id, known)}')
+            skills = [skill for skill in skills if skill["name"] in names]
+    if as_json:
+        say_json({"skills": skills})
+    else:
+        rows = ((s["name"], s["kind"], s.get("categories", ["-"])[0], s["description"]) for s in skills)
+        say_table(("NAME", "KIND", "CATEGORY", "DESCRIPTION"), rows)

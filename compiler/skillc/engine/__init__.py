@@ -1,0 +1,1 @@
+"""Compares a Plan with a tree, and makes the disk match it."""

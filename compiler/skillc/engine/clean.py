@@ -1,0 +1,36 @@
+"""Removes what was generated. It needs no valid source, and keeps runs and backups."""
+
+import shutil
+
+from skillc.base.paths import MANIFEST, STATE
+from skillc.engine.build import exclusively
+from skillc.engine.compare import compare
+from skillc.engine.guard import permitted
+from skillc.engine.ownership import Ownership, manifest_in
+from skillc.engine.report import OURS, SAVE_FIRST, STALE, Change, Report
+from skillc.engine.writer import apply
+from skillc.source.records import Records
+from skillc.source.settings import load_settings
+from skillc.trees.work import WorkTree
+
+
+def clean(tree: WorkTree, *, dry_run: bool = False, force: bool = False) -> Report:
+    def run() -> Report:
+        owned = Ownership(tree, (), manifest_in(tree))
+        owned.trust(load_settings(Records(tree)).data)
+        owned.originals = {}  # until a build has replaced them, they are not generated files
+        changes = compare(tree, {}, (), owned.no_longer_planned(()), owned)
+        if owned.manifest.state not in ("missing", "foreign"):
+            owner = OURS if owned.manifest.state == "sound" else SAVE_FIRST
+            changes.append(Change(MANIFEST, STALE, None, tree.file(MANIFEST), owner))
+        changes, problems = permitted(changes, (), lambda path: "", force=force)
+        report = Report(owned.diagnostics + problems, changes)
+        if report.failed():
+            return report._replace(changes=[])
+        if dry_run:
+            return report
+        backup = apply(tree, changes, tree, b"", MANIFEST)
+        shutil.rmtree(f"{tree.root}/{STATE}/cache", ignore_errors=True)
+        return report._replace(backup=backup)
+
+    return run() if dry_run else exclusively(tree, run)

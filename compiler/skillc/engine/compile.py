@@ -1,0 +1,41 @@
+"""From a tree to its plan, with every check on the way."""
+
+from typing import NamedTuple
+
+from skillc.base.diagnostics import Diagnostic, errors
+from skillc.base.errors import Refusal
+from skillc.emit.plan import Plan, make_plan
+from skillc.source.loader import load
+from skillc.source.model import Library
+from skillc.trees.tree import Tree
+
+
+class Compiled(NamedTuple):
+    library: Library
+    plan: Plan | None  # None after any error
+    diagnostics: list[Diagnostic]
+
+
+def compile_tree(tree: Tree) -> Compiled:
+    library = load(tree)
+    if errors(library.diagnostics):
+        return Compiled(library, None, library.diagnostics)
+    plan = make_plan(library)
+    diagnostics = sorted(library.diagnostics + plan.diagnostics)
+    return Compiled(library, None if errors(diagnostics) else plan, diagnostics)
+
+
+def valid_library(tree: Tree) -> Library:
+    """For commands that only read a library. Raises `Refusal` if its sources have errors."""
+    library = load(tree)
+    if problems := errors(library.diagnostics):
+        raise Refusal(*problems)
+    return library
+
+
+def valid_plan(tree: Tree) -> tuple[Library, Plan]:
+    """Raises `Refusal` if the library does not build."""
+    library, plan, diagnostics = compile_tree(tree)
+    if plan is None:
+        raise Refusal(*errors(diagnostics))
+    return library, plan

@@ -1,0 +1,107 @@
+"""What this clone knows about its outputs, beyond the committed manifest. All of it is in `.skillc/`."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from skillc.base.paths import STATE, TEMP_PREFIX, basename, is_canonical
+from skillc.base.state import state_folder, write_atomically
+from skillc.trees.work import WorkTree
+
+JOURNAL = "journal"
+
+
+class Journal:
+    """Written before the first output and dropped after the last, so a killed run's files stay ours."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.folder = f"{root}/{STATE}/{JOURNAL}"
+
+    def _entries(self) -> list[tuple[list[str], bytes]]:
+        entries = []
+        for name in self._names():
+            with suppress(OSError, ValueError, TypeError), open(f"{self.folder}/{name}", "rb") as stream:
+                entries.append(([path + "" for path in json.loads(stream.readline())], stream.read()))
+        return entries
+
+    def _names(self) -> list[str]:
+        return (
+            os.listdir(self.folder) if os.path.isdir(self.folder) and not os.path.islink(self.folder) else []
+        )
+
+    def manifests(self) -> list[bytes]:
+        """What each unfinished run meant to write."""
+        return [manifest for _, manifest in self._entries()]
+
+    def open(self, temporary: list[str], manifest: bytes) -> None:
+        path = f"{state_folder(self.root, JOURNAL)}/{os.urandom(8).hex()}"
+        write_atomically(path, json.dumps(temporary).encode() + b"\n" + manifest)
+
+    def sweep(self) -> None:
+        """Remove the temporary files that unfinished runs left."""
+        for path in (path for temporary, _ in self._entries() for path in temporary):
+            absolute = f"{self.root}/{path}"
+            if (
+                is_canonical(path)
+                and basename(path).startswith(TEMP_PREFIX)
+                and os.path.realpath(absolute) == os.path.normpath(absolute)
+            ):
+                if os.path.isdir(absolute):
+                    import shutil
+
+                    shutil.rmtree(absolute)
+                elif os.path.exists(absolute):
+                    os.unlink(absolute)
+
+    def close(self) -> None:
+        for name in self._names():
+            os.unlink(f"{self.folder}/{name}")
+
+
+def known_roots(tree: WorkTree) -> list[str]:
+    """The output folders that this clone has built into."""
+    return [root for root in _read(tree, "roots.json") or () if isinstance(root, str)]
+
+
+def remember_roots(tree: WorkTree, roots: Iterable[str]) -> None:
+    known = known_roots(tree)
+    if not set(roots) <= set(known):
+        _write(tree, "roots.json", sorted({*known, *roots}))
+
+
+def originals(tree: WorkTree) -> dict[str, str]:
+    """Imported files that sit in output folders: path to digest, or to "" for a symlink."""
+    found = _read(tree, "originals.json")
+    return found if isinstance(found, dict) else {}
+
+
+def record_originals(tree: WorkTree, digests: Mapping[str, str]) -> None:
+    """Hand files over to the next build, which saves a copy of any that it replaces or removes."""
+    _write(tree, "originals.json", originals(tree) | dict(digests))
+
+
+def forget_originals(tree: WorkTree) -> None:
+    if tree.snapshot.watch(path := f"{tree.root}/{STATE}/originals.json"):
+        os.unlink(path)
+        tree.snapshot.forget([path])
+        tree.snapshot.watch(path)
+
+
+def _read(tree: WorkTree, name: str) -> Any:
+    with suppress(OSError, ValueError):
+        if tree.snapshot.watch(path := f"{tree.root}/{STATE}/{name}"):
+            with open(path, "rb") as stream:
+                found = json.load(stream)
+            return found if isinstance(found, list | dict) else None
+    return None
+
+
+def _write(tree: WorkTree, name: str, value: Any) -> None:
+    path = f"{state_folder(tree.root)}/{name}"
+    write_atomically(path, json.dumps(value).encode())
+    tree.snapshot.forget([path])

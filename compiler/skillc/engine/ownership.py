@@ -1,0 +1,175 @@
+"""Which files skillc wrote, according to the manifest, unfinished runs and Git history."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from skillc.base import limits
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.errors import Refusal
+from skillc.base.paths import MANIFEST, ancestors, is_canonical, is_junk, is_skill_name, is_within
+from skillc.emit.indexes import INDEX_FILES
+from skillc.emit.manifest import Manifest, read_manifest
+from skillc.emit.plugins import MARKETPLACES, PLUGIN_FILES, PLUGINS
+from skillc.engine import rules
+from skillc.engine.journal import Journal, known_roots, originals
+from skillc.source.model import Record
+from skillc.source.records import Records
+from skillc.source.settings import DEFAULT_PATHS, declared_targets, load_settings, resolve_output
+from skillc.trees.tree import FILE, Tree
+from skillc.trees.work import WorkTree
+
+_LOOSE_FILES = frozenset((*INDEX_FILES, *PLUGIN_FILES, *MARKETPLACES))
+_IN_PROGRESS = {
+    "MERGE_HEAD": "MERGE_HEAD",
+    "CHERRY_PICK_HEAD": "CHERRY_PICK_HEAD",
+    "REVERT_HEAD": "REVERT_HEAD^",
+}
+_IN_PROGRESS |= {"rebase-merge": "REBASE_HEAD", "rebase-apply": "REBASE_HEAD"}
+
+
+def manifest_in(tree: Tree, path: str = MANIFEST) -> Manifest:
+    if tree.kind(path) != FILE:
+        return Manifest({}, {}, "missing")
+    file = tree.file(path)
+    return read_manifest(tree.content(file)) if file.size <= 256 * limits.MIB else Manifest({}, {}, "foreign")
+
+
+class Ownership:
+    """Git is opened only when the manifest alone cannot answer."""
+
+    def __init__(
+        self, tree: Tree, roots: Iterable[str], manifest: Manifest, also: Iterable[Manifest] = ()
+    ) -> None:
+        self.tree, self.manifest = tree, manifest
+        self.work = tree if isinstance(tree, WorkTree) else None
+        if manifest.state == "newer":
+            raise Refusal(rules.NEWER_MANIFEST.at(MANIFEST, "this skillc cannot read it"))
+        self.current = [manifest, *also]
+        self.originals: dict[str, str] = {}
+        self.roots = {*roots, *DEFAULT_PATHS.values()}
+        self.splits_plugins = False
+        self.diagnostics: list[Diagnostic] = []
+        if self.work:
+            self.current += map(read_manifest, Journal(self.work.root).manifests())
+            self.originals = originals(self.work)
+            self.roots.update(known_roots(self.work))
+
+    @cached_property
+    def other_heads(self) -> list[str]:
+        """The other side of a merge, rebase or cherry-pick that is under way."""
+        checkout = self.work and self.work.checkout
+        if not checkout:
+            return []
+        return [head for name, head in _IN_PROGRESS.items() if os.path.exists(f"{checkout.git_dir}/{name}")]
+
+    @cached_property
+    def past_trees(self) -> list[Tree]:
+        """HEAD, any merge parents, and the commit that last wrote the manifest."""
+        if not self.work or not self.work.checkout:
+            return []
+        from skillc.git.checkout import last_commit_touching
+        from skillc.git.objects import Repository
+        from skillc.trees.stored import StoredTree
+
+        repository = Repository(self.work.checkout.git_dir)
+        revisions = ["HEAD", *self.other_heads, *last_commit_touching(self.work.root, MANIFEST)]
+        if (head := repository.find_commit("HEAD")) and len(parents := repository.parents(head)) > 1:
+            revisions += parents
+        commits = dict.fromkeys(filter(None, map(repository.find_commit, revisions)))
+        return [StoredTree.at(self.work, commit) for commit in commits]
+
+    @cached_property
+    def past(self) -> list[Manifest]:
+        return [manifest_in(tree) for tree in self.past_trees]
+
+    @property
+    def merging(self) -> bool:
+        return self.manifest.state == "conflicted" or bool(self.other_heads)
+
+    def wrote(self, path: str, digests: Collection[str], section: str = "files") -> bool:
+        """Whether skillc wrote one of these digests at this path."""
+
+        def claims(manifests: list[Manifest]) -> bool:
+            return any(digest in getattr(m, section).get(path, ()) for m in manifests for digest in digests)
+
+        return claims(self.current) or claims(self.past)
+
+    def lists(self, path: str) -> bool:
+        return any(path in m.files for m in self.current) or any(path in m.files for m in self.past)
+
+    def contested(self, path: str) -> bool:
+        """Whether the sides of a merge disagree about a path, so that Git may have blended them."""
+        if not self.merging:
+            return False
+        sections = [section for m in (*self.current, *self.past) for section in (m.files, m.regions)]
+        return len({digest for section in sections for digest in section.get(path, ())}) > 1
+
+    def no_longer_planned(self, planned: Collection[str]) -> list[str]:
+        """The paths that were generated and are not now, less any that could not have been."""
+        manifests = (
+            self.current
+            if self.manifest.state == "sound" and not self.other_heads
+            else self.current + self.past
+        )
+        claimed = sorted({path for m in manifests for path in m.files if path not in planned})
+        stale, doubted = list[str](), list[str]()
+        for path in claimed:
+            (stale if self.could_generate(path) else doubted).append(path)
+        if doubted:
+            for tree in self.past_trees:
+                self.trust(load_settings(Records(tree)).data)
+        for path in doubted:
+            if self.could_generate(path):
+                stale.append(path)
+            elif path in self.manifest.files and not self.is_gone(path):
+                self.diagnostics.append(
+                    rules.MANIFEST_ENTRY.at(MANIFEST, f"{path!a} is not an output of this library")
+                )
+        adopted = (
+            p for p in self.originals if p not in planned and is_canonical(p) and self.root_of(p) is not None
+        )
+        return sorted({*stale, *adopted})
+
+    def is_gone(self, path: str) -> bool:
+        """An output folder that has become a symlink takes its old entries with it."""
+        moved = (root for root in self.roots if is_canonical(root) and self.tree.resolve(root) != root)
+        return is_canonical(path) and any(is_within(path, root) for root in moved)
+
+    def trust(self, settings: Record) -> None:
+        self.roots.update(
+            options["path"] for options in declared_targets(settings).values() if "path" in options
+        )
+        self.splits_plugins |= settings.get("plugins", "library") != "library"
+        self.__dict__.pop("real_roots", None)
+
+    @cached_property
+    def real_roots(self) -> set[str]:
+        return {
+            path
+            for path, problem in (resolve_output(self.tree, root) for root in self.roots if root)
+            if not problem
+        }
+
+    def root_of(self, path: str) -> str | None:
+        if root := next((folder for folder in ancestors(path) if folder in self.real_roots), None):
+            return root
+        parts = path.split("/")
+        if self.splits_plugins and parts[0] == PLUGINS and parts[2:3] == ["skills"] and len(parts) > 3:
+            root = "/".join(parts[:3])
+            return root if resolve_output(self.tree, root) == (root, "") else None
+        return None
+
+    def could_generate(self, path: str) -> bool:
+        if not is_canonical(path):
+            return False
+        if path in _LOOSE_FILES:
+            return True
+        parts = path.split("/")
+        if parts[0] == PLUGINS and "/".join(parts[2:]) in PLUGIN_FILES:
+            return self.root_of(f"{PLUGINS}/{parts[1]}/skills/any") is not None
+        root = self.root_of(path)
+        inside = path[len(root) + 1 :].split("/") if root else []
+        return len(inside) > 1 and is_skill_name(inside[0]) and not any(map(is_junk, inside))

@@ -1,0 +1,37 @@
+"""What can be wrong with the outputs on disk."""
+
+from skillc.base.diagnostics import rule
+
+HAND_EDIT = rule(
+    "E_HAND_EDIT",
+    "A generated file was edited by hand, and building would lose the edit.",
+    "Carry the edit to its source with `skillc adopt PATH`, or use --force, which saves a copy first.",
+)
+COLLISION = rule(
+    "E_COLLISION",
+    "A path that skillc would generate holds something that skillc did not write.",
+    "Rename your skill, move the other one away, or adopt it with `skillc import`.",
+)
+NEWER_MANIFEST = rule(
+    "E_NEWER_MANIFEST", "The manifest was written by a later version of skillc.", "Upgrade skillc."
+)
+EXTRA_FILE = rule(
+    "W_EXTRA_FILE",
+    "A generated skill folder holds a file that has no source. It is left there, and `check` fails on it.",
+    "Move it into the skill's source folder, or build with --force, which saves a copy and removes it.",
+)
+MANIFEST_ENTRY = rule(
+    "W_MANIFEST_ENTRY",
+    "The manifest lists a path that skillc could not have generated. The path is left alone.",
+    "Check who changed the manifest. If the path is an old output, delete it yourself.",
+)
+IGNORED_OUTPUT = rule(
+    "W_IGNORED_OUTPUT",
+    "Git ignores generated files, so `skillc check` in CI will report them missing.",
+    "Remove the rule, or add an exception such as `!/build/` below it.",
+)
+MODE_NOT_STORED = rule(
+    "W_MODE_NOT_STORED",
+    "With core.fileMode off, Git will store a generated file with the wrong mode, and CI will report it.",
+    "Run `git add --chmod=+x` (or `--chmod=-x`) on the file.",
+)

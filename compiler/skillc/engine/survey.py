@@ -1,0 +1,150 @@
+"""Compiles a tree and compares it with its own outputs, for both `check` and `build`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.paths import CONFIG, ENTRY, MANIFEST, SOURCE, ancestors, basename
+from skillc.base.text import count
+from skillc.emit.layout import NESTED_ENTRY
+from skillc.emit.manifest import Manifest
+from skillc.emit.plan import Plan
+from skillc.engine import rules
+from skillc.engine.compare import compare, in_the_way
+from skillc.engine.compile import compile_tree
+from skillc.engine.ownership import Ownership, manifest_in
+from skillc.engine.report import (
+    CHANGED,
+    EDITED,
+    EXTRA,
+    MISSING,
+    MODE_CHANGED,
+    OURS,
+    SAVE_FIRST,
+    STALE,
+    Change,
+    Report,
+)
+from skillc.source.model import Library
+from skillc.trees.tree import File, Tree
+from skillc.trees.work import WorkTree
+
+
+class Survey(NamedTuple):
+    report: Report
+    library: Library
+    plan: Plan | None
+
+
+def survey(tree: Tree, earlier: Iterable[Manifest] = ()) -> Survey:
+    """`earlier` manifests also say which files are ours."""
+    library, plan, diagnostics = compile_tree(tree)
+    if plan is None:
+        return Survey(Report(diagnostics, [], len(library.skills)), library, None)
+    owned = Ownership(tree, plan.roots, manifest_in(tree), earlier)
+    changes = compare(tree, plan.files, plan.folders, owned.no_longer_planned(plan.files), owned)
+    changes = [_about_manifest(change, owned) if change.path == MANIFEST else change for change in changes]
+    for path, region in plan.regions.items():
+        if region.file:
+            known = all(d == region.digest or owned.wrote(path, (d,), "regions") for d in region.found)
+            owner = OURS if known else SAVE_FIRST if owned.contested(path) else EDITED
+            changes.append(Change(path, CHANGED, region.file, tree.file(path), owner))
+    diagnostics = diagnostics + owned.diagnostics
+    if isinstance(tree, WorkTree):
+        changes, warnings = _as_git_sees_it(tree, plan, changes)
+        diagnostics += warnings
+    report = Report(sorted(diagnostics), changes, len(library.skills), len(plan.files))
+    return Survey(report, library, plan)
+
+
+def _about_manifest(change: Change, owned: Ownership) -> Change:
+    """The manifest cannot list itself, so its own state says whose it is."""
+    if change.status != CHANGED or change.found is None or owned.manifest.state == "foreign":
+        return change
+    return change._replace(
+        owner=OURS if owned.manifest.state == "sound" and not owned.diagnostics else SAVE_FIRST
+    )
+
+
+def _as_git_sees_it(
+    tree: WorkTree, plan: Plan, changes: list[Change]
+) -> tuple[list[Change], list[Diagnostic]]:
+    """Drop what Git would never commit, and warn of what it would commit wrongly or not at all."""
+    warnings = []
+    by_rule: dict[str, list[str]] = {}
+    for path, why in tree.never_added("outputs", list(plan.files), (*plan.roots, "build")).items():
+        by_rule.setdefault(why, []).append(path)
+    for why, paths in by_rule.items():
+        files = count(len(paths), "generated file")
+        message = f"Git ignores {files} because of {why}, so CI will see them as missing"
+        warnings.append(rules.IGNORED_OUTPUT.at(min(paths), message))
+    # What a skill's scripts leave in its folder is not drift if Git ignores it.
+    extras = [change.path for change in changes if change.status == EXTRA and change.owner == EDITED]
+    if ignored := tree.never_added("extras", extras, {up for path in extras for up in ancestors(path)}):
+        kept = in_the_way(changes)
+        changes = [c for c in changes if c.path not in ignored or c.path in kept]
+    if not tree.tracks_modes:
+        for path, file in plan.files.items():
+            if file.executable != (tree.index.get(path) == 0o100755):
+                fix = f"Run `git add --chmod={'+' if file.executable else '-'}x` on it."
+                warnings.append(rules.MODE_NOT_STORED.at(path, f"its mode should be {file.mode}", fix=fix))
+        changes = [change for change in changes if change.status != MODE_CHANGED or change.path in tree.index]
+    return changes, warnings
+
+
+def with_reasons(library: Library, changes: list[Change], touched: set[str]) -> list[Change]:
+    """Say why each path differs. `touched` has the paths known to have changed since the last run."""
+    partials = {
+        file.source: content.inputs
+        for skill in library.skills.values()
+        for content in (skill.content, *skill.variants.values())
+        if content.inputs
+        for file in content.files.values()
+        if file.content is not None
+    }
+    sources = sorted(
+        path
+        for path in touched
+        if path.startswith((SOURCE, "packs", "knowledge", CONFIG)) and "." in basename(path)
+    )
+
+    def reason(change: Change, file: File | None) -> str:
+        if change.status == EXTRA:
+            return "it has no source"
+        if change.owner == SAVE_FIRST:
+            return "it holds a merge conflict or an imported original"
+        if change.owner != OURS:
+            return "it is not what skillc wrote"
+        if change.status == STALE or file is None:
+            return "nothing generates it any more"
+        if change.path == MANIFEST:
+            return "it lists the other files"
+        if change.status == MODE_CHANGED:
+            return f"{file.source} has the mode {file.mode}"
+        if change.status == MISSING:
+            return f"it is missing; it comes from {file.source}"
+        causes = [path for path in (file.source, *partials.get(file.source, ())) if path in sources]
+        if not causes and file.content is not None:
+            causes = sources
+        if causes:
+            return (
+                f"{causes[0]} changed"
+                if len(causes) == 1
+                else f"{causes[0]} and {len(causes) - 1} more changed"
+            )
+        return f"it differs from what {file.source} compiles to"
+
+    return [change._replace(reason=reason(change, change.planned)) for change in changes]
+
+
+def source_of(plan: Plan, path: str) -> str:
+    """The source to edit instead of a generated path; for a file with none, where it would go."""
+    if path in plan.files:
+        return plan.files[path].source
+    for folder in ancestors(path):
+        for entry in (ENTRY, NESTED_ENTRY):
+            if (file := plan.files.get(f"{folder}/{entry}")) and file.source.count("/") > 1:
+                return file.source.rpartition("/")[0] + path[len(folder) :]
+    return ""

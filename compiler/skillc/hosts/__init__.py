@@ -1,0 +1,1 @@
+"""What each agent host does with a skill."""
