@@ -1,0 +1,1 @@
+"""Runs a prompt through an agent host, and records what happened."""
