@@ -1,0 +1,120 @@
+"""Reads and writes a Git remote through a bare scratch repository: no checkout, no hooks, no submodules.
+
+The `git` program does the talking, so the user's credentials, proxies and URL rewrites apply.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from skillc.base.errors import UsageError
+from skillc.git.command import GitError, fields, git
+from skillc.git.objects import Repository
+
+_INERT = ("-c", f"core.hooksPath={os.devnull}", "-c", "protocol.ext.allow=never", "-c", "gc.auto=0")
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-maintenance")
+_BORROWED = r"^((credential|http|url)\..*|core\.sshcommand|user\.(name|email))$"
+
+
+class Heads(NamedTuple):
+    default: str | None  # the branch that HEAD names, if it exists
+    branches: dict[str, str]  # name to commit
+
+
+class Remote:
+    def __init__(self, url: str, scratch: str) -> None:
+        self.url, self.scratch = url, scratch
+        self.repository = Repository(scratch)
+
+    def git(self, *arguments: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
+        try:
+            return git(self.scratch, "--git-dir=.", *_INERT, *arguments, stdin=stdin, ok=ok)
+        except GitError as error:
+            raise GitError(without_credentials(str(error))) from None
+
+    def heads(self) -> Heads:
+        listing = os.fsdecode(self.git("ls-remote", "--symref", "--", self.url, "HEAD", "refs/heads/*"))
+        default = re.search(r"(?m)^ref: refs/heads/(.+)\tHEAD$", listing)
+        rows = re.findall(r"(?m)^([0-9a-f]+)\trefs/heads/(.+)$", listing)
+        return Heads(default[1] if default else None, {name: commit for commit, name in rows})
+
+    def fetch(self, ref: str | None = None) -> str:
+        """Fetch one commit, by branch, tag or id (the default branch if none), and return its id."""
+        ref = ref or "HEAD"
+        if ref.startswith(("-", "+", "^")) or re.search(r"[:*\s]", ref):
+            raise UsageError(f'"{ref}" is not a branch, tag or commit')
+        try:
+            self.git(*_FETCH, "--depth=1", "--", self.url, f"+{ref}:refs/fetched")
+            return self.repository.commit("refs/fetched")
+        except GitError as error:
+            is_id = re.fullmatch(r"[0-9a-f]{7,40}", ref)
+            if not is_id and "shallow" not in str(error):
+                raise
+        # A short id cannot be asked for, and some servers give only whole branches.
+        everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+        deepen = ["--unshallow"] if os.path.exists(f"{self.scratch}/shallow") else []
+        self.git(*_FETCH, *deepen, "--", self.url, *(everything if is_id else [f"+{ref}:refs/fetched"]))
+        self.repository = Repository(self.scratch)
+        if commit := self.repository.find_commit(ref if is_id else "refs/fetched"):
+            return commit
+        raise UsageError(f"{without_credentials(self.url)} has no commit {ref}")
+
+    def first_branch(self) -> str:
+        """The name that an empty remote wants for its default branch. Only a clone learns it."""
+        clone = ("clone", "--quiet", "--bare", "--template=", "--depth=1", "--", self.url, "empty")
+        git(self.scratch, *_INERT, "-c", "init.defaultBranch=main", *clone)
+        name = git(f"{self.scratch}/empty", "--git-dir=.", "symbolic-ref", "--short", "HEAD")
+        return os.fsdecode(name).strip()
+
+    def user_email(self) -> str:
+        return self.git("config", "user.email", ok=(0, 1)).decode(errors="replace").strip()
+
+    def commit(self, parent: str | None, files: Mapping[str, tuple[bytes, bool]], message: str) -> str:
+        """A new commit by the user, with these files (content, executable) over those of `parent`."""
+        import pygit2
+
+        raw, index = self.repository.raw, pygit2.Index()
+        if parent:
+            index.read_tree(raw[parent].peel(pygit2.Tree))
+        modes = {False: pygit2.enums.FileMode.BLOB, True: pygit2.enums.FileMode.BLOB_EXECUTABLE}
+        for path, (content, executable) in files.items():
+            index.add(pygit2.IndexEntry(path, raw.create_blob(content), modes[executable]))
+        parents = ["-p", parent] if parent else []
+        made = self.git("commit-tree", str(index.write_tree(raw)), *parents, stdin=message.encode())
+        return made.decode().strip()
+
+    def push(self, branches: Mapping[str, str], *, dry_run: bool = False) -> None:
+        """Move all of these branches forward, or none. Never forced."""
+        options = ["--quiet", "--atomic", "--no-follow-tags", *(["--dry-run"] if dry_run else [])]
+        moves = [f"{commit}:refs/heads/{name}" for name, commit in branches.items()]
+        self.git("push", *options, "--", self.url, *moves)
+
+
+@contextmanager
+def open_remote(url: str, settings_from: str | None = None) -> Iterator[Remote]:
+    """`url` is a Git URL or a path. `settings_from` is a folder whose repository's credentials apply too."""
+    with tempfile.TemporaryDirectory(prefix="skillc-") as scratch:
+        git(scratch, "init", "--quiet", "--bare", "--template=", "--object-format=sha1")
+        if settings_from:
+            query = ("config", "-z", "--local", "--includes", "--get-regexp", _BORROWED)
+            for row in fields(git(settings_from, *query, ok=(0, 1, 128))):
+                key, has_value, value = row.partition("\n")
+                git(scratch, "config", "--file=config", "--add", "--", key, value if has_value else "true")
+        yield Remote(os.path.abspath(url) if os.path.exists(url) else url, scratch)
+
+
+def named_remote(folder: str, name: str) -> str | None:
+    """The URL of a remote such as `origin`, if the repository at `folder` has one of this name."""
+    url = os.fsdecode(git(folder, "config", "--get", f"remote.{name}.url", ok=(0, 1, 2, 128))).strip()
+    return os.path.join(folder, url) if url.startswith(".") else url or None
+
+
+def without_credentials(text: str) -> str:
+    """For showing and storing: a URL loses its password, and an HTTP URL its user too, often a token."""
+    text = re.sub(r"(?i)\b(https?://)[^/\s]*@", r"\1", text)
+    return re.sub(r"(://[^/\s:@]*):[^/\s]*@", r"\1@", text)
