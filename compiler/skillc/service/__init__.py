@@ -1,0 +1,1 @@
+"""Service trees: business commands declared over a lower-level program."""
