@@ -15,6 +15,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_WORKERS = 8
+_in_worker = False
 
 
 def parallel_map(work: Callable[[T], R], items: Sequence[T], per_worker: int = 100) -> list[R]:
@@ -43,7 +44,22 @@ def parallel_map(work: Callable[[T], R], items: Sequence[T], per_worker: int = 1
     return results
 
 
+def in_background(work: Callable[[], R]) -> Callable[[], R | None]:
+    """Start optional work on a spare core. What is returned waits for its result: None if there is none."""
+    if _cores() < 2:
+        return lambda: None
+    child = _start(lambda _: work(), [None])
+
+    def wait() -> R | None:
+        answer = _finish(*child)
+        return marshal.loads(memoryview(answer)[1:])[0] if answer[:1] == b"=" else None
+
+    return wait
+
+
 def _cores() -> int:
+    if _in_worker:
+        return 1
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return (os.cpu_count() or 1) if hasattr(os, "fork") else 1
@@ -60,6 +76,8 @@ def _start(work: Callable[[T], R], items: Sequence[T]) -> tuple[int, BinaryIO]:
 
 
 def _serve(work: Callable[[T], R], items: Sequence[T], pipe: int) -> NoReturn:
+    global _in_worker
+    _in_worker = True
     try:
         with open(pipe, "wb") as stream:
             try:

@@ -10,7 +10,7 @@ from skillc.emit import categories, packs, rules
 from skillc.emit.layout import NESTED_FOLDER, Layout, Place, lay_out, relative_link
 from skillc.emit.sidecar import sidecar
 from skillc.formats.frontmatter import split
-from skillc.formats.markdown import as_destination, rewrite_links, split_destination
+from skillc.formats.markdown import as_destination, rewrite_found_links, split_destination
 from skillc.source.model import Content, Library, Skill, Target
 from skillc.source.rules import CONTRADICTION
 from skillc.source.scan import folded
@@ -121,7 +121,7 @@ def _new_destinations(
 def _relinked(library: Library, file: File, new: dict[str, str], is_entry: bool) -> File:
     def rewrite() -> bytes:
         content = library.tree.content(file)
-        return rewrite_links(content, new, split(content)[2] if is_entry else 0)
+        return rewrite_found_links(content, new, split(content)[2] if is_entry else 0)
 
     return library.tree.derived(file, ("links", is_entry, *sorted(new.items())), rewrite)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 
 from skillc.base import limits
-from skillc.base.paths import ENTRY, ancestors, is_junk, is_within
+from skillc.base.paths import ENTRY, MANIFEST, ancestors, is_junk, is_within
 from skillc.engine.ownership import Ownership
 from skillc.engine.report import (
     CHANGED,
@@ -27,7 +27,7 @@ def compare(
 ) -> list[Change]:
     """`folders` are the planned skill folders. Nothing beside them is looked at, unless it is `stale`."""
     folders = set(folders)
-    kinds = _walk(tree, folders)
+    kinds = kinds_below(tree, folders)
     for path in planned:
         if path not in kinds and folders.isdisjoint(above := ancestors(path)):
             kinds |= _probe(tree, path, above)
@@ -76,8 +76,9 @@ def in_the_way(changes: list[Change]) -> set[str]:
     return {path for path in extras if path in above or not wanted.isdisjoint(ancestors(path))}
 
 
-def _walk(tree: Tree, folders: Iterable[str]) -> dict[str, str]:
-    kinds, pending = {}, []
+def kinds_below(tree: Tree, folders: Iterable[str]) -> dict[str, str]:
+    """Everything at and below these folders, junk aside."""
+    folders, kinds, pending = list(folders), {}, []
     for root in {folder.rpartition("/")[0] for folder in folders}:
         tree.entries(root)  # one listing answers for every folder in it
     for folder in folders:
@@ -107,6 +108,9 @@ def _probe(tree: Tree, path: str, above: list[str]) -> dict[str, str]:
 
 def _owner(tree: Tree, change: Change, folders: set[str], owned: Ownership) -> str:
     path, found = change.path, change.found
+    if path == MANIFEST and found and owned.manifest.state != "foreign":
+        # The manifest cannot list itself, so its own state says whose it is.
+        return OURS if owned.manifest.state == "sound" and not owned.diagnostics else SAVE_FIRST
     if found and owned.wrote(path, (found.digest, found.on_disk)):
         return OURS
     if path in owned.originals:

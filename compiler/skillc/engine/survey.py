@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import nullcontext
+from functools import partial
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import CONFIG, ENTRY, MANIFEST, SOURCE, ancestors, basename
+from skillc.base.paths import CONFIG, ENTRY, MANIFEST, SOURCE, ancestors, basename, is_canonical, parent
 from skillc.base.text import count
 from skillc.emit.layout import NESTED_ENTRY
 from skillc.emit.manifest import Manifest
 from skillc.emit.plan import Plan
 from skillc.engine import rules
-from skillc.engine.compare import compare, in_the_way
+from skillc.engine.compare import compare, in_the_way, kinds_below
 from skillc.engine.compile import compile_tree
 from skillc.engine.ownership import Ownership, manifest_in
 from skillc.engine.report import (
@@ -28,7 +30,7 @@ from skillc.engine.report import (
     Report,
 )
 from skillc.source.model import Library
-from skillc.trees.tree import File, Tree
+from skillc.trees.tree import FILE, File, Tree
 from skillc.trees.work import WorkTree
 
 
@@ -40,12 +42,12 @@ class Survey(NamedTuple):
 
 def survey(tree: Tree, earlier: Iterable[Manifest] = ()) -> Survey:
     """`earlier` manifests also say which files are ours."""
-    library, plan, diagnostics = compile_tree(tree)
+    with tree.reading_ahead(partial(_read_outputs, tree)) if tree.kind(MANIFEST) else nullcontext():
+        library, plan, diagnostics = compile_tree(tree)
     if plan is None:
         return Survey(Report(diagnostics, [], len(library.skills)), library, None)
     owned = Ownership(tree, plan.roots, manifest_in(tree), earlier)
     changes = compare(tree, plan.files, plan.folders, owned.no_longer_planned(plan.files), owned)
-    changes = [_about_manifest(change, owned) if change.path == MANIFEST else change for change in changes]
     for path, region in plan.regions.items():
         if region.file:
             known = all(d == region.digest or owned.wrote(path, (d,), "regions") for d in region.found)
@@ -59,13 +61,10 @@ def survey(tree: Tree, earlier: Iterable[Manifest] = ()) -> Survey:
     return Survey(report, library, plan)
 
 
-def _about_manifest(change: Change, owned: Ownership) -> Change:
-    """The manifest cannot list itself, so its own state says whose it is."""
-    if change.status != CHANGED or change.found is None or owned.manifest.state == "foreign":
-        return change
-    return change._replace(
-        owner=OURS if owned.manifest.state == "sound" and not owned.diagnostics else SAVE_FIRST
-    )
+def _read_outputs(tree: Tree) -> None:
+    entries = (path for path in manifest_in(tree).files if path.endswith(f"/{ENTRY}") and is_canonical(path))
+    found = kinds_below(tree, map(parent, entries))
+    tree.files(path for path, kind in found.items() if kind == FILE)
 
 
 def _as_git_sees_it(

@@ -69,11 +69,25 @@ def _candidates(content: bytes, start: int) -> Iterator[tuple[int, int]]:
 
 def rewrite_links(content: bytes, new: Mapping[str, str], start: int = 0) -> bytes:
     """Replace the destinations that `new` has; every other byte stays."""
+    return _spliced(content, new, [(link.start, link.end) for link in find_links(content, start)])
+
+
+def rewrite_found_links(content: bytes, new: Mapping[str, str], start: int = 0) -> bytes:
+    """`rewrite_links` for destinations that `find_links` gave: one that is written once needs no parse."""
+    spans = [(a, b) for a, b in _candidates(content, start) if content[a:b].decode(errors="replace") in new]
+    return (
+        _spliced(content, new, sorted(spans))
+        if len(spans) == len(new)
+        else rewrite_links(content, new, start)
+    )
+
+
+def _spliced(content: bytes, new: Mapping[str, str], spans: list[tuple[int, int]]) -> bytes:
     pieces, done = [], 0
-    for link in find_links(content, start):
-        if link.destination in new and link.start >= done:
-            pieces += [content[done : link.start], new[link.destination].encode()]
-            done = link.end
+    for begin, end in spans:
+        if (written := content[begin:end].decode(errors="replace")) in new and begin >= done:
+            pieces += [content[done:begin], new[written].encode()]
+            done = end
     return b"".join([*pieces, content[done:]])
 
 

@@ -65,7 +65,11 @@ class Linker:
         while pending:
             path = pending.pop()
             rows = form.entry_links if path == ENTRY else self.links_in(files[path])
+            beside = path[: path.rfind("/") + 1] if origins[path] == f"{draft.folder}/{path}" else "/"
             for written, target, suffix, line, column in rows:
+                if (near := beside + target.removeprefix("./")) in form.files and near in files:
+                    links.setdefault(path, {})[written] = Ref(draft.name, near, suffix)
+                    continue
                 found = self.locate(draft, form, files, path, origins[path], files[path].source, target)
                 if found is None:
                     self.report(draft, origins[path], files[path], target, line, column)

@@ -77,6 +77,10 @@ def render_all(tree: Tree, jobs: list[Job], shared: dict[str, File]) -> list[Ren
                         job.reader and job.reader(file.content or b""),
                     )
                 by_target[target] = (file.digest, results[file.digest][0])
+                used = [job.template, *filter(None, map(partial(find, job), asked))]
+                if renderer().read_target.isdisjoint(each.source for each in used):
+                    by_target = dict.fromkeys(DEFAULT_PATHS, by_target[target])
+                    break
         except Refusal as refusal:
             return ({}, {}, freeze(refusal.diagnostics)), {}
         return (by_target, asked, []), {digest: parsed for digest, (_, parsed) in results.items()}

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from jinja2 import FunctionLoader, StrictUndefined, TemplateNotFound, TemplateSyntaxError, nodes
 from jinja2.exceptions import SecurityError
+from jinja2.lexer import Lexer
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -47,7 +50,18 @@ class Renderer(ImmutableSandboxedEnvironment):
         self.files: dict[str, File] = {}
         self.find: Callable[[str], File | None] = lambda name: None
         self.asked: dict[str, str | None] = {}
+        self.read_target: set[str | None] = set()  # the templates that mention the variable
         self.steps = 0
+
+    @cached_property
+    def lexer(self) -> Lexer:
+        """Jinja looks for the next tag at each character of prose. Looking at each `{` finds the same one."""
+        lexer = Lexer(self)
+        for state in ("root", "raw_begin"):
+            rule = lexer.rules[state][0]
+            pattern = rule.pattern.pattern.replace("(.*?)", r"((?:[^{]*+\{)*?[^{]*+)", 1)
+            lexer.rules[state][0] = rule._replace(pattern=re.compile(pattern, rule.pattern.flags))
+        return lexer
 
     def render(self, file: File, find: Callable[[str], File | None], variables: Mapping[str, Any]) -> str:
         """Afterwards `asked` has each name that the template included, with the digest it got."""
@@ -97,7 +111,10 @@ class Renderer(ImmutableSandboxedEnvironment):
     def _parse(self, source: str, name: str | None, filename: str | None) -> nodes.Template:
         """Count every pass of every loop, and weigh every value that is kept."""
         template = super()._parse(source, name, filename)
-        for node in list(template.find_all((nodes.For, nodes.Assign))):
+        for node in list(template.find_all((nodes.For, nodes.Assign, nodes.Name))):
+            if isinstance(node, nodes.Name):
+                self.read_target.update([name] if node.name == "target" else [])
+                continue
             field, check = ("iter", "_step") if isinstance(node, nodes.For) else ("node", "_sized")
             setattr(
                 node, field, nodes.Filter(getattr(node, field), check, [], [], None, None, lineno=node.lineno)

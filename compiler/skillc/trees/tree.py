@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from skillc.base.paths import basename, join, parent
@@ -71,6 +72,11 @@ class Tree(ABC):
 
     def kind(self, path: str) -> str | None:
         return self.entries(parent(path)).get(basename(path)) if path else FOLDER
+
+    @contextmanager
+    def reading_ahead(self, read: Callable[[], object]) -> Iterator[None]:
+        """Let `read` look at files on another core during the block, to save looking at them after it."""
+        yield
 
     def has_ignore_file(self) -> bool:
         """Whether a `.gitignore` governs the whole tree."""

@@ -5,11 +5,12 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from skillc.base import limits
 from skillc.base.errors import TreeChanged
-from skillc.base.parallel import parallel_map
+from skillc.base.parallel import in_background, parallel_map
 from skillc.base.paths import ancestors, basename, is_junk
 from skillc.git import checkout as git
 from skillc.git.checkout import Checkout
@@ -107,6 +108,26 @@ class WorkTree(Tree):
             snapshot.record(path, stamp, seen)
             if parsed is not None:
                 memo.put((readers[path].__name__, seen[0]), parsed)
+
+    @contextmanager
+    def reading_ahead(self, read: Callable[[], object]) -> Iterator[None]:
+        snapshot = self.snapshot
+        if snapshot.stamps:  # a warm cache leaves too little to read
+            yield
+            return
+
+        def look() -> tuple[dict[str, int], dict[str, Any]]:
+            read()
+            return snapshot.stamps, snapshot.seen
+
+        wait = in_background(look)
+        try:
+            yield
+        finally:
+            stamps, seen = wait() or ({}, {})
+        # Where both looked, the later look is ours.
+        for table, found in ((snapshot.stamps, stamps), (snapshot.seen, seen)):
+            table.update(found | table)
 
     def read(self, path: str) -> bytes:
         return self.content(self.file(path))
