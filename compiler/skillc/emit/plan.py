@@ -86,7 +86,7 @@ def _targets(library: Library, plugins: list[Plugin], records: Records) -> list[
 
 def _projections(library: Library, targets: list[Target]) -> list[Projection]:
     """Targets with the same options get the same files, unless a template tells them apart."""
-    varied = {name for skill in library.skills.values() for name in skill.variants}
+    varied = {name for skill in library.skills.values() for name in skill.variants} | {*library.held_back}
     made: dict[Target, Projection] = {}
     projections = []
     for target in targets:

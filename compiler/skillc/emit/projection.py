@@ -37,6 +37,7 @@ class Projection(NamedTuple):
 
 def project(library: Library, target: Target) -> Projection:
     """For a library with no errors."""
+    library = library.held_back.get(target.name, library)
     layout, problems = lay_out(library, target), list[Diagnostic]()
     built = {
         name: _built(library, library.skills[name], layout, target, problems)

@@ -48,6 +48,13 @@ def readme_regions(library: Library, problems: list[Diagnostic]) -> dict[str, Re
     return regions
 
 
+def without_regions(content: bytes) -> bytes:
+    """The author's part of a README."""
+    for start, end in reversed(_spans(content, "", []) if _SIGN in content else []):
+        content = content[:start] + content[end:]
+    return content
+
+
 def _has_sign(content: bytes) -> bool:
     return _SIGN in content
 

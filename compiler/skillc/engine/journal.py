@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from skillc.base.paths import STATE, TEMP_PREFIX, basename, is_canonical
+from skillc.base.paths import STATE, TEMP_PREFIX, ancestors, basename, is_canonical
 from skillc.base.state import state_folder, write_atomically
 from skillc.trees.work import WorkTree
 
@@ -38,25 +38,24 @@ class Journal:
         """What each unfinished run meant to write."""
         return [manifest for _, manifest in self._entries()]
 
-    def open(self, temporary: list[str], manifest: bytes) -> None:
+    def open(self, paths: list[str], manifest: bytes) -> None:
+        """`paths` are the temporary files and those about to be removed."""
         path = f"{state_folder(self.root, JOURNAL)}/{os.urandom(8).hex()}"
-        write_atomically(path, json.dumps(temporary).encode() + b"\n" + manifest)
+        write_atomically(path, json.dumps(paths).encode() + b"\n" + manifest)
 
     def sweep(self) -> None:
-        """Remove the temporary files that unfinished runs left."""
-        for path in (path for temporary, _ in self._entries() for path in temporary):
+        """Remove the temporary files that unfinished runs left, and the folders that they emptied."""
+        for path in (path for paths, _ in self._entries() for path in paths if is_canonical(path)):
             absolute = f"{self.root}/{path}"
-            if (
-                is_canonical(path)
-                and basename(path).startswith(TEMP_PREFIX)
-                and os.path.realpath(absolute) == os.path.normpath(absolute)
-            ):
-                if os.path.isdir(absolute):
-                    import shutil
+            if os.path.realpath(absolute) != os.path.normpath(absolute):
+                continue
+            if basename(path).startswith(TEMP_PREFIX) and os.path.lexists(absolute):
+                import shutil
 
-                    shutil.rmtree(absolute)
-                elif os.path.exists(absolute):
-                    os.unlink(absolute)
+                (shutil.rmtree if os.path.isdir(absolute) else os.unlink)(absolute)
+            for folder in ancestors(path):
+                with suppress(OSError):
+                    os.rmdir(f"{self.root}/{folder}")
 
     def close(self) -> None:
         for name in self._names():

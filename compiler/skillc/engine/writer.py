@@ -31,7 +31,7 @@ _FILES_PER_BATCH = 64
 def apply(tree: WorkTree, changes: list[Change], source: Tree, manifest: bytes, manifest_path: str) -> str:
     """Make the changes, copying from `source`, and return the folder of any backups. Hold the lock."""
     journal, writer = Journal(tree.root), _Writer(tree, changes, source)
-    journal.open(list(writer.temporary.values()), manifest)
+    journal.open([*writer.temporary.values(), *(c.path for c in changes if not c.planned)], manifest)
     # Modes must not depend on who builds.
     umask = os.umask(0o022)
     try:

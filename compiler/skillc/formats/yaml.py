@@ -57,7 +57,7 @@ def parse_yaml(text: str, first_line: int = 1) -> Document:
         return _Builder(CParser(text), first_line).document()
     except MarkedYAMLError as error:
         mark = error.problem_mark
-        if error.context_mark and "end of stream" in error.problem:
+        if error.context_mark and ("end of stream" in error.problem or "a flow " in error.context):
             mark = error.context_mark
         message = f"{error.problem} {error.context or ''}".strip()
         if text[mark.index : mark.index + 1] == "\t":

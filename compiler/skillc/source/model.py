@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
@@ -149,6 +150,7 @@ class Library(NamedTuple):
     packs: dict[str, Pack]
     patterns: dict[str, Pattern]
     diagnostics: list[Diagnostic]
+    held_back: Mapping[str, Library] = {}  # by target: the library before a canary that leaves it out
 
     def body(self, skill: Skill) -> str:
         """The Markdown below the frontmatter, after templates."""

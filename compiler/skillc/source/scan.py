@@ -64,13 +64,13 @@ class _Scanner:
             self.ignored = self.tree.ignored(self.root)
         if self.ignored:
             listing = self.without_ignored(path, real, listing)
+        before = len(self.found.skills), len(self.found.diagnostics)
         if path == SHARED:
             files = self.found.shared
         elif self.starts_skill(path, listing, files):
             files, prefix = self.found.skills.setdefault(path, {}), ""
         if files is not None and len(listing) > 1:
             self.check_case(path, listing)
-        before = len(self.found.skills), len(self.found.diagnostics)
         for name, kind in listing.items():
             child = f"{real}/{name}"
             if is_junk(name) or (kind == FILE and files is None):

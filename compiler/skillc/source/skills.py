@@ -57,6 +57,10 @@ class Drafts(NamedTuple):
 def read_skills(records: Records, found: Scan, settings: Settings) -> Drafts:
     tree = records.tree
     files = _read_files(records, found)
+    if any(name in own for own in found.skills.values() for name in SERVICE_FILES):
+        from skillc.source.services import find_services
+
+        find_services(records, found)  # reports a code that two skills declare
     shared = {path: files[real] for path, real in found.shared.items()}
     owned = {
         folder: {p: files[real] for p, real in sources.items()} for folder, sources in found.skills.items()
