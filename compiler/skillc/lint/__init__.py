@@ -1,0 +1,1 @@
+"""Finds mistakes and risks that do not stop a build."""
