@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import bz2
+import gzip
 import io
 import lzma
 import stat
@@ -10,7 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from skillc.base.diagnostics import rule
 from skillc.base.errors import Refusal
@@ -31,7 +33,11 @@ _DAMAGE = (
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
     *(EOFError, OSError, ValueError, RuntimeError, OverflowError),
 )
-_DECOMPRESSORS = {b"\x1f\x8b": "gzip", b"BZ": "bz2", b"\xfd7": "lzma"}
+_DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZ": bz2.open,
+    b"\xfd7": lzma.open,
+}
 
 
 class Member(NamedTuple):
@@ -129,8 +135,6 @@ def _zip_name(info: zipfile.ZipInfo) -> str:
 
 
 def _tar_entries(stream: IO[bytes], magic: bytes) -> Iterator[_Entry]:
-    import importlib
-
     # Unpacked here and not by tarfile, so that the limit also covers what its headers claim.
     source = (
         importlib.import_module(_DECOMPRESSORS[magic]).open(stream) if magic in _DECOMPRESSORS else stream
