@@ -10,6 +10,12 @@ from skillc.engine import rules
 from skillc.engine.compare import in_the_way
 from skillc.engine.report import EDITED, EXTRA, FOREIGN, Change
 
+_FIXES = {
+    rules.COLLISION.code: "Move that folder away, or leave this skill out.",
+    rules.HAND_EDIT.code: "Move it away, or use --force, which saves a copy first.",
+    rules.EXTRA_FILE.code: "Nothing is needed: the file is left there. --force removes it, and saves a copy.",
+}
+
 
 def permitted(
     changes: list[Change], folders: Collection[str], source_of: Callable[[str], str], *, force: bool
@@ -44,3 +50,13 @@ def permitted(
             )
             problems.add(rules.HAND_EDIT.at(path, f"this is not what skillc wrote{origin}"))
     return allowed, sorted(problems)
+
+
+def permitted_elsewhere(
+    changes: list[Change], folders: Collection[str], *, force: bool
+) -> tuple[list[Change], list[Diagnostic]]:
+    """The same for files that are not a library's outputs, and so have no source to carry an edit to."""
+    sourceless = [c._replace(planned=c.planned._replace(source="")) if c.planned else c for c in changes]
+    allowed, problems = permitted(sourceless, folders, lambda path: "", force=force)
+    paths = {change.path for change in allowed}
+    return [c for c in changes if c.path in paths], [p._replace(fix=_FIXES[p.code]) for p in problems]

@@ -6,19 +6,18 @@ import os
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from skillc.base import limits
-from skillc.base.diagnostics import Diagnostic
-from skillc.base.errors import Refusal
 from skillc.base.paths import MANIFEST, ancestors, is_canonical, is_junk, is_skill_name, is_within
 from skillc.emit.indexes import INDEX_FILES
 from skillc.emit.manifest import Manifest, read_manifest
 from skillc.emit.plugins import MARKETPLACES, PLUGIN_FILES, PLUGINS
 from skillc.engine import rules
+from skillc.engine.claims import Claims
+from skillc.engine.claims import manifest_in as manifest_in
 from skillc.engine.journal import Journal, known_roots, originals
 from skillc.source.model import Record
 from skillc.source.records import Records
 from skillc.source.settings import DEFAULT_PATHS, declared_targets, load_settings, resolve_output
-from skillc.trees.tree import FILE, Tree
+from skillc.trees.tree import Tree
 from skillc.trees.work import WorkTree
 
 _LOOSE_FILES = frozenset((*INDEX_FILES, *PLUGIN_FILES, *MARKETPLACES))
@@ -30,28 +29,17 @@ _IN_PROGRESS = {
 _IN_PROGRESS |= {"rebase-merge": "REBASE_HEAD", "rebase-apply": "REBASE_HEAD"}
 
 
-def manifest_in(tree: Tree, path: str = MANIFEST) -> Manifest:
-    if tree.kind(path) != FILE:
-        return Manifest({}, {}, "missing")
-    file = tree.file(path)
-    return read_manifest(tree.content(file)) if file.size <= 256 * limits.MIB else Manifest({}, {}, "foreign")
-
-
-class Ownership:
-    """Git is opened only when the manifest alone cannot answer."""
+class Ownership(Claims):
+    """A library's outputs. Git is opened only when the manifest alone cannot answer."""
 
     def __init__(
         self, tree: Tree, roots: Iterable[str], manifest: Manifest, also: Iterable[Manifest] = ()
     ) -> None:
-        self.tree, self.manifest = tree, manifest
+        super().__init__(MANIFEST, manifest, also)
+        self.tree = tree
         self.work = tree if isinstance(tree, WorkTree) else None
-        if manifest.state == "newer":
-            raise Refusal(rules.NEWER_MANIFEST.at(MANIFEST, "this skillc cannot read it"))
-        self.current = [manifest, *also]
-        self.originals: dict[str, str] = {}
         self.roots = {*roots, *DEFAULT_PATHS.values()}
         self.splits_plugins = False
-        self.diagnostics: list[Diagnostic] = []
         if self.work:
             self.current += map(read_manifest, Journal(self.work.root).manifests())
             self.originals = originals(self.work)
@@ -89,19 +77,7 @@ class Ownership:
     def merging(self) -> bool:
         return self.manifest.state == "conflicted" or bool(self.other_heads)
 
-    def wrote(self, path: str, digests: Collection[str], section: str = "files") -> bool:
-        """Whether skillc wrote one of these digests at this path."""
-
-        def claims(manifests: list[Manifest]) -> bool:
-            return any(digest in getattr(m, section).get(path, ()) for m in manifests for digest in digests)
-
-        return claims(self.current) or claims(self.past)
-
-    def lists(self, path: str) -> bool:
-        return any(path in m.files for m in self.current) or any(path in m.files for m in self.past)
-
     def contested(self, path: str) -> bool:
-        """Whether the sides of a merge disagree about a path, so that Git may have blended them."""
         if not self.merging:
             return False
         sections = [section for m in (*self.current, *self.past) for section in (m.files, m.regions)]
@@ -109,11 +85,8 @@ class Ownership:
 
     def no_longer_planned(self, planned: Collection[str]) -> list[str]:
         """The paths that were generated and are not now, less any that could not have been."""
-        manifests = (
-            self.current
-            if self.manifest.state == "sound" and not self.other_heads
-            else self.current + self.past
-        )
+        settled = self.manifest.state == "sound" and not self.other_heads
+        manifests = self.current if settled or self.is_first_build() else self.current + self.past
         claimed = sorted({path for m in manifests for path in m.files if path not in planned})
         stale, doubted = list[str](), list[str]()
         for path in claimed:
@@ -132,6 +105,11 @@ class Ownership:
             p for p in self.originals if p not in planned and is_canonical(p) and self.root_of(p) is not None
         )
         return sorted({*stale, *adopted})
+
+    def is_first_build(self) -> bool:
+        """With no manifest and no place where an output could be, history has nothing to add."""
+        places = (*filter(is_canonical, self.roots), *_LOOSE_FILES, PLUGINS)
+        return self.manifest.state == "missing" and not any(map(self.tree.kind, places))
 
     def is_gone(self, path: str) -> bool:
         """An output folder that has become a symlink takes its old entries with it."""
