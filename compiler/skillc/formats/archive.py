@@ -136,9 +136,7 @@ def _zip_name(info: zipfile.ZipInfo) -> str:
 
 def _tar_entries(stream: IO[bytes], magic: bytes) -> Iterator[_Entry]:
     # Unpacked here and not by tarfile, so that the limit also covers what its headers claim.
-    source = (
-        importlib.import_module(_DECOMPRESSORS[magic]).open(stream) if magic in _DECOMPRESSORS else stream
-    )
+    source = _DECOMPRESSORS[magic](stream) if magic in _DECOMPRESSORS else stream
     plain = io.BytesIO()
     while chunk := source.read(MIB):
         if plain.write(chunk) and plain.tell() > MOST_BYTES:

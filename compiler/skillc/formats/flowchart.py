@@ -1,4 +1,4 @@
-"""Checks a Mermaid flowchart, and gives its nodes and edges. Whatever could run or load something is refused."""
+"""Checks a Mermaid flowchart and gives its nodes and edges. What could run or load anything is refused."""
 
 from __future__ import annotations
 
@@ -157,7 +157,7 @@ class _Parser:
             targets = self.several()
             if len(self.edges) + len(sources) * len(targets) > MOST_EDGES:
                 raise Refusal(LIMIT.at("", f"the flowchart is past the limit of {MOST_EDGES} edges"))
-            self.edges += [Edge(*pair, *link) for pair in product(sources, targets)]
+            self.edges += [Edge(source, target, *link) for source, target in product(sources, targets)]
             sources = targets
 
     def several(self) -> list[str]:
@@ -193,7 +193,7 @@ class _Parser:
         return node.id
 
     def link(self) -> tuple[str, str, int] | None:
-        if whole := self.take(f"({_LINK})", r"\s*+(?!\b[xo](?<=\n.))"):
+        if whole := self.take(f"({_LINK})", r"(?:\s*+(?![xo])|[ \t]*+)"):
             piped = self.take(rf"\|{_TEXT}\|")
             if not piped and self.take(r"(?=\|)"):
                 raise self.refusal("the link's label is unclosed or needs quotes", 'Write -->|"label"|.')
