@@ -1,0 +1,1 @@
+"""An explainable router: which skills a request is for, and why."""

@@ -1,0 +1,83 @@
+"""Text to terms: stemmed words, and for scripts without spaces, characters and pairs of them."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from functools import cache
+from itertools import pairwise
+
+from Stemmer import Stemmer  # type: ignore[import-not-found]
+
+from skillc.routing.words import STOP_WORDS, UNSPACED_STOPS, WEAK_WORDS
+
+# Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han. Hangul has spaces, but glues its particles on.
+_UNSPACED = (
+    "\u0e01-\u0eff\u0f40-\u0fbc\u1000-\u1049\u1780-\u17d3\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
+    "\U00020000-\U000323af"
+)
+_ASCII_WORD = r"[a-z0-9]+(?:\+\+|#(?!\w))?"
+_WORD = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#(?!\w))?"  # Indic vowel signs are not `\w`
+_LONGEST_WORD = 40
+
+_stemmer = Stemmer("english", 0)
+
+
+def normalise(text: str) -> str:
+    """Without case, accents, invisible characters or full-width forms."""
+    if text.isascii():
+        return text.lower()
+    bare = re.sub("[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]", "", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).casefold().replace("’", "'")
+
+
+def words(text: str) -> list[str]:
+    """Every word in order, unstemmed. A run of an unspaced script is one word."""
+    text = normalise(text)
+    if text.isascii():
+        return re.findall(_ASCII_WORD, text)
+    parts = re.split(f"([{_UNSPACED}]+)", text)
+    found: list[str] = []
+    for number, part in enumerate(parts):
+        found += [part] if number % 2 else re.findall(_WORD, part)
+    return found
+
+
+def is_unspaced(term: str) -> bool:
+    return term >= "\u0e01" and re.match(f"[{_UNSPACED}]", term) is not None
+
+
+@cache
+def terms_of(word: str) -> tuple[str, ...]:
+    """What one of `words` is indexed as: nothing, its stem, or its characters and their pairs."""
+    if is_unspaced(word):
+        runs = re.split(UNSPACED_STOPS, word)
+        return tuple(term for run in runs for term in (*run, *map("".join, pairwise(run))))
+    if word in STOP_WORDS or len(word) > _LONGEST_WORD:
+        return ()
+    return (_stemmer.stemWord(word),)
+
+
+def terms(text: str) -> list[str]:
+    """The terms of a text, in order, with repeats."""
+    return [term for word in words(text) for term in terms_of(word)]
+
+
+def count_terms(text: str) -> dict[str, int]:
+    """`Counter(terms(text))`, quicker on long text."""
+    counts: dict[str, int] = {}
+    for word, times in Counter(words(text)).items():
+        for term in terms_of(word):
+            counts[term] = counts.get(term, 0) + times
+    return counts
+
+
+def phrases(found: list[str]) -> list[str]:
+    """Each two neighbouring stems, joined by a space."""
+    return [f"{a} {b}" for a, b in pairwise(found) if a != b and not (is_unspaced(a) or is_unspaced(b))]
+
+
+@cache
+def weak_terms() -> frozenset[str]:
+    return frozenset(terms(WEAK_WORDS))
