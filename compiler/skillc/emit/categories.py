@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from skillc.base.paths import ENTRY, TAXONOMY
-from skillc.base.text import for_markdown
-from skillc.emit.generated import entry_file, fitted, summary_line
+from skillc.base.text import for_markdown, shorten
+from skillc.emit import packs
+from skillc.emit.generated import LONGEST_TITLE, entry_file, fitted, link_line, summary_line
 from skillc.emit.layout import Layout, relative_link
 from skillc.emit.words import words
-from skillc.source.model import Category, Library, language, localised
+from skillc.source.model import Category, Library, Skill, language, localised
 
-PAGE_ENTRIES = 40  # at most about 15 KB, which an agent reads in one call
+PAGE_BYTES = 12_000  # of entries on one page, which an agent reads in one call
+
+
+class Entry(NamedTuple):
+    heading: str
+    names: list[str]  # what it leads to
+    line: str
 
 
 def locales_in_use(library: Library) -> dict[str, str]:
@@ -54,7 +64,8 @@ def _entry(library: Library, category: Category, locales: dict[str, str]) -> str
         "",
         "1. Read [the index](references/index.md).",
         "2. Pick the entry that fits the request. If none does, say so and carry on without one.",
-        "3. Open its link and follow that file. Paths in it are relative to its own folder.",
+        "3. Read the file that it links to, and follow it as a skill. Paths in that file, those of its",
+        "   scripts too, are relative to its own folder.",
         *(["", f"The index by language: {', '.join(others)}."] if others else []),
     ]
     return entry_file(category.skill_name, describe(library, category), TAXONOMY, body)
@@ -63,47 +74,70 @@ def _entry(library: Library, category: Category, locales: dict[str, str]) -> str
 def _index(
     library: Library, category: Category, layout: Layout, suffix: str, locale: str, target: str
 ) -> dict[str, str]:
-    say, fallback = words(locale), library.settings.locale
-    path = f"references/index{suffix}.md"
-    here = layout[category.skill_name].path(path)
-    title = f"# {for_markdown(label(library, category, locale))}"
-    lines = [title]
-    if description := localised(category.data.get("description"), locale, fallback):
-        lines += ["", for_markdown(description)]
+    say, path = words(locale), f"references/index{suffix}.md"
+    title = f"# {for_markdown(shorten(label(library, category, locale), LONGEST_TITLE))}"
+    head = [title]
+    if description := localised(category.data.get("description"), locale, library.settings.locale):
+        head += ["", for_markdown(fitted(description))]
     for key in ("includes", "excludes", "boundaryExamples"):
         if items := category.data.get(key):
-            lines += ["", f"{say[key]}: {for_markdown('; '.join(items))}"]
-    entries: list[tuple[str, str, str]] = []  # heading, name, line
-    for child in (library.categories[its_id] for its_id in category.children):
-        written = library.skills.get(child.skill_name)
-        if child.skill_name in layout and not (written and written.manual_only):
-            # A hand-written category has something to say; a generated one only points at its index.
-            link = relative_link(here, layout[child.skill_name].path(ENTRY if written else path))
-            about = localised(child.data.get("description"), locale, fallback)
-            line = f"- [{for_markdown(label(library, child, locale))}]({link})"
-            entries.append((say["categories"], child.id, f"{line}: {for_markdown(about)}" if about else line))
-    for skill in (library.skills[name] for name in category.members):
-        if skill.name in layout and not skill.manual_only:
-            link = relative_link(here, layout[skill.name].path())
-            entries.append((say["skills"], skill.name, summary_line(library, skill, link, locale, target)))
+            head += ["", f"{say[key]}: {for_markdown(fitted('; '.join(items)))}"]
+    entries = list(_entries(library, category, layout, path, locale, target))
     files: dict[str, str] = {}
-    while len(entries) > PAGE_ENTRIES:
-        pages, entries = [entries[n : n + PAGE_ENTRIES] for n in range(0, len(entries), PAGE_ENTRIES)], []
+    while len(pages := _paged(entries)) > 1:
+        entries = []
         for page in pages:
             name = f"index-{len(files) + 1}{suffix}.md"
             files[f"references/{name}"] = _page([title], page)
-            first, last = page[0][1].split()[0], page[-1][1].split()[-1]
-            entries.append(
-                (
-                    say["pages"],
-                    f"{first} {last}",
-                    f"- [{say['range'].format(first=first, last=last)}]({name})",
-                )
-            )
-    return files | {path: _page(lines if entries else [*lines, "", say["empty"]], entries)}
+            names = [one for entry in page for one in entry.names]
+            span = say["range"].format(first=names[0], last=names[-1])
+            entries.append(Entry(say["pages"], names, f"- [{span}]({name})"))
+        # With every name in sight, the model opens one page instead of all of them.
+        named = [entry._replace(line=f"{entry.line}: {', '.join(entry.names)}") for entry in entries]
+        if len(_paged(named)) == 1:
+            entries = named
+    return files | {path: _page(head if entries else [*head, "", say["empty"]], entries)}
 
 
-def _page(head: list[str], entries: list[tuple[str, str, str]]) -> str:
+def _entries(
+    library: Library, category: Category, layout: Layout, path: str, locale: str, target: str
+) -> Iterator[Entry]:
+    say, here = words(locale), layout[category.skill_name].path(path)
+    for child in (library.categories[its_id] for its_id in category.children):
+        written = library.skills.get(child.skill_name)
+        if child.skill_name in layout and not (written and _is_manual(written, target)):
+            # A hand-written category has something to say; a generated one only points at its index.
+            link = relative_link(here, layout[child.skill_name].path(ENTRY if written else path))
+            about = localised(child.data.get("description"), locale, library.settings.locale)
+            line = link_line(label(library, child, locale), link, about or "")
+            yield Entry(say["categories"], [child.id], line)
+    for skill in (library.skills[name] for name in category.members):
+        if skill.name in layout and not _is_manual(skill, target):
+            link = relative_link(here, layout[skill.name].path())
+            yield Entry(say["skills"], [skill.name], summary_line(library, skill, link, locale, target))
+    for pack in layout.packs.get(category.id, ()):
+        link = relative_link(here, layout[pack.skill_name].path())
+        line = link_line(pack.skill_name, link, packs.describe(library, pack, locale))
+        yield Entry(say["packs"], [pack.skill_name], line)
+
+
+def _is_manual(skill: Skill, target: str) -> bool:
+    return skill.manual_only or skill.content_for(target).frontmatter.get("disable-model-invocation") is True
+
+
+def _paged(entries: list[Entry]) -> list[list[Entry]]:
+    pages, room = list[list[Entry]](), 0
+    for entry in entries:
+        size = len(entry.line.encode()) + 1
+        if size > room:
+            pages.append([])
+            room = PAGE_BYTES
+        pages[-1].append(entry)
+        room -= size
+    return pages
+
+
+def _page(head: list[str], entries: list[Entry]) -> str:
     lines, current = list(head), ""
     for heading, _, line in entries:
         if heading != current:

@@ -4,6 +4,7 @@ from skillc.base.text import for_markdown, for_yaml, shorten
 from skillc.source.model import Library, Skill, localised
 from skillc.source.skills import LONGEST_DESCRIPTION
 
+LONGEST_TITLE = 100
 _LONGEST_SUMMARY = 300
 
 
@@ -25,5 +26,11 @@ def summary_line(library: Library, skill: Skill, link: str, locale: str, target:
         localised(skill.contract.get("summary"), locale, fallback) or skill.content_for(target).description
     )
     title = localised(skill.contract.get("name"), locale, fallback)
-    lead = f"{for_markdown(title)}. " if title and title != skill.name else ""
+    lead = f"{for_markdown(shorten(title, LONGEST_TITLE))}. " if title and title != skill.name else ""
     return f"- [{skill.name}]({link}): {lead}{for_markdown(shorten(summary, _LONGEST_SUMMARY))}"
+
+
+def link_line(title: str, link: str, about: str) -> str:
+    """A list item that leads to a category or pack."""
+    line = f"- [{for_markdown(shorten(title, LONGEST_TITLE))}]({link})"
+    return f"{line}: {for_markdown(shorten(about, _LONGEST_SUMMARY))}" if about else line

@@ -15,8 +15,9 @@ _STAGES = "references/stages.md"  # for a pack whose SKILL.md is written by hand
 _STATE_FILES = {"stateSchema": "assets/state.schema", "initialState": "assets/initial-state"}
 
 
-def describe(library: Library, pack: Pack) -> str:
-    stated = localised(pack.data.get("description"), library.settings.locale)
+def describe(library: Library, pack: Pack, locale: str = "") -> str:
+    own = library.settings.locale
+    stated = localised(pack.data.get("description"), locale or own, own)
     return fitted(stated or f"Runs these skills in order: {', '.join(pack.members)}.")
 
 

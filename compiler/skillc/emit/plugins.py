@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import NamedTuple
 
 from skillc.base.paths import CONFIG, join
 from skillc.emit import categories, packs
+from skillc.emit.layout import selected
 from skillc.source.model import Library, Record, Target
 from skillc.trees.tree import File
 
@@ -51,7 +53,8 @@ def plugins_of(library: Library) -> list[Plugin]:
     for kind, its_id, its_version, description in parts:
         folder = f"{PLUGINS}/{its_id}"
         part = target._replace(path=f"{folder}/skills", within=f"{kind}:{its_id}", also=())
-        plugins.append(Plugin(its_id, folder, its_version, description, part))
+        if selected(library, part):  # an empty category, or one that `exclude` empties, is nothing to install
+            plugins.append(Plugin(its_id, folder, its_version, description, part))
     return plugins
 
 
@@ -72,8 +75,9 @@ def plugin_files(library: Library, plugins: list[Plugin]) -> dict[str, File]:
         own: dict[str, Record] = {
             CLAUDE: full | ({} if skills == "skills" else {"skills": f"./{skills}/"}),
             CODEX: full | {"skills": f"./{skills}/"},
-            GEMINI: short,
         }
+        if skills == "skills":  # the only folder that Gemini looks in
+            own[GEMINI] = short
         if data.get("agentPlugin"):
             own[AGENT_PLUGIN] = {
                 "$schema": "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json",
@@ -98,4 +102,4 @@ def plugin_files(library: Library, plugins: list[Plugin]) -> dict[str, File]:
 
 
 def _three_parts(version: str) -> str:
-    return version + ".0" * (2 - version.count(".")) if version.replace(".", "").isdigit() else version
+    return re.sub(r"^[\d.]+", lambda core: core[0] + ".0" * (2 - core[0].count(".")), version)

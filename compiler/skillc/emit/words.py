@@ -6,6 +6,7 @@ _WORDS = {
     "en": {
         "categories": "Narrower categories",
         "skills": "Skills",
+        "packs": "Packs",
         "pages": "Pages",
         "includes": "Covers",
         "excludes": "Does not cover",
@@ -16,6 +17,7 @@ _WORDS = {
     "zh": {
         "categories": "子分类",
         "skills": "技能",
+        "packs": "技能包",
         "pages": "分页",
         "includes": "适用",
         "excludes": "不适用",

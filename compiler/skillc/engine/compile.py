@@ -5,6 +5,7 @@ from typing import NamedTuple
 from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal
 from skillc.emit.plan import Plan, make_plan
+from skillc.hosts.checks import host_diagnostics
 from skillc.source.loader import load
 from skillc.source.model import Library
 from skillc.trees.tree import Tree
@@ -16,13 +17,15 @@ class Compiled(NamedTuple):
     diagnostics: list[Diagnostic]
 
 
-def compile_tree(tree: Tree) -> Compiled:
+def compile_tree(tree: Tree, *, check_hosts: bool = True) -> Compiled:
     library = load(tree)
     if errors(library.diagnostics):
         return Compiled(library, None, library.diagnostics)
     plan = make_plan(library)
-    diagnostics = sorted(library.diagnostics + plan.diagnostics)
-    return Compiled(library, None if errors(diagnostics) else plan, diagnostics)
+    diagnostics = library.diagnostics + plan.diagnostics
+    if check_hosts and not errors(plan.diagnostics):
+        diagnostics += host_diagnostics(library, plan)
+    return Compiled(library, None if errors(diagnostics) else plan, sorted(diagnostics))
 
 
 def valid_library(tree: Tree) -> Library:
@@ -33,9 +36,9 @@ def valid_library(tree: Tree) -> Library:
     return library
 
 
-def valid_plan(tree: Tree) -> tuple[Library, Plan]:
+def valid_plan(tree: Tree, *, check_hosts: bool = True) -> tuple[Library, Plan]:
     """Raises `Refusal` if the library does not build."""
-    library, plan, diagnostics = compile_tree(tree)
+    library, plan, diagnostics = compile_tree(tree, check_hosts=check_hosts)
     if plan is None:
         raise Refusal(*errors(diagnostics))
     return library, plan
