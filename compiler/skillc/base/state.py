@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from skillc.base.errors import UsageError
 from skillc.base.paths import STATE
@@ -37,15 +37,46 @@ def write_atomically(path: str, content: bytes) -> None:
 
 
 @contextmanager
-def locked(root: str) -> Iterator[None]:
-    """Wait until no other skillc is writing here. The system frees the lock if we are killed."""
-    with open(f"{state_folder(root)}/lock", "ab") as stream:
-        if sys.platform == "win32":
-            import msvcrt
+def locked(root: str, *, tidy: bool = False) -> Iterator[None]:
+    """Wait until no other skillc is writing here. The system frees the lock if we are killed.
 
-            msvcrt.locking(stream.fileno(), msvcrt.LK_LOCK, 1)
-        else:
-            import fcntl
+    With `tidy`, a `.skillc/` that is left with nothing to keep is removed.
+    """
+    while True:
+        # The holder before us may have removed the folder, and the file that we were waiting on.
+        with ExitStack() as stack:
+            try:
+                stream = stack.enter_context(open(f"{state_folder(root)}/lock", "ab"))
+                _wait_for(stream.fileno())
+                if not os.path.samestat(os.fstat(stream.fileno()), os.stat(stream.name)):
+                    continue
+            except FileNotFoundError:
+                if os.path.isdir(root):
+                    continue
+                raise
+            if tidy:
+                stack.callback(_remove_if_idle, os.path.join(root, STATE))
+            yield
+            return
 
-            fcntl.flock(stream, fcntl.LOCK_EX)
-        yield
+
+def _wait_for(descriptor: int) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+
+
+def _remove_if_idle(state: str) -> None:
+    with suppress(OSError):
+        for name in os.listdir(state):
+            with suppress(OSError):
+                os.rmdir(f"{state}/{name}")
+        if sorted(os.listdir(state)) == [".gitignore", "lock"]:
+            os.unlink(f"{state}/.gitignore")
+            os.unlink(f"{state}/lock")
+            os.rmdir(state)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 from skillc.base.diagnostics import freeze, thaw
 from skillc.base.errors import TreeChanged
@@ -12,6 +13,8 @@ from skillc.base.state import locked
 from skillc.engine.report import MODE_CHANGED, Report
 from skillc.trees.tree import Tree
 from skillc.trees.work import WorkTree
+
+T = TypeVar("T")
 
 _ATTEMPTS = 3
 
@@ -48,13 +51,13 @@ def check_staged(work: WorkTree) -> tuple[Tree, Report]:
     return tree, survey(tree, earlier).report
 
 
-def exclusively(tree: WorkTree, work: Callable[[], Report]) -> Report:
+def exclusively(tree: WorkTree, work: Callable[[], T], *, journal: str = "journal", tidy: bool = False) -> T:
     """Run under the library's lock, on a fresh look at the disk; again, if files change meanwhile."""
     from skillc.engine.journal import Journal
 
-    with locked(tree.root):
+    with locked(tree.root, tidy=tidy):
         for attempts_left in reversed(range(_ATTEMPTS)):
-            Journal(tree.root).sweep()
+            Journal(tree.root, journal).sweep()
             tree.refresh()
             try:
                 return work()

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 
 from skillc.base import limits
-from skillc.base.paths import ENTRY, MANIFEST, ancestors, is_junk, is_within
-from skillc.engine.ownership import Ownership
+from skillc.base.paths import ENTRY, ancestors, is_junk, is_within
+from skillc.engine.claims import Claims
 from skillc.engine.report import (
     CHANGED,
     EDITED,
@@ -23,7 +23,7 @@ from skillc.trees.tree import FILE, FOLDER, File, Tree
 
 
 def compare(
-    tree: Tree, planned: Mapping[str, File], folders: Collection[str], stale: Iterable[str], owned: Ownership
+    tree: Tree, planned: Mapping[str, File], folders: Collection[str], stale: Iterable[str], owned: Claims
 ) -> list[Change]:
     """`folders` are the planned skill folders. Nothing beside them is looked at, unless it is `stale`."""
     folders = set(folders)
@@ -106,9 +106,9 @@ def _probe(tree: Tree, path: str, above: list[str]) -> dict[str, str]:
     return {}
 
 
-def _owner(tree: Tree, change: Change, folders: set[str], owned: Ownership) -> str:
+def _owner(tree: Tree, change: Change, folders: set[str], owned: Claims) -> str:
     path, found = change.path, change.found
-    if path == MANIFEST and found and owned.manifest.state != "foreign":
+    if path == owned.manifest_path and found and owned.manifest.state != "foreign":
         # The manifest cannot list itself, so its own state says whose it is.
         return OURS if owned.manifest.state == "sound" and not owned.diagnostics else SAVE_FIRST
     if found and owned.wrote(path, (found.digest, found.on_disk)):

@@ -18,9 +18,10 @@ JOURNAL = "journal"
 class Journal:
     """Written before the first output and dropped after the last, so a killed run's files stay ours."""
 
-    def __init__(self, root: str) -> None:
-        self.root = root
-        self.folder = f"{root}/{STATE}/{JOURNAL}"
+    def __init__(self, root: str, name: str = JOURNAL) -> None:
+        """Each job that writes in a folder has its own, so that none takes another's files for stale."""
+        self.root, self.name = root, name
+        self.folder = f"{root}/{STATE}/{name}"
 
     def _entries(self) -> list[tuple[list[str], bytes]]:
         entries = []
@@ -40,7 +41,7 @@ class Journal:
 
     def open(self, paths: list[str], manifest: bytes) -> None:
         """`paths` are the temporary files and those about to be removed."""
-        path = f"{state_folder(self.root, JOURNAL)}/{os.urandom(8).hex()}"
+        path = f"{state_folder(self.root, self.name)}/{os.urandom(8).hex()}"
         write_atomically(path, json.dumps(paths).encode() + b"\n" + manifest)
 
     def sweep(self) -> None:

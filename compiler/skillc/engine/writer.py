@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 import shutil
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -18,7 +19,7 @@ from skillc.base.errors import TreeChanged
 from skillc.base.parallel import parallel_map
 from skillc.base.paths import STATE, TEMP_PREFIX, ancestors, is_within, join, parent
 from skillc.base.state import state_folder
-from skillc.engine.journal import Journal
+from skillc.engine.journal import JOURNAL, Journal
 from skillc.engine.report import OURS, Change
 from skillc.trees.snapshot import UNTRUSTED, stamp, stamp_before
 from skillc.trees.tree import FILE, FOLDER, File, Tree
@@ -28,23 +29,37 @@ _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _FILES_PER_BATCH = 64
 
 
-def apply(tree: WorkTree, changes: list[Change], source: Tree, manifest: bytes, manifest_path: str) -> str:
-    """Make the changes, copying from `source`, and return the folder of any backups. Hold the lock."""
-    journal, writer = Journal(tree.root), _Writer(tree, changes, source)
-    journal.open([*writer.temporary.values(), *(c.path for c in changes if not c.planned)], manifest)
+def apply(
+    tree: WorkTree,
+    changes: list[Change],
+    source: Tree,
+    manifest: bytes,
+    manifest_path: str,
+    *,
+    journal: str = JOURNAL,
+    whole: Collection[str] = (),
+) -> str:
+    """Make the changes, copying from `source`, and return the folder of any backups. Hold the lock.
+
+    Each existing folder in `whole` takes all of its changes in one step.
+    """
+    log, writer = Journal(tree.root, journal), _Writer(tree, changes, source)
+    spares = {f: join(parent(f), f"{TEMP_PREFIX}{writer.token}.spare{n}") for n, f in enumerate(whole)}
+    gone = (change.path for change in changes if not change.planned)
+    log.open([*writer.temporary.values(), *spares.values(), *gone], manifest)
     # Modes must not depend on who builds.
     umask = os.umask(0o022)
     try:
         writer.stage()
-        writer.publish(manifest_path)
+        writer.publish(manifest_path, spares)
     except BaseException:
         with suppress(OSError):
-            journal.sweep()
+            log.sweep()
         tree.snapshot.forget(change.path for change in changes)
         raise
     finally:
         os.umask(umask)
-    journal.close()
+    log.close()
     return writer.backup
 
 
@@ -137,7 +152,7 @@ class _Writer:
                 os.mkdir(f"{self.root}/{self.new_folders[folder][0]}")
             made.add(folder)
 
-    def publish(self, manifest_path: str) -> None:
+    def publish(self, manifest_path: str, spares: dict[str, str]) -> None:
         snapshot = self.tree.snapshot
         for change in self.changes:
             if change.owner != OURS:
@@ -146,8 +161,16 @@ class _Writer:
         for path in (*gone, *self.temporary):
             if not snapshot.still_holds(path):
                 raise TreeChanged(path)
-        removed = self.remove([path for path in gone if path != manifest_path])
-        for path in sorted(self.temporary, key=lambda path: is_within(manifest_path, path)):
+        swapped: set[str] = set()
+        if spares:
+            from skillc.engine.swap import swap_folders
+
+            swapped = swap_folders(self.root, spares, self.temporary, gone)
+        removed = self.remove([path for path in gone if path != manifest_path and path not in swapped])
+        removed += swapped.intersection(gone)
+        for path in sorted(
+            (p for p in self.temporary if p not in swapped), key=lambda path: is_within(manifest_path, path)
+        ):
             absolute, was = f"{self.root}/{path}", self.tree.kind(path)
             if was is None and os.path.lexists(absolute):
                 raise TreeChanged(path)

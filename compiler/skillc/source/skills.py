@@ -24,7 +24,7 @@ from skillc.trees.tree import File, Reader, Tree
 LONGEST_DESCRIPTION = 1024
 
 _RECORDS = {CONTRACT: record_reader("contract"), SIDECAR: record_reader("sidecar")}
-_RESERVED_NAMES = ("synced",)  # Claude Code keeps its own folder of this name
+RESERVED_NAMES = ("synced",)  # Claude Code keeps its own folder of this name
 
 
 class Unlinked(NamedTuple):
@@ -188,8 +188,8 @@ def _unlinked(records: Records, folder: str, files: dict[str, File]) -> Unlinked
     unnamed = "name" not in frontmatter
     if unnamed:
         name, frontmatter = folder_name, {"name": folder_name, **frontmatter}
-    if not isinstance(name, str) or not is_skill_name(name) or name in _RESERVED_NAMES:
-        why = "is reserved by Claude Code" if name in _RESERVED_NAMES else "is not a legal skill name"
+    if not isinstance(name, str) or not is_skill_name(name) or name in RESERVED_NAMES:
+        why = "is reserved by Claude Code" if name in RESERVED_NAMES else "is not a legal skill name"
         raise Refusal(rules.NAME.at(file.source, f'"{name or ""}" {why}', line))
     if name != folder_name:
         records.add(rules.NAME_MISMATCH.at(file.source, f'"{name}" is in the folder "{folder_name}"', line))
