@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: build watch test check bench conformance
+.PHONY: build watch test check docs bench conformance
 
 build: $(READY)
 	$(BIN)/skillc build
@@ -19,7 +19,13 @@ check: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python docs/reference/generate.py --check
 	$(BIN)/skillc check --strict
+	$(BIN)/skillc lint --strict
+	$(BIN)/skillc gate --strict
+
+docs: $(READY)
+	$(BIN)/python docs/reference/generate.py
 
 # make bench ARGS="--library path/to/library"; `ARGS=--help` lists the rest.
 bench: $(READY)

@@ -36,6 +36,7 @@ REPAIRED = {
     "leading quotation": (entry('description: "Go" means go'), {"description": '"Go" means go'}),
     "apostrophe": (entry("description: 'It's fine'"), {"description": "It's fine"}),
     "windows path": (entry(r'description: "In C:\Users\me"'), {"description": r"In C:\Users\me"}),
+    "escaped emoji": (entry(r'description: "Hi \ud83d\ude00"'), {"description": "Hi 😀"}),
     "backtick": (entry("description: `git` helper"), {"description": "`git` helper"}),
     "bold": (entry("description: **Always** use it"), {"description": "**Always** use it"}),
     "bang": (entry("description: !important thing"), {"description": "!important thing"}),

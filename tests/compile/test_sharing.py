@@ -22,7 +22,8 @@ def test_a_link_bundles_a_shared_file_and_what_that_links_to(lib):
 
 
 def test_links_between_skills_are_rewritten_for_the_flat_output(lib):
-    links = '[a](../../two/beta/SKILL.md) [b](../../two/beta/) <img src="../../two/beta/a%20b.png"> [c](../beta/SKILL.md)\n'
+    links = "[a](../../two/beta/SKILL.md) [b](../../two/beta/) "
+    links += '<img src="../../two/beta/a%20b.png"> [c](../beta/SKILL.md)\n'
     lib.skill("one/alpha", body=links)
     lib.skill("two/beta")
     lib.write("skill-src/two/beta/a b.png", "x")
@@ -61,7 +62,7 @@ def test_templates_see_the_target_and_partials_and_other_j2_files_are_assets(lib
     lib.write("skill-src/alpha/skill.contract.yaml", "templates: [about.txt.j2]\n")
     lib.write("skill-src/alpha/about.txt.j2", "{{ skill.name }} of {{ vars.team }}\n")
     lib.write("skill-src/alpha/report.html.j2", "{{ undefined }}")
-    assert lib.run("build", "--json").codes == []
+    assert lib.run("build", "--json").codes == ["W_COPIES_DIFFER"]
     for root, target in (("skills", "plugin"), (".claude/skills", "claude")):
         assert (
             lib.read(f"{root}/alpha/SKILL.md")

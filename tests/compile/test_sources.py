@@ -25,6 +25,8 @@ MISTAKES = {
     "other id": (CONTRACT, "id: gamma\n", "E_CONTRADICTION", 1, "alpha"),
     "two outcomes": (CONTRACT, "outcomes: [a, b]\n", "E_CONTRADICTION", 1, "one outcome"),
     "cut trigger": (CONTRACT, "outcomes:\n  - fix issue #12\n", "E_COMMENT_CUTS_TEXT", 2, "fix issue"),
+    "colon": (CONTRACT, "kind: atom\nsummary: Use when: asked\n", "E_YAML", 2, "needs quotes"),
+    "no-break space": (CONTRACT, "kind:\xa0atom\nsummary: x\n", "E_YAML", 2, "no-break space"),
     "unknown member": (PACK, "atoms: [alpha, nope]\n", "E_UNKNOWN_ID", 1, "nope"),
     "wrong kind": (PACK, "specialSkills: [alpha]\n", "E_CONTRADICTION", 1, "atom"),
     "order of a stranger": (
@@ -117,7 +119,8 @@ def test_one_run_reports_every_problem_without_burying_any(lib):
 def test_yaml_as_people_type_it_means_the_same(lib):
     lib.skill(
         "alpha",
-        contract="\ufeff---\r\nversion: 1.10\r\npinned: yes\r\nsideEffects: none\r\noutcomes:\r\nsummary: 404\r\n",
+        contract="\ufeff---\r\nversion: 1.10\r\npinned: yes\r\nsideEffects: none\r\noutcomes:\r\n"
+        "summary: 404\r\nkind: Atom\r\n",
     )
     lib.write("skillc.yaml", "targets: agents  # just one\n")
     lib.run("build")
@@ -158,7 +161,7 @@ def test_private_and_ignored_files_are_not_projected(tmp_path, git):
     lib.skill("alpha", body="[cases](evals/linked.json)\n")
     lib.write(".gitignore", "*.key\nnode_modules/\n")
     lib.write("skill-src/alpha/sub/.gitignore", "local.txt\n")
-    left = ".env .env.local a.key node_modules/x/i.js __pycache__/a.pyc .DS_Store a.md~ .a.md.swp #a# sub/local.txt"
+    left = ".env .env.local a.key node_modules/x/i.js __pycache__/a.pyc .DS_Store a~ .a.swp #a# sub/local.txt"
     kept = ".env.example .prettierrc evals/linked.json references/evals/x.md"
     for name in f"{left} {kept} evals/evals.json eval_queries.json".split():
         lib.write(f"skill-src/alpha/{name}", "x")

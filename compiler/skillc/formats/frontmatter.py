@@ -134,7 +134,8 @@ def _made_portable(document: Document, text: str) -> str:
             new = f"{{value: {for_yaml(place.text)}}}" if data[key] is not None else "{}" if written else None
         elif scalar and place.text and not written.startswith("&"):
             typed = key in ("name", "description") and not place.style and _reads_as_another_type(place.text)
-            if typed or "---" in written or _is_under_indented(written, place.style, place.column):
+            paired = place.style == '"' and "\\ud8" in written.lower()  # Codex's parser refuses these escapes
+            if typed or paired or "---" in written or _is_under_indented(written, place.style, place.column):
                 new = for_yaml(place.text)
         if key == "metadata" and isinstance(data[key], list):
             new = f"{{value: {_flow(_as_spelt(document, data[key], keys))}}}"

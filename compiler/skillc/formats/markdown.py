@@ -9,7 +9,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
+
+from skillc.base import limits
+from skillc.base.errors import Refusal
+from skillc.formats.rules import LIMIT
 
 _ELSEWHERE = rb"(?![A-Za-z][\w+.-]{0,30}:|[#/])"
 _INLINE = re.compile(
@@ -38,9 +43,11 @@ class Link(NamedTuple):
 
 def find_links(content: bytes, start: int = 0) -> list[Link]:
     """Relative links and images, in order, from the byte `start` on."""
-    spans = sorted(_candidates(content, start))
+    spans = sorted(islice(_candidates(content, start), limits.MARKDOWN_LINKS + 1))
     if not spans:
         return []
+    if len(spans) > limits.MARKDOWN_LINKS:
+        raise Refusal(LIMIT.at("", f"the file is past the limit of {limits.MARKDOWN_LINKS:,} links"))
     import pyromark
 
     pieces, done = [], start

@@ -21,7 +21,7 @@ DUPLICATE_KEY = rule(
 SCHEMA = rule(
     "E_SCHEMA",
     "A field is unknown, missing or of the wrong kind.",
-    "Correct the field; docs/formats.md lists them all.",
+    "Correct the field; docs/reference/formats.md lists them all.",
 )
 NO_FRONTMATTER = rule(
     "E_NO_FRONTMATTER",

@@ -133,6 +133,8 @@ def _mend(holder: list[Any], failure: ValidationError, document: Document) -> bo
         del owner[keys[-1]]
     elif isinstance(value, dict | list):
         return False
+    elif failure.validator == "enum" and str(value).lower() in failure.validator_value:  # type: ignore[operator]
+        owner[keys[-1]] = str(value).lower()
     elif "boolean" in expected and str(value).lower() in _BOOLEANS:
         owner[keys[-1]] = _BOOLEANS[str(value).lower()]
     elif {"number", "integer"} & {*expected} and re.fullmatch(r"-?\d{1,18}(\.\d+)?", str(value)):

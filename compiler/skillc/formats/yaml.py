@@ -7,6 +7,7 @@ once, and constructs no objects: a date stays the text that was written.
 from __future__ import annotations
 
 import io
+import json
 import re
 from typing import Any, NamedTuple
 
@@ -23,6 +24,15 @@ _WORDS = {
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
 _NUMBER = r"[-+]?(?:([0-9]{1,18})|[0-9]{0,18}\.[0-9]+|[0-9]{1,18}(?:\.[0-9]*)?[eE][-+]?[0-9]{1,2})"
+_FILLER = "\ufdd0"  # a noncharacter, which Unicode sets aside for such private use
+_CAUSES = {
+    r"^ *\t": "a tab is used for indentation",
+    r"^(```|~~~)": "the YAML is wrapped in a Markdown code fence",
+    "^[ -]*\xa0|^[ -]*[\\w.-]+:\xa0": "a no-break space (U+00A0) stands where YAML needs a plain one",
+    r"^[ -]*[\w.-]+：": "a full-width colon stands where YAML needs `: `",
+    r"^[ -]*[\w.-]+:[^\s/]": "a key needs a space after its colon",
+    r"^[ -]*[\w.-]+: +[^\s\"'{\[|>#][^#]*?: ": "text that holds `: ` needs quotes",
+}
 
 
 class Place(NamedTuple):
@@ -56,18 +66,34 @@ def parse_yaml(text: str, first_line: int = 1) -> Document:
     try:
         return _Builder(CParser(text), first_line).document()
     except MarkedYAMLError as error:
+        if "Unicode character escape" in error.problem and (joined := _with_pairs_joined(text)) != text:
+            return parse_yaml(joined, first_line)
         mark = error.problem_mark
         if error.context_mark and ("end of stream" in error.problem or "a flow " in error.context):
             mark = error.context_mark
-        message = f"{error.problem} {error.context or ''}".strip()
-        if text[mark.index : mark.index + 1] == "\t":
-            message = "a tab is used for indentation"
-        elif re.search(r"^<{7} ", text, re.M):
-            message = "the file has an unresolved merge conflict"
+        message = _likely_cause(text, mark.line) or f"{error.problem} {error.context or ''}".strip()
         raise Refusal(rules.YAML.at("", message, mark.line + first_line, mark.column + 1)) from None
     except ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + first_line
         raise Refusal(rules.YAML.at("", f"U+{error.character:04X}: {error.reason}", line)) from None
+
+
+def _with_pairs_joined(text: str) -> str:
+    """JSON writes an emoji as two escapes, which libyaml refuses. Filler keeps every position."""
+
+    def join(found: re.Match[str]) -> str:
+        return str(json.loads(f'"{found[1]}"')).ljust(len(found[1]), _FILLER) if found[1] else found[0]
+
+    return re.sub(r"\\\\|((?i:\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}))", join, text)
+
+
+def _likely_cause(text: str, line: int) -> str:
+    """What people do that makes the parser's own words unhelpful. It often stops a line late."""
+    if re.search(r"^<{7} ", text, re.M):
+        return "the file has an unresolved merge conflict"
+    lines = text.split("\n")[max(line - 1, 0) : line + 1]
+    causes = ((cause, re.search(pattern, one)) for one in lines[::-1] for pattern, cause in _CAUSES.items())
+    return next((cause for cause, found in causes if found), "")
 
 
 def dump_yaml(data: Any) -> str:
@@ -116,13 +142,17 @@ class _Builder:
         kind, last, text = type(event).__name__, event, ""
         counted, deepest = len(self.places) + self.aliased, self.deepest
         self.deepest = len(keys)
+        if len(self.places) > limits.YAML_VALUES:
+            raise self.refuse(
+                rules.LIMIT, f"the file is past the limit of {limits.YAML_VALUES:,} values", event
+            )
         value: Any
         if kind == "AliasEvent":
             style, value = "alias", self.alias(event)
         elif event.ctag and not str(event.ctag).startswith("tag:yaml.org,2002:"):
             raise self.refuse(rules.YAML, f"`{event.ctag}` is a YAML tag, which hosts do not load", event)
         elif kind == "ScalarEvent":
-            style, text = event.style or "", event.value
+            style, text = event.style or "", event.value.replace(_FILLER, "")
             value = text if style or str(event.ctag).endswith(":str") else _plain(text)
         elif len(keys) >= limits.YAML_DEPTH:
             raise self.refuse(rules.LIMIT, f"YAML is nested past the limit of {limits.YAML_DEPTH}", event)
@@ -160,7 +190,7 @@ class _Builder:
         while (kind := type(event := self.next()).__name__) != "MappingEndEvent":
             if kind != "ScalarEvent":
                 raise self.refuse(rules.YAML, "a key must be plain text", event)
-            key = event.value
+            key = event.value.replace(_FILLER, "")
             if key in items:
                 first = self.places[(*keys, key)].line
                 raise self.refuse(rules.DUPLICATE_KEY, f'"{key}" is already set on line {first}', event)

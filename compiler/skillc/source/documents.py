@@ -24,18 +24,21 @@ def read_entry(content: bytes) -> tuple[Any, list[tuple[object, ...]]]:
     """A SKILL.md: its frontmatter, links, features and conflict line, or None; and its problems."""
     try:
         frontmatter = read_frontmatter(content)
+        links = _links(content, split(content)[2])
     except Refusal as refusal:
         return None, freeze(refusal.diagnostics)
-    body = split(content)[2]
     features = [
         name for name, (sign, exact) in FEATURES.items() if sign in content and re.search(exact, content)
     ]
-    return (*frontmatter, _links(content, body), tuple(features), _conflict_line(content)), []
+    return (*frontmatter, links, tuple(features), _conflict_line(content)), []
 
 
 def read_companion(content: bytes) -> tuple[list[LinkRow], int]:
-    """Any other Markdown file: its links and its conflict line."""
-    return _links(content, 0), _conflict_line(content)
+    """Any other Markdown file: its links and its conflict line. Past the limit it is only copied."""
+    try:
+        return _links(content, 0), _conflict_line(content)
+    except Refusal:
+        return [], 0
 
 
 def _links(content: bytes, start: int) -> list[LinkRow]:

@@ -36,7 +36,8 @@ def save_cache(root: str, name: str, value: Any) -> None:
 def _header(root: str) -> bytes:
     # The inode and ctime cannot be committed or copied, so a cache from elsewhere is never read.
     marker = os.stat(f"{root}/{STATE}/.gitignore")
-    return f"{__version__} {sys.hexversion} {_code_stamp()} {marker.st_ino} {marker.st_ctime_ns}\n".encode()
+    key = (__version__, sys.hexversion, _code_stamp(), root, marker.st_ino, marker.st_ctime_ns)
+    return f"{key!a}\n".encode()
 
 
 @cache
