@@ -30,6 +30,9 @@ from skillc.engine.report import (
     Report,
 )
 from skillc.source.model import Library
+from skillc.source.records import Records
+from skillc.source.scan import scan
+from skillc.source.settings import load_settings
 from skillc.trees.tree import FILE, File, Tree
 from skillc.trees.work import WorkTree
 
@@ -42,7 +45,12 @@ class Survey(NamedTuple):
 
 def survey(tree: Tree, earlier: Iterable[Manifest] = ()) -> Survey:
     """`earlier` manifests also say which files are ours."""
-    with tree.reading_ahead(partial(_read_outputs, tree)) if tree.kind(MANIFEST) else nullcontext():
+    # With a cold cache, the spare core reads the outputs; or, if there are none, lists the sources.
+    has_outputs = tree.kind(MANIFEST) is not None
+    if not has_outputs:
+        with tree.reading_ahead(partial(scan, tree)):
+            load_settings(Records(tree))  # which imports the parsers
+    with tree.reading_ahead(partial(_read_outputs, tree)) if has_outputs else nullcontext():
         library, plan, diagnostics = compile_tree(tree)
     if plan is None:
         return Survey(Report(diagnostics, [], len(library.skills)), library, None)

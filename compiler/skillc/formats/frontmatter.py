@@ -126,6 +126,8 @@ def _made_portable(document: Document, text: str) -> str:
     """Rewrite the values that are valid YAML and still lose the skill in some host."""
     data, edits = document.data, list[tuple[int, int, str]]()
     for keys, place in document.places.items():
+        if len(keys) > 1 and not place.style and "---" not in place.text:
+            continue
         written, key = text[place.start : place.end], keys[0] if len(keys) == 1 else None
         scalar, new = place.style not in ("flow", "block", "alias"), None
         if key in _SWITCHES and isinstance(data[key], str) and data[key].lower() in _SWITCH_WORDS:

@@ -17,14 +17,15 @@ from skillc.base.errors import Refusal
 from skillc.formats.rules import LIMIT
 
 _ELSEWHERE = rb"(?![A-Za-z][\w+.-]{0,30}:|[#/])"
-_INLINE = re.compile(
-    rb"\]\([ \t]*+(?:<" + _ELSEWHERE + rb"([^<>\r\n]{1,1000})>"
+_INLINE = (
+    rb"\([ \t]*+(?:<" + _ELSEWHERE + rb"([^<>\r\n]{1,1000})>"
     rb"|" + _ELSEWHERE + rb"((?!<)(?:\\.|[^\s()\\]|\([^\s()]{0,200}\)){1,1000}+))"
 )
-_DEFINITION = re.compile(
-    rb"\]:[ \t]*+(?:<" + _ELSEWHERE + rb"([^<>\r\n]{1,1000})>"
+_DEFINITION = (
+    rb":[ \t]*+(?:<" + _ELSEWHERE + rb"([^<>\r\n]{1,1000})>"
     rb"|" + _ELSEWHERE + rb"((?!<)\S{1,1000}+))(?=[ \t]*(?:[\r\n\"'(]|\Z))"
 )
+_MARKDOWN = re.compile(rb"\](?:" + _INLINE + rb"|" + _DEFINITION + rb")")
 _TAG = rb"<(?:a|img|source|video)\s[^<>]{0,500}?\b(?:href|src)=[\"']"
 _HTML = re.compile(_TAG + _ELSEWHERE + rb"([^\"'<>\r\n]{1,1000})")
 _MARK = b"skillc0link%dx"
@@ -69,7 +70,7 @@ def find_links(content: bytes, start: int = 0) -> list[Link]:
 
 
 def _candidates(content: bytes, start: int) -> Iterator[tuple[int, int]]:
-    for pattern in (_INLINE, _DEFINITION, _HTML):
+    for pattern in (_MARKDOWN, _HTML):
         for found in pattern.finditer(content, start):
             yield found.span(found.lastindex or 0)
 

@@ -50,5 +50,5 @@ def _links(content: bytes, start: int) -> list[LinkRow]:
 
 def _conflict_line(content: bytes) -> int:
     """Where a conflict marker stands, or 0. Only Git can say whether it is an example."""
-    offset = content.find(b"\n<<<<<<< ")
+    offset = content.find(b"\n<<<<<<< ") if b"<<<<<<<" in content else -1
     return 0 if offset < 0 else content.count(b"\n", 0, offset) + 2

@@ -1,0 +1,85 @@
+"""skillc from Python. These functions take a folder in or of a library, and print nothing.
+
+Bad sources raise `Refusal`, which has the diagnostics; a broken environment raises `UsageError`.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.errors import Refusal, SkillcError, UsageError
+from skillc.emit.plan import Plan
+from skillc.engine import build as engine
+from skillc.engine.compile import valid_library, valid_plan
+from skillc.engine.report import Change, Report
+from skillc.engine.workspace import open_library
+from skillc.routing.router import Routing
+from skillc.routing.store import open_router
+from skillc.source.model import Library, Skill
+from skillc.trees.tree import Tree
+
+__all__ = [
+    "Change",
+    "Diagnostic",
+    "Library",
+    "Plan",
+    "Refusal",
+    "Report",
+    "Routing",
+    "Skill",
+    "SkillcError",
+    "UsageError",
+    "build",
+    "check",
+    "load",
+    "plan",
+    "route",
+]
+
+Folder = str | os.PathLike[str]
+
+
+def load(folder: Folder = ".", *, rev: str | None = None) -> Library:
+    """The library in the working tree, or in the commit `rev`."""
+    with _tree(folder, rev) as tree:
+        return valid_library(tree)
+
+
+def plan(folder: Folder = ".", *, rev: str | None = None) -> Plan:
+    """Every file that the library generates."""
+    with _tree(folder, rev) as tree:
+        return valid_plan(tree)[1]
+
+
+def build(
+    folder: Folder = ".", *, dry_run: bool = False, force: bool = False, strict: bool = False
+) -> Report:
+    """As `skillc build`. Problems are in the report: see `Report.failed`."""
+    with open_library(os.fspath(folder), save=not dry_run, look=dry_run) as tree:
+        return engine.build(tree, dry_run=dry_run, force=force, strict=strict)
+
+
+def check(folder: Folder = ".", *, rev: str | None = None) -> Report:
+    """As `skillc check`. The report's `changes` are the drift."""
+    with _tree(folder, rev) as tree:
+        return engine.check(tree)
+
+
+def route(request: str, folder: Folder = ".") -> Routing:
+    """As `skillc route`: the skills' scores, best first, and the one selected unless it abstains."""
+    with open_library(os.fspath(folder)) as tree:
+        return open_router(tree).route(request)
+
+
+@contextmanager
+def _tree(folder: Folder, rev: str | None) -> Iterator[Tree]:
+    with open_library(os.fspath(folder), save=False) as work:
+        if rev is None:
+            yield work
+        else:
+            from skillc.trees.stored import StoredTree
+
+            yield StoredTree.at(work, rev)
