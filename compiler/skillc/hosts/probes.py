@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillc.base.errors import SkillcError
+from skillc.base.paths import ENTRY
 from skillc.base.text import shorten
 from skillc.emit.plugins import CLAUDE, MARKETPLACES
 from skillc.source.model import Record
@@ -133,7 +134,9 @@ def _codex(session: Session, prefix: str = "") -> Listing:
         for skill in found["skills"]
         if (skill["name"].startswith(prefix) if prefix else _within(skill["path"], session.project))
     }
-    return Listing(skills, [f"{error['path']}: {error['message']}" for error in found["errors"]])
+    return Listing(
+        skills, [f"{Path(error['path']).parent.name}: {error['message']}" for error in found["errors"]]
+    )
 
 
 def _codex_plugin(session: Session, bundle: Bundle) -> Listing:
@@ -206,8 +209,13 @@ def _validated(session: Session, manifest: Path) -> Listing:
         for part in (report["manifest"], *report["contents"])
         for finding in part["errors"] + (part["warnings"] if part is report["manifest"] else [])
     ]
-    names = (report["provides"] or {}).get("skills", ())
-    return Listing({name.partition(":")[2]: None for name in names}, problems)
+    if report["provides"]:
+        return Listing({name.partition(":")[2]: None for name in report["provides"]["skills"]}, problems)
+    # After an error it names nothing, so the skills that it has no error for stand in.
+    refused = {Path(part["file"]) for part in report["contents"] if part["errors"]}
+    entries = manifest.parent.parent.glob(f"skills/*/{ENTRY}")
+    skills: dict[str, str | None] = {entry.parent.name: None for entry in entries if entry not in refused}
+    return Listing(skills, problems or ["the validator names no skills"])
 
 
 PROBES = {
