@@ -37,6 +37,25 @@ REPAIRED = {
     "apostrophe": (entry("description: 'It's fine'"), {"description": "It's fine"}),
     "windows path": (entry(r'description: "In C:\Users\me"'), {"description": r"In C:\Users\me"}),
     "escaped emoji": (entry(r'description: "Hi \ud83d\ude00"'), {"description": "Hi 😀"}),
+    "time": (entry("description: 12:30"), {"description": "12:30"}),
+    "aliased metadata": (
+        entry("description: &d D\nmetadata: *d"),
+        {"description": "D", "metadata": {"value": "D"}},
+    ),
+    "rule by an anchor": (
+        entry("description: &d a --- b\nx: *d"),
+        {"description": "a --- b", "x": "a --- b"},
+    ),
+    "rule in a key": (entry('description: "D" # --- note\na---b: c'), {"description": "D", "a---b": "c"}),
+    "list at the margin": (entry("description: D\nx: [\na,\nb\n]"), {"description": "D", "x": ["a", "b"]}),
+    "tool switches": (
+        entry("allowed-tools:\n  Bash: true\n  Write: false\ndescription: D"),
+        {"description": "D", "allowed-tools": ["Bash"]},
+    ),
+    "listed short description": (
+        entry("description: D\nmetadata:\n  short-description: [a]"),
+        {"description": "D", "metadata": {"short-description": "[a]"}},
+    ),
     "backtick": (entry("description: `git` helper"), {"description": "`git` helper"}),
     "bold": (entry("description: **Always** use it"), {"description": "**Always** use it"}),
     "bang": (entry("description: !important thing"), {"description": "!important thing"}),

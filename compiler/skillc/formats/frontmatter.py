@@ -8,17 +8,16 @@ from typing import Any, NamedTuple
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
-from skillc.base.text import for_yaml, shorten
+from skillc.base.text import shorten
 from skillc.formats import rules
+from skillc.formats.portable import made_portable
 from skillc.formats.text import check_size, decode
-from skillc.formats.yaml import Document, Keys, parse_yaml
+from skillc.formats.yaml import Document, parse_yaml
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(?:[ \t]*\r?\n)*---[ \t]*\r?\n")
 _CLOSING = re.compile(rb"\n---[ \t]*(?:\r?\n|\r?\Z)")
 
 PROSE_KEYS = ("description", "when_to_use", "compatibility")
-_SWITCHES = ("disable-model-invocation", "user-invocable")
-_SWITCH_WORDS = dict.fromkeys(("true", "yes", "on"), "true") | dict.fromkeys(("false", "no", "off"), "false")
 
 
 class Frontmatter(NamedTuple):
@@ -88,11 +87,11 @@ def read_frontmatter(content: bytes) -> Frontmatter:
     if problems := _problems(document, text):
         raise Refusal(*problems)
     lines = {key: document.locate((key,))[0] for key in document.data}
-    if (portable := _made_portable(document, text)) != text:
+    if (portable := made_portable(document, text)) != text:
         text, document = portable, parse_yaml(portable)
     fenced = content[:start].rstrip(b"\r\n") == b"---" == content[end:body].rstrip(b"\r\n")
     as_written = text == written and fenced and content[:body].endswith(b"\n")
-    return Frontmatter(_as_spelt(document, document.data, ()), lines, None if as_written else text)
+    return Frontmatter(document.as_spelt(document.data, ()), lines, None if as_written else text)
 
 
 def _problems(document: Document, text: str) -> list[Diagnostic]:
@@ -101,6 +100,12 @@ def _problems(document: Document, text: str) -> list[Diagnostic]:
         if data is None:
             return [rules.NO_DESCRIPTION.at("", "the frontmatter is empty")]
         return [rules.YAML.at("", "the frontmatter is not a list of `key: value` lines", 2)]
+    if ("<<",) in document.places:
+        return [
+            rules.YAML.at(
+                "", "few hosts merge keys with `<<`", document.places["<<",].line, fix="Write the keys out."
+            )
+        ]
     problems = []
     for key in PROSE_KEYS:
         place = document.places.get((key,))
@@ -120,87 +125,3 @@ def _problems(document: Document, text: str) -> list[Diagnostic]:
             message, at = f'{message} (is "{near[0]}" misspelt?)', document.locate((near[0],))
         problems.append(rules.NO_DESCRIPTION.at("", message, *at))
     return problems
-
-
-def _made_portable(document: Document, text: str) -> str:
-    """Rewrite the values that are valid YAML and still lose the skill in some host."""
-    data, edits = document.data, list[tuple[int, int, str]]()
-    for keys, place in document.places.items():
-        if len(keys) > 1 and not place.style and "---" not in place.text:
-            continue
-        written, key = text[place.start : place.end], keys[0] if len(keys) == 1 else None
-        scalar, new = place.style not in ("flow", "block", "alias"), None
-        if key in _SWITCHES and isinstance(data[key], str) and data[key].lower() in _SWITCH_WORDS:
-            new = _SWITCH_WORDS[data[key].lower()]
-        elif key == "metadata" and scalar:
-            new = f"{{value: {for_yaml(place.text)}}}" if data[key] is not None else "{}" if written else None
-        elif scalar and place.text and not written.startswith("&"):
-            typed = key in ("name", "description") and not place.style and _reads_as_another_type(place.text)
-            paired = place.style == '"' and "\\ud8" in written.lower()  # Codex's parser refuses these escapes
-            if typed or paired or "---" in written or _is_under_indented(written, place.style, place.column):
-                new = for_yaml(place.text)
-        if key == "metadata" and isinstance(data[key], list):
-            new = f"{{value: {_flow(_as_spelt(document, data[key], keys))}}}"
-            start = text.index(":", text.rfind("metadata", 0, place.start)) + 1
-            edits = [edit for edit in edits if edit[0] < start]
-            edits.append((start, place.end, f" {new}" + "\n" * written.endswith("\n")))
-        elif new is not None:
-            edits.append((place.start, place.end, new + "\n" * written.endswith("\n")))
-    for start, end, replacement in sorted(edits, reverse=True):
-        text = text[:start] + replacement + text[end:]
-    # Claude Code also ends the frontmatter at a rule drawn in a comment.
-    return (
-        re.sub(r"(?m)^[ \t]*#.*---.*", lambda line: line[0].replace("--", "=="), text)
-        if "---" in text
-        else text
-    )
-
-
-def _reads_as_another_type(plain: str) -> bool:
-    if len(plain) > 40:
-        return False
-    number = r"[-+]?(?:\.?\d[\d_.]*(?:e[-+]?\d+)?|0x[\da-f]+|0o[0-7]+|0b[01]+|\.inf|\.nan)"
-    return (
-        re.fullmatch(rf"(?i)true|false|null|{number}|\d{{4}}-\d\d?-\d\d?(?:[t ][\d:.z +-]+)?", plain)
-        is not None
-    )
-
-
-def _is_under_indented(written: str, style: str, column: int) -> bool:
-    """libyaml lets a quoted text go on at its key's indent; the hosts' JavaScript parsers do not."""
-    return style in ("'", '"') and "\n" in written and bool(re.search(rf"\n {{0,{column - 1}}}\S", written))
-
-
-def _flow(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{for_yaml(key)}: {_flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
-    return for_yaml(value) if isinstance(value, str) else "null" if value is None else str(value).lower()
-
-
-def _as_spelt(document: Document, value: Any, keys: Keys) -> Any:
-    """`version: 1.10` and `id: 007` stay text, since as numbers they would say something else."""
-    if isinstance(value, dict):
-        return {key: _as_spelt(document, item, (*keys, key)) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_as_spelt(document, item, (*keys, index)) for index, item in enumerate(value)]
-    if type(value) in (int, float) and (place := document.places.get(keys)) and place.text:
-        return value if str(value) == place.text and keys[-1] != "version" else place.text
-    return value
-
-
-def tool_list(value: Any) -> list[str]:
-    """`allowed-tools` as a list, whether it was written with spaces, with commas or as YAML."""
-    if isinstance(value, list):
-        return [tool for item in value for tool in tool_list(item)]
-    if isinstance(value, dict):
-        return [f"{key}: {item}" for key, item in value.items()]
-    tools, depth = [""], 0
-    for character in "" if value is None else str(value).strip().removeprefix("[").removesuffix("]"):
-        depth = max(0, depth + (character == "(") - (character == ")"))
-        if depth or not (character == "," or character.isspace()):
-            tools[-1] += character
-        elif tools[-1]:
-            tools.append("")
-    return [tool.strip("'\"") for tool in tools if tool]

@@ -44,6 +44,7 @@ class Place(NamedTuple):
     end: int
     style: str  # "" for a plain scalar; a quote, "|", ">", "flow", "block" or "alias"
     text: str  # a scalar as it was written, before it became a number
+    key_start: int
 
 
 class Document(NamedTuple):
@@ -55,6 +56,16 @@ class Document(NamedTuple):
         while keys and keys not in self.places:
             keys = keys[:-1]
         return self.places[keys][:2] if keys else (1, 1)
+
+    def as_spelt(self, value: Any, keys: Keys) -> Any:
+        """`version: 1.10` and `id: 007` stay text, since as numbers they would say something else."""
+        if isinstance(value, dict):
+            return {key: self.as_spelt(item, (*keys, key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.as_spelt(item, (*keys, index)) for index, item in enumerate(value)]
+        if type(value) in (int, float) and (place := self.places.get(keys)) and place.text:
+            return value if str(value) == place.text and keys[-1] != "version" else place.text
+        return value
 
 
 def parse_yaml(text: str, first_line: int = 1) -> Document:
@@ -161,7 +172,7 @@ class _Builder:
             value, last = self.mapping(keys) if kind == "MappingStartEvent" else self.sequence(keys)
         mark = key_event.start_mark
         line, start, end = mark.line + self.first_line, event.start_mark.index, last.end_mark.index
-        self.places[keys] = Place(line, mark.column + 1, start, end, style, text)
+        self.places[keys] = Place(line, mark.column + 1, start, end, style, text, mark.index)
         if event.anchor and kind != "AliasEvent":
             size = len(self.places) + self.aliased - counted + len(text) // 100
             self.anchors[event.anchor] = (value, size, self.deepest - len(keys))

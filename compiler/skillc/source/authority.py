@@ -10,7 +10,7 @@ from typing import NamedTuple
 from skillc.base import limits
 from skillc.base.paths import ENTRY
 from skillc.base.text import shorten
-from skillc.formats.frontmatter import tool_list
+from skillc.formats.tools import tool_list
 from skillc.formats.markdown import MARKDOWN_SUFFIXES
 from skillc.source.model import Library, Record, Skill
 from skillc.trees.tree import File
@@ -40,7 +40,7 @@ _SCRIPT_SUFFIX = re.compile(
     r"(?i)\.(?:(?:ba|z|k|c|fi)?sh|pyw?|[cm]?[jt]s|rb|pl|php|lua|r|psm?1|bat|cmd|command|vbs|applescript|exe|jar)$"
 )
 _SCRIPT_FOLDERS = ("scripts/", "bin/")
-_HOOK_FILES = ("hooks/hooks.json", ".mcp.json", ".claude-plugin/plugin.json")  # a host acts on these unasked
+HOOK_FILES = ("hooks/hooks.json", ".mcp.json", ".claude-plugin/plugin.json")  # a host acts on these unasked
 _INLINE_SHELL = rb"(?<!\S)!`([^`\n]+)`|```!((?s:.*?))(?:```|\Z)"
 
 
@@ -78,7 +78,7 @@ def authority_from(
         "allowedTools": tool_list(frontmatter.get("allowed-tools")),
         "disallowedTools": tool_list(frontmatter.get("disallowed-tools")),
         "hooks": [*_entries(frontmatter.get("hooks"))]
-        + [f"{path} {files[path].digest}" for path in _HOOK_FILES if path in files],
+        + [f"{path} {files[path].digest}" for path in HOOK_FILES if path in files],
         "scripts": [path for path, file in files.items() if _is_script(path, file, read)],
         "inlineShell": [
             (span or block).replace(b"\r\n", b"\n").strip().decode(errors="replace")

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import CONTRACT, ENTRY
-from skillc.formats.frontmatter import body_of, tool_list
+from skillc.formats.frontmatter import body_of
+from skillc.formats.tools import tool_list
 from skillc.trees.tree import File, Tree
 
 Record = dict[str, Any]
