@@ -1,0 +1,1 @@
+"""Drafts skills from successful runs, and knowledge patterns from recoveries, with no model."""

@@ -1,0 +1,88 @@
+"""What a tool call was for, said in fixed words, so that nothing of its input can be repeated."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from skillc.lint.secrets import redact
+
+# Hosts have different names for one tool.
+_KINDS = {
+    name: kind
+    for kind, names in {
+        "shell": "bash shell run_shell_command exec_command powershell",
+        "read": "read read_file read_many_files",
+        "write": "write write_file",
+        "edit": "edit multiedit replace apply_patch edit_file",
+        "search": "grep grep_search search_file_content",
+        "list": "glob ls list list_directory find",
+        "fetch": "webfetch web_fetch",
+        "look-up": "websearch web_search google_web_search",
+    }.items()
+    for name in names.split()
+}
+_PURPOSES = {
+    "shell": "Run a shell command",
+    "read": "Read the {}file",
+    "write": "Write the {}file",
+    "edit": "Edit the {}file",
+    "search": "Search the files",
+    "list": "List the files",
+    "fetch": "Fetch a web page",
+    "look-up": "Search the web",
+}
+_COMMANDS = {
+    r"(?:pytest|jest|vitest|tox|unittest)": "Run the tests",
+    r"(?:npm|pnpm|yarn|cargo|go|make|mvn|dotnet) (?:run )?test": "Run the tests",
+    r"(?:ruff|eslint|mypy|flake8|(?:npm|pnpm|yarn|make) (?:run )?lint|cargo clippy)": "Lint the code",
+    r"(?:pip3?|npm|pnpm|yarn|uv|poetry|bundle) (?:install|ci|add|sync)": "Install the dependencies",
+    r"(?:make|tsc|(?:npm|pnpm|yarn|cargo|go|docker|dotnet) (?:run )?build)": "Build the project",
+    r"git (?:log|show|blame)": "Read the commit history",
+    r"git (?:status|diff)": "Review the changes",
+    r"git add": "Stage the changes",
+    r"git commit": "Commit the changes",
+    r"git push": "Push the commits",
+    r"git (?:fetch|pull)": "Fetch the latest commits",
+    r"git (?:checkout|switch|branch)": "Choose the branch",
+    r"(?:cat|head|tail|less)": "Read the file",
+    r"(?:rg|grep)": "Search the files",
+    r"(?:ls|find|tree)": "List the files",
+    r"(?:curl|wget)": "Fetch a web page",
+    r"mkdir": "Create a folder",
+    r"rm": "Remove files",
+    r"(?:cp|mv)": "Copy or move files",
+    r"(?:python3?|node|ruby|bash|sh)": "Execute a script",
+}
+_FILE_TYPES = {"md": "Markdown", "json": "JSON", "yaml": "YAML", "yml": "YAML", "csv": "CSV", "log": "log"}
+_WRAPPERS = re.compile(
+    r"""(?:\s+|cd \S+ *(?:&&|;)|\w+=\S*|sudo |npx |uv run |python3? -m |\S*sh -l?c ["']?|[\w./~-]*/)*+"""
+)
+
+
+def tool_name(written: str) -> str:
+    """A name such as `Bash(rm -rf x)` holds its input too."""
+    name = re.match(r"[A-Za-z_][\w.:-]{0,63}(?![\w./\\:-])", redact(written[:200].strip()), re.ASCII)
+    return name[0] if name else "tool"
+
+
+def tool_kind(name: str) -> str:
+    return _KINDS.get(name.lower(), name.lower())
+
+
+def purpose(tool: str, given: Any) -> str:
+    """The intent of a call whose trace states none."""
+    kind = tool_kind(tool)
+    fields = given if isinstance(given, dict) else {"command": given, "path": given}
+    if kind == "shell":
+        command = fields.get("command") or fields.get("cmd") or ""
+        text = (" ".join(map(str, command)) if isinstance(command, list) else str(command))[:1000]
+        text = _WRAPPERS.sub("", text, count=1)
+        for pattern, intent in _COMMANDS.items():
+            if re.match(pattern + r"(?![\w-])", text):
+                return intent
+    path = next((str(value) for key, value in fields.items() if "path" in key.lower()), "")
+    file_type = _FILE_TYPES.get(path.rpartition(".")[2].lower())
+    return (
+        _PURPOSES[kind].format(f"{file_type} " if file_type else "") if kind in _PURPOSES else f"Call {tool}"
+    )
