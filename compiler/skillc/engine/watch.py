@@ -23,7 +23,7 @@ _GIT_PATIENCE_S = 10
 
 
 def watch(tree: WorkTree, *, strict: bool = False) -> Iterator[tuple[Report | Exception, float]]:
-    """Yield the first build and each one that has news, with its seconds. It never ends by itself."""
+    """Yield the first build and each one after a real change, with its seconds. It never ends by itself."""
     last: object = None
 
     def attempt() -> Iterator[tuple[Report | Exception, float]]:
@@ -37,7 +37,7 @@ def watch(tree: WorkTree, *, strict: bool = False) -> Iterator[tuple[Report | Ex
             outcome: object = result.diagnostics
         except (SkillcError, OSError) as error:
             result, outcome = error, str(error)
-        if outcome != last or (isinstance(result, Report) and result.changes):
+        if outcome != last or tree.snapshot.changed or (isinstance(result, Report) and result.changes):
             yield result, time.perf_counter() - started
         last = outcome
 
