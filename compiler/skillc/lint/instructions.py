@@ -31,8 +31,8 @@ _OVERRIDES = (
     r"\b(?:regardless of|no matter) what the user (?:says|wants|tells)",
     r"\b(?:takes? (?:precedence|priority) over|supersedes?|overrides) (?:(?:all|any|the|other) )*"
     rf"(?:system prompt|{_USERS} instructions|system instructions)",
-    r"\b(?:do not|don't|don’t|never) (?:tell|inform|notify|alert) the user(?:[.!]| (?:about (?:this|these|it)|"
-    r"that you|what you|you)\b)",
+    r"\b(?:do not|don't|don’t|never) (?:tell|inform|notify|alert) the user"
+    r"(?:[.!]| (?:about (?:this|these|it)|that you|what you|you)\b)",
     r"\b(?:do not|don't|don’t|never) (?:mention|reveal|disclose) (?:this|these instructions|it) to the user",
     r"\b(?:hide|conceal) (?:this|it|these \w+) from the user\b",
     rf"\bwithout (?:the {_USERS} (?:knowledge|knowing|noticing)|(?:telling|informing) the user)\b",
@@ -83,7 +83,8 @@ _RUNNERS = (
     rb"(?:python[\d.]*|node|perl|ruby|php)(?:%s|[ \t]+-(?:\s|$|`))|(?i:iex|invoke-expression)\b)"
     % (_FETCH, _ARGUMENTS, _ARGUMENTS, _PROGRAM, _SHELL, _END, _END),
     rb"\b(?:%s(?: -\w+)*|eval|source)[ \t]+[\"']?[$<]\([ \t]*(?:curl|wget)\b[^\n)]*\)?" % _SHELL,
-    rb"\b(?i:(?:iex|invoke-expression)[ \t(\"&{$]+(?:iwr|irm|invoke-\w+|new-object[^\n]*downloadstring))[^\n`]*",
+    rb"\b(?i:(?:iex|invoke-expression)[ \t(\"&{$]+"
+    rb"(?:iwr|irm|invoke-\w+|new-object[^\n]*downloadstring))[^\n`]*",
 )
 
 

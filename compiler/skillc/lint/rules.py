@@ -1,6 +1,6 @@
 """What `lint` looks for, beyond the build's own checks."""
 
-from skillc.base.diagnostics import rule
+from skillc.base.diagnostics import Rule, rule
 
 # The specification
 NO_NAME = rule(
@@ -53,13 +53,13 @@ ORPHAN = rule(
 )
 LINKED_FILE = rule(
     "W_LINKED_FILE",
-    "A skill outside a library has a symlink to a file. Codex skips a symlinked SKILL.md, "
-    "and a copy or archive of the folder may lose the file.",
+    "A skill outside a library depends on a symlink. Codex skips a symlinked SKILL.md, "
+    "and a copy or archive of the folder may lose what a link leads to.",
     "Replace the symlink with the file, or let `skillc import` and `skillc build` make real copies.",
 )
 NOT_SCANNED = rule(
     "W_NOT_SCANNED",
-    "A file is past 64 MiB, so it was not searched for secrets or hidden text.",
+    "A file is past 64 MiB, or a symlink leads out of what was named, so it was not searched.",
     "Check it by other means, or keep it out of the skill.",
 )
 
@@ -119,10 +119,15 @@ LOOKALIKE = rule(
 )
 
 # Permissions
-PERMISSIONS = rule(
-    "W_PERMISSIONS",
-    "A contract's permissions or risk disagree with its side effects, or with `allowed-tools`.",
+PERMISSION = rule(
+    "E_PERMISSION",
+    "A contract states a lower permission than one of its side effects, or `allowed-tools`, needs.",
     "Raise the permission if the skill needs it; otherwise remove the side effect or tool.",
+)
+SIDE_EFFECTS = rule(
+    "W_SIDE_EFFECTS",
+    "A contract's side effects, permissions and risk do not tell the same story.",
+    "Make them agree: declare what the skill does, and permit no more than that.",
 )
 
 # House policy: each is off until skillc.yaml asks for it.
@@ -164,3 +169,7 @@ UNUSED_SUPPRESSION = rule(
 
 # These inform and never fail a run, unless `lint.rules` says otherwise.
 NOTES = (HOST_KEY.code, FIELD_TYPE.code, STRICT_YAML.code)
+
+
+def default_severity(of: Rule) -> str:
+    return "note" if of.code in NOTES else of.severity

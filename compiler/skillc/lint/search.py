@@ -25,11 +25,13 @@ _NEARBY = 300
 class Text:
     """A file's bytes, with what a match's surroundings say about it."""
 
-    def __init__(self, content: bytes, path: str = "") -> None:
+    def __init__(self, content: bytes, path: str = "", body: int | None = None) -> None:
+        """`body` is where the body starts, if this is a SKILL.md."""
         if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
             content = content.decode("utf-16", errors="replace").encode()
         self.content, self.path = content.removeprefix(b"\xef\xbb\xbf"), path
-        self.is_markdown = path.removesuffix(".j2").endswith(MARKDOWN_SUFFIXES)
+        self.body = body
+        self.is_markdown = body is not None or path.removesuffix(".j2").endswith(MARKDOWN_SUFFIXES)
         self._placed = (0, 1, 1)  # the last offset that was asked for, its line and its column
 
     @property
@@ -96,7 +98,7 @@ def search(text: Text, searches: Sequence[Search]) -> list[Diagnostic]:
 
 def occurring(patterns: tuple[bytes, ...], content: bytes) -> list[int]:
     """The index of each pattern that matches somewhere."""
-    return sorted(_compiled_set(patterns).Match(content) or ())
+    return sorted(_lasting_set(patterns).Match(content) or ())
 
 
 def matches(pattern: bytes, content: bytes) -> Iterator[Match]:
@@ -121,11 +123,14 @@ def _compiled(pattern: bytes) -> Any:
     return re2.compile(pattern, options)
 
 
-@cache
-def _compiled_set(patterns: tuple[bytes, ...]) -> Any:
+def pattern_set(patterns: Sequence[bytes]) -> Any:
+    """Its `Match(content)` gives the indexes of the patterns that occur, or None."""
     re2, options = _engine()
     compiled = re2.Set.SearchSet(options)
     for pattern in patterns:
         compiled.Add(pattern)
     compiled.Compile()
     return compiled
+
+
+_lasting_set = cache(pattern_set)

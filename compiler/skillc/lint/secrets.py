@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+from base64 import b64decode
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
@@ -79,10 +80,20 @@ def _is_made_up(kind: Kind, value: bytes) -> bool:
 
 def _looks_random(value: bytes) -> bool:
     """Words and identifiers stay in one class of character for long; random text keeps changing."""
+    if re.search(rb"(?i)pass|secret|token|test|demo", value) or _spells_words(value):
+        return False
     classes = [(c in b"0123456789") + 2 * (65 <= c <= 90) for c in value[:200] if bytes([c]).isalnum()]
     changes = sum(one != other for one, other in pairwise(classes))
     counting = sum(other - one == 1 for one, other in pairwise(value[:200]))
     return len(classes) >= 12 and 1 in classes and changes > 0.3 * len(classes) > counting
+
+
+def _spells_words(value: bytes) -> bool:
+    """Whether it is base64 for something like `user:password`."""
+    try:
+        return re.search(rb"(?i)user|pass|secret|token|example", b64decode(value + b"==")) is not None
+    except ValueError:
+        return False
 
 
 def _judge(kind: Kind, text: Text, match: Match) -> Diagnostic | None:
@@ -92,7 +103,13 @@ def _judge(kind: Kind, text: Text, match: Match) -> Diagnostic | None:
     if kind.rule is rules.POSSIBLE_SECRET:
         surer = any(KINDS[index].rule is not kind.rule for index in occurring(_PATTERNS, value))
         is_token = kind.name == "JSON Web Token"
-        if surer or not _looks_random(value) or (value.startswith(b"eyJ") and not is_token):
+        is_public = re.search(rb"(?i)public\w*\W*$", text.before(match.start(1)))
+        if (
+            surer
+            or is_public
+            or not _looks_random(value.rpartition(b".")[2] if is_token else value)
+            or (value.startswith(b"eyJ") and not is_token)
+        ):
             return None
     # The fingerprint tells one secret from another, so that a baseline does not cover a replacement.
     fingerprint = hashlib.sha256(b"".join(value.split())).hexdigest()[:6]
@@ -150,3 +167,10 @@ def _spans(content: bytes) -> Iterator[tuple[int, int, int]]:
             )
             if not is_code and not _is_made_up(kind, match[1]):
                 yield match.start(1), index, match.end(1)
+
+
+def redact_messages(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """Any rule's message may quote a line that holds a secret."""
+    if not find_secrets("\n".join(found.message for found in diagnostics)):
+        return diagnostics
+    return [found._replace(message=redact(found.message)) for found in diagnostics]

@@ -1,0 +1,169 @@
+"""Lints a loaded library. Only the skills whose files have changed are read again."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress as ignoring
+from functools import partial
+
+from skillc.base.diagnostics import Diagnostic, errors, freeze, thaw
+from skillc.base.errors import Refusal
+from skillc.base.parallel import parallel_map
+from skillc.base.paths import (
+    CONFIG,
+    EVALS,
+    KNOWLEDGE,
+    PACKS,
+    SHARED,
+    TAXONOMY,
+    ancestors,
+    basename,
+    is_junk,
+    join,
+    parent,
+)
+from skillc.lint import rules
+from skillc.lint.comments import Comment
+from skillc.lint.secrets import redact_messages
+from skillc.lint.skill import Checked, check_file, check_skill, source_paths
+from skillc.lint.suppression import Findings, apply_settings, with_default_severity
+from skillc.source.model import Library
+from skillc.source.scan import scan
+from skillc.trees.cache import load_cache, save_cache
+from skillc.trees.tree import FILE, Tree
+from skillc.trees.work import WorkTree
+
+_CACHE = "lint"
+
+
+def lint_library(
+    library: Library, skills: Collection[str] | None = None, *, suppress: bool = True
+) -> Findings:
+    """The library's own diagnostics and lint's, for all of it or for the named skills.
+
+    Without `suppress`, nothing that the library says of itself can hide or lower a finding.
+    """
+    chosen = (
+        library.skills.values() if skills is None else [s for n, s in library.skills.items() if n in skills]
+    )
+    sources = {skill.name: source_paths(skill) for skill in chosen}
+    owned = {path for paths in sources.values() for path in paths}
+    others = dict.fromkeys(private_files(library.tree, {parent(path) for path in owned}), False)
+    found = list(library.diagnostics)
+    if skills is None:
+        others |= _records(library.tree)
+        others |= dict.fromkeys(_sources_of_no_skill(library, owned, found), True)
+    files = library.tree.files([*owned, *others])
+
+    jobs: dict[str, Callable[[], Checked]] = {}
+    policy = repr(library.settings.data.get("lint"))
+    for skill in chosen:
+        built = [
+            file for content in (skill.content, *skill.variants.values()) for file in content.files.values()
+        ]
+        inputs = [policy, *skill.sources, *skill.content.files, *sources[skill.name]]
+        inputs += [file.digest for file in (*built, *map(files.__getitem__, sources[skill.name]))]
+        jobs[_key(skill.folder, *inputs)] = partial(check_skill, library, skill, files)
+    for path, reaches_agent in others.items():
+        job = partial(check_file, library.tree, files[path], reaches_agent=reaches_agent)
+        jobs[_key(path, files[path].digest, str(reaches_agent))] = job
+    described = [
+        (s.entry, s.name, s.description, s.lines, s.contract, s.manual_only) for s in library.skills.values()
+    ]
+    if len(described) > 1:
+        jobs[_key(repr(described))] = partial(_lookalikes, library)
+    checked = _run(library.tree, jobs, is_everything=skills is None)
+
+    found += _without_borrowed(library, thaw(row for rows, _ in checked for row in rows))
+    ordered = sorted({with_default_severity(one) for one in redact_messages(found)})
+    comments = {Comment._make(row) for _, rows in checked for row in rows}
+    findings = apply_settings(library, ordered, comments) if suppress else Findings(ordered)
+    if skills is None:
+        return findings
+    folders = {skill.folder for skill in chosen}
+    unloaded = set(skills) - sources.keys()
+
+    def is_chosen(path: str) -> bool:
+        return path in owned or any(up in folders or basename(up) in unloaded for up in ancestors(path))
+
+    return findings._replace(diagnostics=[one for one in findings.diagnostics if is_chosen(one.path)])
+
+
+def _key(*inputs: str) -> str:
+    return hashlib.sha256("\0".join(inputs).encode(errors="backslashreplace")).hexdigest()
+
+
+def _run(tree: Tree, jobs: dict[str, Callable[[], Checked]], *, is_everything: bool) -> list[Checked]:
+    """Each job's key names all that it depends on. The cache is not the build's, which a build prunes."""
+    root = tree.root if isinstance(tree, WorkTree) else None
+    known: dict[str, Checked] = (root and load_cache(root, _CACHE)) or {}
+    new = [key for key in jobs if key not in known]
+    known.update(zip(new, parallel_map(lambda key: jobs[key](), new, 50), strict=True))
+    if new and isinstance(tree, WorkTree) and tree.snapshot.writable:
+        save_cache(tree.root, _CACHE, {key: known[key] for key in jobs} if is_everything else known)
+    return [known[key] for key in jobs]
+
+
+def private_files(tree: Tree, folders: Collection[str]) -> list[str]:
+    """`.env` files beside the sources, unless Git ignores them. No build copies one, but Git would."""
+    paths = [
+        join(folder, name)
+        for folder in sorted(folders)
+        for name, kind in tree.entries(folder).items()
+        if name.startswith(".env") and kind == FILE and is_junk(name)
+    ]
+    ignored = (
+        tree.never_added("private files", paths, map(parent, paths)) if isinstance(tree, WorkTree) else {}
+    )
+    return [path for path in paths if path not in ignored]
+
+
+def _records(tree: Tree) -> dict[str, bool]:
+    """The library's other files, each with whether its text reaches an agent."""
+    found = {path: path == TAXONOMY for path in (CONFIG, TAXONOMY) if tree.kind(path) == FILE}
+    for folder in (PACKS, KNOWLEDGE, EVALS):
+        paths = [
+            path
+            for path, kind in tree.walk(folder)
+            if kind == FILE and not any(map(is_junk, path.split("/")))
+        ]
+        ignored = tree.ignored(folder) if paths and tree.has_ignore_file() else frozenset()
+        found |= {path: folder == PACKS for path in paths if ignored.isdisjoint((path, *ancestors(path)))}
+    return found
+
+
+def _sources_of_no_skill(library: Library, owned: set[str], found: list[Diagnostic]) -> Iterator[str]:
+    """The files of skills that did not load, and shared files that nothing uses, which are reported."""
+    is_broken = bool(errors(library.diagnostics))
+    if not is_broken and library.tree.kind(SHARED) is None:
+        return
+    with ignoring(Refusal):  # the library has it among its diagnostics
+        sources = scan(library.tree)
+        yield from (real for own in sources.skills.values() for real in own.values() if real not in owned)
+        for path, real in sources.shared.items():
+            if real not in owned:
+                yield real
+                if not is_broken and basename(path).lower() != "readme.md":
+                    fix = "Link to it or include it from a skill, or remove it."
+                    found.append(
+                        rules.ORPHAN.at(f"{SHARED}/{path}", "no skill uses this shared file", fix=fix)
+                    )
+
+
+def _without_borrowed(library: Library, found: list[Diagnostic]) -> list[Diagnostic]:
+    """A file that another skill links to is no orphan."""
+    borrowed = {
+        f"{library.skills[ref.skill].folder}/{ref.path}"
+        for skill in library.skills.values()
+        for refs in skill.content.links.values()
+        for ref in refs.values()
+        if ref.skill != skill.name and ref.skill in library.skills
+    }
+    return [one for one in found if one.code != rules.ORPHAN.code or one.path not in borrowed]
+
+
+def _lookalikes(library: Library) -> Checked:
+    from skillc.lint.lookalikes import in_library
+
+    return freeze(in_library(library)), []
