@@ -10,8 +10,8 @@ from typing import NamedTuple
 from skillc.base import limits
 from skillc.base.paths import ENTRY
 from skillc.base.text import shorten
-from skillc.formats.tools import tool_list
 from skillc.formats.markdown import MARKDOWN_SUFFIXES
+from skillc.formats.tools import tool_list
 from skillc.source.model import Library, Record, Skill
 from skillc.trees.tree import File
 

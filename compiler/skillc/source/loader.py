@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
+from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal
-from skillc.base.paths import CONTRACT, DATASETS, PACKS
+from skillc.base.paths import CONTRACT, DATASETS, KNOWLEDGE, PACKS, SOURCE, is_within
 from skillc.source import rules
 from skillc.source.linker import Linker
 from skillc.source.model import Library, Settings, Skill
@@ -17,11 +18,45 @@ from skillc.source.scan import scan
 from skillc.source.settings import load_settings
 from skillc.source.skills import Draft, read_skills
 from skillc.source.taxonomy import Taxonomy, categories_of, read_taxonomy, with_members
-from skillc.trees.tree import Tree
+from skillc.trees.tree import FOLDER, Tree
+
+CANARIES = f"{SOURCE}/_canary"
 
 
 def load(tree: Tree) -> Library:
     """Never raises for bad sources: the library has what could be read, and every diagnostic."""
+    library = _load_tree(tree)
+    root = tree.find(CANARIES, FOLDER)
+    return _with_canaries(library, root) if root else library
+
+
+def _with_canaries(library: Library, root: str) -> Library:
+    """Give each target that a canary leaves out the library as it is without that change."""
+    from skillc.source.canary import Overlay, read_canaries
+
+    records = Records(library.tree)
+    canaries = read_canaries(records, root)
+    earlier: dict[tuple[str, ...], Library] = {}
+    held_back = {}
+    for target in library.settings.targets:
+        withheld = [canary for canary in canaries if target.name not in canary.targets]
+        if key := tuple(canary.proposal for canary in withheld):
+            if key not in earlier:
+                previous = {path: file for canary in withheld for path, file in canary.previous.items()}
+                earlier[key] = _load_tree(Overlay(library.tree, previous))
+            held_back[target.name] = earlier[key]
+    known = set(library.diagnostics)
+    for key, other in earlier.items():
+        # A pattern may name a skill that the canary adds; no target is built from patterns.
+        for found in errors(other.diagnostics):
+            if found not in known and not is_within(found.path, KNOWLEDGE):
+                message = f"{found.message}, in the targets that the canary {', '.join(key)} leaves out"
+                fix = "Promote the canary in full, or roll it back, before building on it."
+                records.add(found._replace(message=message, fix=fix))
+    return library._replace(held_back=held_back, diagnostics=sorted(known.union(records.diagnostics)))
+
+
+def _load_tree(tree: Tree) -> Library:
     records = Records(tree)
     settings = load_settings(records)
     try:

@@ -1,0 +1,1 @@
+"""What a Git change does to a library, and whether it may."""

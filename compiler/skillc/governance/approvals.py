@@ -1,0 +1,87 @@
+"""Records a person's approval in a proposal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from skillc.base.errors import Refusal
+from skillc.base.state import write_atomically
+from skillc.formats.editing import edit_yaml
+from skillc.formats.yaml import Keys
+from skillc.governance import rules
+from skillc.governance.change import Change
+from skillc.governance.check import judge_proposal, policy_for
+from skillc.governance.claims import approval_problems
+from skillc.governance.demands import PROMOTION, Demand, needed
+from skillc.governance.ledger import Filed, Ledger, new_record, now, place_on_disk, proposal_digest
+from skillc.governance.locate import find_current, not_found
+from skillc.governance.policy import Policy, Signer, same_name
+from skillc.governance.spans import Revisions
+from skillc.source.model import Record
+from skillc.trees.work import WorkTree
+
+
+class Approved(NamedTuple):
+    proposal: Filed
+    added: list[Record]  # empty if they were all there already
+    demands: list[Demand]  # what they allow
+    policy: Policy
+
+
+def approve(
+    work: WorkTree,
+    its_id: str,
+    *,
+    by: str,
+    reason: str | None = None,
+    kinds: Sequence[str] = (),
+    key: str | None = None,
+    base: str | None = None,
+) -> Approved:
+    """With no `kinds`, every approval that the change calls for, or else `promotion`."""
+    revisions, ledger = Revisions(work), Ledger(work)
+    proposal = ledger.proposal(its_id)
+    span = find_current(revisions, proposal, base)
+    if span is None:
+        raise not_found(revisions, proposal)
+    change, policy = Change(span), policy_for(span, revisions.tree(revisions.head))
+    earlier = proposal.data.get("approvals", [])
+    given = {
+        one["type"]
+        for number, one in enumerate(earlier)
+        if same_name(one["approvedBy"], by) and not approval_problems(ledger, policy, proposal, number)
+    }
+    wanted = [kind for kind in dict.fromkeys(kinds or needed(change) or [PROMOTION]) if kind not in given]
+    if not wanted:
+        return Approved(proposal, [], [], policy)
+    if ledger.decisions(its_id):
+        raise Refusal(rules.DECISION.at(proposal.path, f"this is already {ledger.state(its_id)}"))
+    verdict = judge_proposal(change, ledger, policy, proposal)
+    if void := [found for found in verdict.diagnostics if found.code == rules.PROPOSAL_STALE.code]:
+        raise Refusal(*void)
+    allowed = [demand for demand in verdict.demands if demand.approval in wanted]
+    answered = {demand.diagnostic for demand in allowed}
+    remaining = verdict._replace(
+        diagnostics=[found for found in verdict.diagnostics if found not in answered]
+    )
+    common = {
+        "approvedBy": by,
+        "approvedAt": now(),
+        "proposalDigest": proposal_digest(proposal),
+    }
+    common |= {key: value for key, value in (("reason", reason), ("rollbackRevision", span.base)) if value}
+    unsigned = [{"type": kind, **common, "evaluation": remaining.evaluation()} for kind in wanted]
+    added = [
+        Signer(by, key).endorse(one, policy, proposal.data["authorship"], work.root, proposal.path)
+        for one in new_record("proposal", its_id, proposal.data | {"approvals": unsigned}).data["approvals"]
+    ]
+    content = b"".join(work.chunks(work.file(proposal.path)))
+    edits: dict[Keys, Any] = (
+        {("approvals", len(earlier) + n): one for n, one in enumerate(added)}
+        if earlier
+        else {("approvals",): added}
+    )
+    write_atomically(place_on_disk(work, proposal.path), edit_yaml(content, edits, proposal.path))
+    work.refresh()
+    return Approved(proposal, added, allowed, policy)

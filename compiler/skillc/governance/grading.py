@@ -1,0 +1,204 @@
+"""How a change alters what skills are graded by: gates, baselines, held-out data and governance."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.errors import Refusal
+from skillc.base.paths import CONFIG
+from skillc.base.text import count
+from skillc.evaluation.datasets import Dataset
+from skillc.evaluation.trigger_cases import TriggerCase, trigger_cases
+from skillc.formats.text import decode
+from skillc.formats.yaml import parse_yaml
+from skillc.governance import policy, rules
+from skillc.governance.change import Change
+from skillc.governance.ledger import canonical
+from skillc.governance.yardstick import GATE_FILES, Yardstick, carried, is_about, names_in
+from skillc.source.model import Record
+
+if TYPE_CHECKING:
+    from skillc.governance.measure import Measurement
+
+_ROUNDING = 1e-6
+
+
+class Alteration(NamedTuple):
+    path: str
+    what: str
+    weakenings: list[str]
+
+
+class Grading:
+    def __init__(self, change: Change) -> None:
+        self.change = change
+        self.before, self.after = Yardstick(change.span.before), Yardstick(change.span.after)
+
+    @cached_property
+    def measurement(self) -> Measurement | None:
+        """None if no skill changes, or the base has nothing to measure with."""
+        if not self.change.touches_skills:
+            return None
+        triggers: list[TriggerCase] = self.before.read(lambda _: trigger_cases(self.change.before)) or []
+        if not (self.before.datasets or self.before.gates or triggers):
+            return None
+        from skillc.governance.measure import measure
+
+        return measure(self.change, self.before, triggers)
+
+    def problems(self) -> list[Diagnostic]:
+        """Ask last. Data that cannot be read must not open the gate."""
+        found = list(set(self.after.problems) - set(self.before.problems))
+        for one in self.before.problems if self.change.touches_skills else ():
+            message = f"the base's data cannot be read, so nothing was measured: {one.message}"
+            found.append(
+                rules.GATE_MISSED.at(one.path, message, fix="Mend it first, in a change of its own.")
+            )
+        return found
+
+    @cached_property
+    def alterations(self) -> list[Alteration]:
+        """Carrying a rename through, or dropping a deleted skill's cases, is none."""
+        found, old, new = list[Alteration](), self.before.files, self.after.files
+        if not self.after.problems:
+            ids = sorted(self.before.datasets.keys() | self.after.datasets.keys())
+            found += filter(
+                None, (self._dataset(self.before.datasets.get(i), self.after.datasets.get(i)) for i in ids)
+            )
+        for path in sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path)):
+            what = "changes" if path in old and path in new else "is added" if path in new else "is removed"
+            if path in GATE_FILES:
+                found.append(Alteration(path, f"this gate {what}", self._weaker_gates(path)))
+            elif (weaker := self._weaker_baseline(path)) is not None:
+                found.append(Alteration(path, f"this baseline {what}", weaker))
+        was, now = (policy.policy_of(library.settings) for library in (self.change.before, self.change.after))
+        if was != now:
+            found.append(Alteration(CONFIG, "`governance` changes", list(policy.weakenings(was, now))))
+        return found
+
+    def _dataset(self, old: Dataset | None, new: Dataset | None) -> Alteration | None:
+        dataset, change = old or new, self.change
+        if not dataset or not any(one and (one.held_out or one.protected) for one in (old, new)):
+            return None
+        if old is None:
+            return Alteration(dataset.path, f"the held-out or protected set {dataset.id} is added", [])
+        if new and (old.path, old.file_digest) == (new.path, new.file_digest):
+            return None
+        dropped = {
+            carried(one, change.renamed, ())["prompt"]
+            for one in old.examples
+            if is_about(one, change.removed)
+        }
+
+        def cases(one: Dataset | None) -> Counter[bytes]:
+            examples = (
+                carried(e, change.renamed, change.removed) for e in (one.data["examples"] if one else ())
+            )
+            return Counter(canonical(example) for example in examples if example["prompt"] not in dropped)
+
+        was, now = cases(old), cases(new)
+        in_place = not new or (old.path, old.data | {"examples": []}) == (
+            new.path,
+            new.data | {"examples": []},
+        )
+        if was == now and in_place and self._mentions(old):
+            return None
+        weaker = []
+        if old.held_out or old.protected:
+            if new is None:
+                weaker.append(f"the {old.split} set {old.id} is removed or renamed")
+            elif lost := (was - now).total():
+                weaker.append(f"{old.id}: {count(lost, 'case')} removed or altered")
+            if new and old.held_out and not new.held_out:
+                weaker.append(f"{old.id} is relabelled from {old.split} to {new.split}")
+            if new and old.protected and not new.protected:
+                weaker.append(f"{old.id} is no longer protected")
+        return Alteration(
+            old.path, f"the {old.split} set {old.id} {'changes' if new else 'is removed'}", weaker
+        )
+
+    def _mentions(self, dataset: Dataset) -> bool:
+        """Whether it names a skill that the change renames or deletes."""
+        gone = self.change.removed | self.change.renamed.keys()
+        return any(
+            gone & names_in(one) or carried(one, self.change.renamed, ())["prompt"] != one["prompt"]
+            for one in dataset.examples
+        )
+
+    def _weaker_gates(self, path: str) -> list[str]:
+        if path not in self.after.files:
+            return ["the gate is removed"]
+        if path not in self.before.files and path != GATE_FILES[0]:
+            return []
+        try:
+            old, new = (self._gate_values(side, path) for side in (self.before, self.after))
+        except Refusal:
+            return ["the gate cannot be read on both sides"]
+        return [
+            f"{name} goes from {old.get(name, 'unset')} to {new.get(name, 'unset')}"
+            for name in sorted(old.keys() | new.keys())
+            if _is_looser(name.rpartition(".")[2], old.get(name), new.get(name))
+        ]
+
+    def _gate_values(self, side: Yardstick, path: str) -> Record:
+        if path == GATE_FILES[0]:
+            return dict(_leaves(side.gates or {}))
+        return dict(_leaves(parse_yaml(decode(side.tree.read(side.tree.find(path) or path))).data))
+
+    def _weaker_baseline(self, path: str) -> list[str] | None:
+        """None if it is only recorded again, truthfully, for a rename or deletion."""
+        from skillc.evaluation.baselines import BASELINE, load_baseline
+
+        if path != BASELINE:
+            return ["a baseline is edited or removed"] if path in self.before.files else []
+        old, new = (side.read(load_baseline) or {} for side in (self.before, self.after))
+        follows = bool(old and (self.change.removed or self.change.renamed))
+        measured = self.measurement.after.measurements if follows and self.measurement else {}
+        weaker = []
+        for its_id, entry in old.items():
+            for metric, was in entry["metrics"].items():
+                now, rate = (
+                    new.get(its_id, {}).get("metrics", {}).get(metric),
+                    measured.get(its_id, {}).get(metric),
+                )
+                if rate and rate.value is None:
+                    continue  # its cases went with the skill
+                if now is None or now < min(was, rate.value or 0 if rate else was) - _ROUNDING:
+                    weaker.append(
+                        f"{its_id}: {metric} goes from {was} to {'nothing' if now is None else now}"
+                    )
+        return None if follows and not weaker else weaker
+
+    def still_expecting(self, gone: Collection[str]) -> Iterator[tuple[str, str]]:
+        for dataset in self.after.datasets.values() if gone else ():
+            named = Counter(name for one in dataset.examples for name in names_in(one) if name in gone)
+            yield from (
+                (dataset.path, f"this names {name} in {count(n, 'case')}") for name, n in named.items()
+            )
+
+
+def _leaves(data: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(data, dict):
+        for key, value in data.items():
+            yield from _leaves(value, f"{name}.{key}".lstrip("."))
+    elif name != "schemaVersion":
+        yield name, data
+
+
+def _is_looser(key: str, old: Any, new: Any) -> bool:
+    """A number is a floor unless its name starts with `max`. What is not understood counts as looser."""
+    if old == new:
+        return False
+    if isinstance(old, bool) or isinstance(new, bool):
+        return new is not True or key.startswith("allow")
+    if all(value is None or isinstance(value, int | float) for value in (old, new)):
+        if key.startswith("max"):
+            return bool((new or 0) > (old or 0))
+        return new is None or bool(new < (old or 0))
+    if isinstance(old, list) and isinstance(new, list):
+        return any(item not in new for item in old)
+    return old is not None
