@@ -1,0 +1,1 @@
+"""Commands that write sources: init, new, import, adopt, rename and bump."""

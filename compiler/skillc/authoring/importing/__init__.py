@@ -1,0 +1,1 @@
+"""`import`: copies skills from any layout into the sources, so that they build."""

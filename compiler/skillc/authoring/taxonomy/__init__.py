@@ -1,0 +1,1 @@
+"""`new taxonomy`: drafts categories from the source folders and the descriptions."""
