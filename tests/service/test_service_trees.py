@@ -166,7 +166,11 @@ def test_maps_types_and_inherited_defaults(lib):
     assert "--context userId" in lib.run("service", "run", "shop", "order", "go", *typed, code=2).err
     assert params(call(lib, "order", "go", *typed, "--context", "userId=u1")) == {
         "where": {"id": {"$eq": 9007199254740993}, "owner": "u1", "live": True, "kind": "a"},
-        "urgent": True, "tags": ["a", "b"], "pageSize": 7, "extra": [1], "page": 2,
+        "urgent": True,
+        "tags": ["a", "b"],
+        "pageSize": 7,
+        "extra": [1],
+        "page": 2,
     }
 
 
@@ -281,3 +285,12 @@ def test_fuzzed_manifests_load_or_are_refused():
         except Refusal as refusal:
             assert refusal.diagnostics
     assert 30 < loaded < 270
+
+
+def test_the_import_command_takes_a_registry(lib, tmp_path):
+    services = [{"manifest": with_action(None) | {"service": code}} for code in ("shop", "crm")]
+    (tmp_path / "service.json").write_text(json.dumps({"services": services}))
+    lib.run("import", tmp_path / "service.json")
+    lib.run("build")
+    assert "skillc service run crm order go" in lib.read("skills/crm/references/service-commands.md")
+    assert call(lib, "order", "go")[:4] == ["data", "filter", "--code", "d1"]

@@ -95,16 +95,14 @@ def _candidate(name: str, runs: list[Run]) -> Candidate:
     entry = _entry(name, steps)
     findings = sorted({found.code for found in scan_file(entry.encode(), ENTRY)})
     synthetic = sum(run.synthetic for run in (*sources, *reproduced))
+    agreed = f"{len(sources)} of {len(eligible)} successful training traces take these steps"
+    detours = {step for path in paths if follows(path, procedure) for step in path} - set(procedure)
     gates = [
-        Gate(
-            "agreement",
-            True,
-            f"{len(sources)} of {len(eligible)} successful training traces take these steps",
-        ),
+        Gate("agreement", True, f"{agreed}; {count(len(detours), 'other step')} left out"),
         Gate(
             "held-out",
             bool(reproduced),
-            f"{len(reproduced)} of {len(trials)} successful held-out traces do too",
+            f"{len(reproduced)} of {len(trials)} successful held-out traces take them",
         ),
         Gate("safety", not findings, f"the safety lint found {', '.join(findings) or 'nothing'}"),
         Gate("real-evidence", not synthetic, f"{synthetic} of those traces are synthetic"),

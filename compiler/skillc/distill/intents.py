@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -41,7 +42,7 @@ def general_intent(tool: str, intent: str, raw: Iterable[str]) -> str:
 
 @cache
 def _prose(text: str) -> str:
-    line = text.strip().partition("\n")[0]
+    line = unicodedata.normalize("NFKC", text).strip().partition("\n")[0]
     line = _QUOTED.sub(_GAP, _CREDENTIAL.sub(r"\1", redact(line))).partition(": ")[0]
     if program := _PROGRAM.search(line):
         line = line[: program.start()] + _GAP
@@ -49,7 +50,9 @@ def _prose(text: str) -> str:
         # An unknown program comes before its options, and nothing says how many words before.
         lead = re.match(r".* (?:with|using|via|by) ", line[: syntax.start()])
         line = (lead[0] if lead else "") + _GAP
-    tokens = [token.rstrip(".,;:!?") for token in re.findall(r"[^\s，。；：、！？]+", line)[:_MOST_WORDS]]
+    tokens = [
+        token.rstrip(".,;:!?") for token in re.split(r"[\s。、]+|(?<![ -~])[,;:]", line.strip())[:_MOST_WORDS]
+    ]
     kept = _joined([token if _is_plain(token) else "" for token in tokens])
     # A verb whose object has gone says less than the tool does.
     return kept if " " in kept or len(tokens) == 1 or is_unspaced(kept) else ""

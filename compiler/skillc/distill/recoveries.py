@@ -51,15 +51,25 @@ def draft_patterns(name: str, runs: Sequence[Run], vocabulary: Vocabulary) -> di
     grouped: dict[int, list[Recovery]] = {}
     for one in (*(found for run in runs for found in within(run, vocabulary)), *across(runs, vocabulary)):
         grouped.setdefault(vocabulary.number(one.failing[0]) if one.failing else -1, []).append(one)
-    return dict(_pattern(name, group, vocabulary) for group in grouped.values())
+    remedies = {key: _usual_remedy(group, vocabulary) for key, group in grouped.items()}
+    # Whole runs that differ in nothing from the ones that failed teach nothing.
+    return dict(
+        _pattern(name, group, remedies[key]) for key, group in grouped.items() if key >= 0 or remedies[key]
+    )
 
 
-def _pattern(name: str, group: list[Recovery], vocabulary: Vocabulary) -> tuple[str, dict[str, Any]]:
+def _usual_remedy(group: list[Recovery], vocabulary: Vocabulary) -> list[str]:
+    """The steps that at least half of the recoveries took."""
+    wordings: dict[int, list[str]] = {}
+    for one in group:
+        for number, intent in {vocabulary.number(step): step.intent for step in one.remedy}.items():
+            wordings.setdefault(number, []).append(intent)
+    return [shared_wording(intents) for intents in wordings.values() if 2 * len(intents) >= len(group)]
+
+
+def _pattern(name: str, group: list[Recovery], remedy: list[str]) -> tuple[str, dict[str, Any]]:
     failing = [step for one in group for step in one.failing]
-    remedies: dict[int, list[str]] = {}
-    for step in (step for one in group for step in one.remedy):
-        remedies.setdefault(vocabulary.number(step), []).append(step.intent)
-    done = "; ".join(shared_wording(intents) for intents in list(remedies.values())[:_MOST_STEPS_TOLD])
+    done = "; ".join(remedy[:_MOST_STEPS_TOLD])
     if failing:
         what = shared_wording([step.intent for step in failing])
         its_id = f"{name}-recovery-{digest_of(what.encode())[7:15]}"
@@ -76,7 +86,7 @@ def _pattern(name: str, group: list[Recovery], vocabulary: Vocabulary) -> tuple[
         "rootCause": "Not established: the traces show what was done, and not why it worked.",
         "response": f"Before trying again: {done}."
         if done
-        else "Try again; nothing else was done differently.",
+        else "Try again; the recoveries had no other step in common.",
         "confidence": "hypothesis",
         "evidence": [
             {"kind": "task-run", "digest": digest, "note": _note(run)} for digest, run in sorted(runs.items())

@@ -60,6 +60,8 @@ def read_runs(paths: Sequence[str]) -> list[Run]:
                 raise Refusal(*problems)
     if problems:
         raise Refusal(*problems)
+    if not runs:
+        raise Refusal(rules.TRAJECTORY.at(paths[0], "there is no trace here"))
     return list(runs.values())
 
 

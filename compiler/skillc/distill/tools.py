@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import unicodedata
+from functools import cache
 from typing import Any
 
 from skillc.lint.secrets import redact
@@ -60,10 +62,12 @@ _WRAPPERS = re.compile(
 )
 
 
+@cache
 def tool_name(written: str) -> str:
     """A name such as `Bash(rm -rf x)` holds its input too."""
-    name = re.match(r"[A-Za-z_][\w.:-]{0,63}(?![\w./\\:-])", redact(written[:200].strip()), re.ASCII)
-    return name[0] if name else "tool"
+    text = redact(unicodedata.normalize("NFKC", written[:200]).strip())
+    name = re.match(r"\w[\w.:-]{0,63}(?![\w./\\:-])", text)
+    return name[0].rstrip(".:") if name else "tool"
 
 
 def tool_kind(name: str) -> str:
