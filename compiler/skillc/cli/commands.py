@@ -13,7 +13,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "new": ("new:new", "Scaffold a skill, category, pack, pattern or taxonomy."),
         "import": ("importing:import_skills", "Adopt skills from a folder, Git URL or zip."),
         "lint": ("lint:lint", "Find mistakes and risks in skills."),
-        "explain": ("lint:explain", "Say what a diagnostic code means."),
+        "explain": ("lint_explain:explain", "Say what a diagnostic code means."),
         "adopt": ("editing:adopt", "Carry a hand edit in an output back to its source."),
         "rename": ("editing:rename", "Rename a skill everywhere it is mentioned."),
         "bump": ("editing:bump", "Raise the version of each skill that changed."),

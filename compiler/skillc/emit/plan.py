@@ -42,14 +42,14 @@ class Plan(NamedTuple):
         ]
 
 
-def make_plan(library: Library) -> Plan:
-    """For a library with no errors."""
+def make_plan(library: Library, *, indexes: bool = True) -> Plan:
+    """For a library with no errors. Without `indexes` it leaves out `build/`, which reports nothing."""
     records = Records(library.tree)
     problems = records.diagnostics
     _check_selectors(library, records)
     plugins = plugins_of(library)
     projections = _projections(library, _targets(library, plugins, records))
-    loose = index_files(library) | plugin_files(library, plugins)
+    loose = (index_files(library) if indexes else {}) | plugin_files(library, plugins)
     regions = readme_regions(library, problems)
     files: dict[str, File] = {}
     for projection in projections:
@@ -62,8 +62,9 @@ def make_plan(library: Library) -> Plan:
             if is_within(path, root):
                 problems.append(OUTPUT_PATH.at(CONFIG, f"{path} would be inside the output folder {root}"))
     files |= loose
-    digests = {path: region.digest for path, region in regions.items()}
-    files[MANIFEST] = File.of(render_manifest(files, digests), "")
+    if indexes:
+        digests = {path: region.digest for path, region in regions.items()}
+        files[MANIFEST] = File.of(render_manifest(files, digests), "")
     return Plan(files, regions, projections, sorted(set(problems)))
 
 

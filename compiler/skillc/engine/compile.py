@@ -17,11 +17,11 @@ class Compiled(NamedTuple):
     diagnostics: list[Diagnostic]
 
 
-def compile_tree(tree: Tree, *, check_hosts: bool = True) -> Compiled:
+def compile_tree(tree: Tree, *, check_hosts: bool = True, indexes: bool = True) -> Compiled:
     library = load(tree)
     if errors(library.diagnostics):
         return Compiled(library, None, library.diagnostics)
-    plan = make_plan(library)
+    plan = make_plan(library, indexes=indexes)
     diagnostics = library.diagnostics + plan.diagnostics
     if check_hosts and not errors(plan.diagnostics):
         diagnostics += host_diagnostics(library, plan)
