@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import io
 import json
 import re
+import zipfile
 from importlib.metadata import distribution
 from pathlib import Path
 
 import skillc
 from skillc.base.errors import UsageError
 from skillc.base.paths import is_junk
-from skillc.formats.archive import Member, write_zip
 from skillc.git.remote import without_credentials
 
 
@@ -43,8 +44,10 @@ def own_wheel() -> tuple[str, bytes]:
     record = f"{stem}.dist-info/RECORD"
     rows = [f"{path},sha256={_wheel_digest(data)},{len(data)}\n" for path, data in sorted(contents.items())]
     contents[record] = "".join([*rows, f"{record},,\n"]).encode()
-    members = {path: Member(data, False, False) for path, data in contents.items()}
-    return f"{stem}-py3-none-any.whl", write_zip(members)
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as wheel:
+        for path, data in sorted(contents.items()):
+            wheel.writestr(zipfile.ZipInfo(path), data, zipfile.ZIP_DEFLATED)
+    return f"{stem}-py3-none-any.whl", stream.getvalue()
 
 
 def _wheel_digest(content: bytes) -> str:

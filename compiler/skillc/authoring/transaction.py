@@ -112,7 +112,7 @@ def _take_all(root: str, steps: list[Step]) -> None:
         for source, destination, replaces in reversed(taken):
             if os.path.lexists(f"{root}/{source}"):
                 continue
-            if replaces:
+            if replaces:  # staged again first, so that a kill here still leaves a list that can be finished
                 shutil.copy2(f"{root}/{destination}", f"{root}/{source}", follow_symlinks=False)
                 os.replace(f"{root}/{source}.old", f"{root}/{destination}")
             else:
@@ -131,7 +131,7 @@ def _finish(root: str) -> str:
             if not os.path.lexists(f"{root}/{source}"):
                 continue
             there = f"{root}/{destination}"
-            if _identity(there) == replaces and os.path.isdir(parent(there)):
+            if _identity(there) in (replaces, _identity(f"{root}/{source}")) and os.path.isdir(parent(there)):
                 os.replace(f"{root}/{source}", there)
             else:
                 conflicts.append((source, destination))
@@ -174,6 +174,6 @@ def _identity(absolute: str) -> str:
     if os.path.islink(absolute):
         return f"link:{os.readlink(absolute)}"
     if not os.path.isfile(absolute):
-        return "other" if os.path.exists(absolute) else ""
+        return f"other:{absolute}" if os.path.exists(absolute) else ""
     with open(absolute, "rb") as stream:
         return "sha256:" + hashlib.file_digest(stream, "sha256").hexdigest()
