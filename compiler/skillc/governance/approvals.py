@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from skillc.base.errors import Refusal
 from skillc.base.state import write_atomically
-from skillc.formats.editing import edit_yaml
+from skillc.formats.editing import REMOVE, edit_yaml
 from skillc.formats.yaml import Keys
 from skillc.governance import rules
 from skillc.governance.change import Change
@@ -62,6 +62,8 @@ def approve(
         raise Refusal(*void)
     allowed = [demand for demand in verdict.demands if demand.approval in wanted]
     answered = {demand.diagnostic for demand in allowed}
+    if span.head is None:  # it may be built after this, before it is committed
+        answered.update(found for found in verdict.diagnostics if found.code == rules.NOT_COMPILED.code)
     remaining = verdict._replace(
         diagnostics=[found for found in verdict.diagnostics if found not in answered]
     )
@@ -76,12 +78,17 @@ def approve(
         Signer(by, key).endorse(one, policy, proposal.data["authorship"], work.root, proposal.path)
         for one in new_record("proposal", its_id, proposal.data | {"approvals": unsigned}).data["approvals"]
     ]
-    content = b"".join(work.chunks(work.file(proposal.path)))
-    edits: dict[Keys, Any] = (
-        {("approvals", len(earlier) + n): one for n, one in enumerate(added)}
-        if earlier
-        else {("approvals",): added}
-    )
+    _append(work, proposal, added)
+    return Approved(proposal, added, allowed, policy)
+
+
+def _append(work: WorkTree, proposal: Filed, approvals: list[Record]) -> None:
+    """Every other byte of the file stays."""
+    content, earlier = b"".join(work.chunks(work.file(proposal.path))), proposal.data.get("approvals")
+    if earlier == []:  # or the new ones would go on one line, inside its brackets
+        content = edit_yaml(content, {("approvals",): REMOVE}, proposal.path)
+    edits: dict[Keys, Any] = {("approvals",): approvals}
+    if earlier:
+        edits = {("approvals", number): one for number, one in enumerate(approvals, len(earlier))}
     write_atomically(place_on_disk(work, proposal.path), edit_yaml(content, edits, proposal.path))
     work.refresh()
-    return Approved(proposal, added, allowed, policy)

@@ -5,21 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.errors import Refusal
-from skillc.base.paths import CONFIG
+from skillc.base.paths import CONFIG, SOURCE, is_within
 from skillc.base.text import count
-from skillc.evaluation.datasets import Dataset
+from skillc.evaluation.datasets import GATES, Dataset
 from skillc.evaluation.trigger_cases import TriggerCase, trigger_cases
-from skillc.formats.text import decode
-from skillc.formats.yaml import parse_yaml
 from skillc.governance import policy, rules
 from skillc.governance.change import Change
 from skillc.governance.ledger import canonical
-from skillc.governance.yardstick import GATE_FILES, Yardstick, carried, is_about, names_in
-from skillc.source.model import Record
+from skillc.governance.yardstick import GATE_FILES, Yardstick, carried, fixtures_of, is_about, names_in
 
 if TYPE_CHECKING:
     from skillc.governance.measure import Measurement
@@ -69,7 +65,8 @@ class Grading:
             found += filter(
                 None, (self._dataset(self.before.datasets.get(i), self.after.datasets.get(i)) for i in ids)
             )
-        for path in sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path)):
+        found += self._fixtures()
+        for path in _differing(old, new):
             what = "changes" if path in old and path in new else "is added" if path in new else "is removed"
             if path in GATE_FILES:
                 found.append(Alteration(path, f"this gate {what}", self._weaker_gates(path)))
@@ -129,25 +126,27 @@ class Grading:
             for one in dataset.examples
         )
 
+    def _fixtures(self) -> Iterator[Alteration]:
+        for dataset in self.before.held_out.values():
+            kept = (example for example in dataset.examples if not is_about(example, self.change.removed))
+            # A skill's own files are what is under test.
+            places = {place for one in kept for place in fixtures_of(one) if not is_within(place, SOURCE)}
+            for path in _differing(self.before.digests(places), self.after.digests(places)):
+                what = f"a fixture of the held-out set {dataset.id} changes"
+                yield Alteration(path, what, [what])
+
     def _weaker_gates(self, path: str) -> list[str]:
         if path not in self.after.files:
             return ["the gate is removed"]
-        if path not in self.before.files and path != GATE_FILES[0]:
-            return []
-        try:
-            old, new = (self._gate_values(side, path) for side in (self.before, self.after))
-        except Refusal:
-            return ["the gate cannot be read on both sides"]
+        old, new = self.before.thresholds, self.after.thresholds
+        own = (
+            name for name in sorted(old.keys() | new.keys()) if path == GATES or name.startswith("effect.")
+        )
         return [
-            f"{name} goes from {old.get(name, 'unset')} to {new.get(name, 'unset')}"
-            for name in sorted(old.keys() | new.keys())
+            f"{name} goes from {old.get(name, 'no limit')} to {new.get(name, 'no limit')}"
+            for name in own
             if _is_looser(name.rpartition(".")[2], old.get(name), new.get(name))
         ]
-
-    def _gate_values(self, side: Yardstick, path: str) -> Record:
-        if path == GATE_FILES[0]:
-            return dict(_leaves(side.gates or {}))
-        return dict(_leaves(parse_yaml(decode(side.tree.read(side.tree.find(path) or path))).data))
 
     def _weaker_baseline(self, path: str) -> list[str] | None:
         """None if it is only recorded again, truthfully, for a rename or deletion."""
@@ -181,24 +180,12 @@ class Grading:
             )
 
 
-def _leaves(data: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(data, dict):
-        for key, value in data.items():
-            yield from _leaves(value, f"{name}.{key}".lstrip("."))
-    elif name != "schemaVersion":
-        yield name, data
+def _is_looser(key: str, old: float | None, new: float | None) -> bool:
+    """None is no limit. A switch is a floor of 0 or 1, as is any number that is not a maximum."""
+    if old is None or new is None:
+        return old is not None
+    return new > old if key.startswith("maximum") else new < old
 
 
-def _is_looser(key: str, old: Any, new: Any) -> bool:
-    """A number is a floor unless its name starts with `max`. What is not understood counts as looser."""
-    if old == new:
-        return False
-    if isinstance(old, bool) or isinstance(new, bool):
-        return new is not True or key.startswith("allow")
-    if all(value is None or isinstance(value, int | float) for value in (old, new)):
-        if key.startswith("max"):
-            return bool((new or 0) > (old or 0))
-        return new is None or bool(new < (old or 0))
-    if isinstance(old, list) and isinstance(new, list):
-        return any(item not in new for item in old)
-    return old is not None
+def _differing(old: dict[str, str], new: dict[str, str]) -> list[str]:
+    return sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from skillc.base.paths import CONFIG, CONTRACT, ENTRY, TAXONOMY, is_within
+from skillc.base.versions import version_order
 from skillc.governance.ledger import canonical
 from skillc.source.authority import Widening, authority_of, widenings
 from skillc.source.model import Library, Skill
@@ -52,16 +53,9 @@ class SkillChange(NamedTuple):
     def unbumped(self) -> bool:
         """It stated a version, its content changed, and the version is no higher."""
         was, now = self.before and self.before.version, self.after and self.after.version
-        return bool(was and self.after and self.files) and not is_higher(now or "", was or "")
-
-
-def is_higher(version: str, other: str) -> bool:
-    def order(text: str) -> tuple[list[int], bool, list[str]]:
-        release, _, early = text.partition("+")[0].partition("-")
-        numbers = [int(number) for number in re.findall("[0-9]{1,18}", release)]
-        return numbers + [0] * (3 - len(numbers)), not early, [part.zfill(20) for part in early.split(".")]
-
-    return order(version) > order(other)
+        return bool(was and self.after and self.files) and version_order(now or "") <= version_order(
+            was or ""
+        )
 
 
 def skill_digest(skill: Skill) -> str:

@@ -8,12 +8,13 @@ from typing import Any
 from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal
 from skillc.base.text import shorten
+from skillc.base.versions import version_order
 from skillc.emit.plan import Plan, make_plan
 from skillc.governance.change import Change
 from skillc.governance.demands import APPROVALS, demands, outside_sources
 from skillc.governance.grading import Grading
 from skillc.governance.ledger import is_record
-from skillc.governance.skills import SkillChange, is_higher
+from skillc.governance.skills import SkillChange
 from skillc.governance.spans import change_digest
 from skillc.hosts.budgets import catalogs
 from skillc.hosts.views import supported_hosts, views
@@ -45,7 +46,11 @@ def summarise(change: Change) -> Record:
         "policy": [one._asdict() for one in grading.alterations],
         "catalog": _catalog(change, change.plan),
         "flips": [flip._asdict() for flip in grading.measurement.flips()] if grading.measurement else [],
-        "plugin": {"before": was, "after": now, "unbumped": change.touches_skills and not is_higher(now, was)}
+        "plugin": {
+            "before": was,
+            "after": now,
+            "unbumped": change.touches_skills and version_order(now) <= version_order(was),
+        }
         if is_plugin
         else None,
         "approvalsNeeded": [kind for kind in APPROVALS if kind in asked],

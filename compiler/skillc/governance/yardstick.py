@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from typing import TypeVar
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
 from skillc.base.paths import EVALS
-from skillc.evaluation.datasets import GATES, Dataset, load_datasets, load_gates
+from skillc.evaluation.datasets import GATES, Dataset, load_datasets, load_gates, read_optional
+from skillc.formats.schema import load_schema
 from skillc.source.model import Record
 from skillc.trees.tree import FOLDER, Tree
 
 T = TypeVar("T")
 
 BASELINES = f"{EVALS}/baselines"
-GATE_FILES = (GATES, f"{EVALS}/effect-gates.yaml")
+EFFECT_GATES = f"{EVALS}/effect-gates.yaml"
+GATE_FILES = (GATES, EFFECT_GATES)
 
 _EXPECTING = ("expectedAtoms", "expectedSpecial")
 
@@ -30,6 +33,7 @@ class Yardstick:
         self.problems: list[Diagnostic] = []
         self.datasets: dict[str, Dataset] = self.read(load_datasets) or {}
         self.gates = self.read(load_gates)
+        self.effect_gates = self.read(lambda _: read_optional(tree, EFFECT_GATES, "effect-gates"))
         self.held_out = {its_id: one for its_id, one in self.datasets.items() if one.held_out}
 
     def read(self, load: Callable[[Tree], T]) -> T | None:
@@ -40,12 +44,38 @@ class Yardstick:
             return None
 
     @cached_property
+    def thresholds(self) -> dict[str, float]:
+        """Every limit in force, stated or by default, under names such as `minimum.atomHit1`."""
+        gates, defined = self.gates or {}, load_schema("gates-release")["$defs"]
+        found = {"maximumProtectedRegression": gates.get("maximumProtectedRegression", 0)}
+        for section in ("minimum", "effect", "release"):
+            known = defined.get(section, {}).get("properties", {})
+            values = {key: one["default"] for key, one in known.items() if "default" in one}
+            values |= (self.effect_gates or {} if section == "effect" else {}) | gates.get(section, {})
+            found |= {f"{section}.{key}": value for key, value in values.items() if key != "schemaVersion"}
+        return found
+
+    def digests(self, places: Iterable[str]) -> dict[str, str]:
+        """Of each file at or below these paths, as it reads through any symlink."""
+        paths = []
+        for place in places:
+            folder = self.tree.find(place, FOLDER)
+            paths += (
+                [place + path[len(folder) :] for path, _ in self.tree.walk(folder)] if folder else [place]
+            )
+        return {path: self.tree.file(real).digest for path in paths if (real := self.tree.find(path))}
+
+    @cached_property
     def files(self) -> dict[str, str]:
-        """The digest of each gate and baseline file, as it reads through any symlink."""
-        folder = self.tree.find(BASELINES, FOLDER)
-        baselines = (BASELINES + path[len(folder) :] for path, _ in self.tree.walk(folder)) if folder else ()
-        real = {path: found for path in (*GATE_FILES, *baselines) if (found := self.tree.find(path))}
-        return {path: self.tree.file(found).digest for path, found in real.items()}
+        """The digest of each gate and baseline file."""
+        return self.digests((*GATE_FILES, BASELINES))
+
+
+def fixtures_of(example: Record) -> list[str]:
+    """The files and folders of the library that a task starts from, or is checked with."""
+    task = example["task"] if isinstance(example.get("task"), dict) else {}
+    given = (*task.get("files", {}).values(), *task.get("checkFiles", {}).values())
+    return [posixpath.normpath(one["from"]) for one in given if isinstance(one, dict)]
 
 
 def _under_test(example: Record) -> list[str]:
