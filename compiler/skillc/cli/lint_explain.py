@@ -1,7 +1,6 @@
 """`explain`, and the whole registry of rules. It is here because only the CLI may import every package."""
 
 import importlib
-from pathlib import Path
 from typing import Any
 
 import click
@@ -17,6 +16,8 @@ from skillc.lint.rules import default_severity
 
 def all_rules() -> dict[str, Rule]:
     """Every package's rules, by code."""
+    from pathlib import Path
+
     package = Path(skillc.__file__).parent
     for file in sorted(package.rglob("rules.py")):
         importlib.import_module(".".join(file.relative_to(package.parent).with_suffix("").parts))

@@ -31,6 +31,7 @@ _CONVENTIONAL = (
     r"go\.(?:mod|sum)$|tsconfig\.json$|_?meta(?:data)?\.json$|skill\.service\.)|^(?:agents|evals|hooks)/"
 )
 _NAMES_IN_A_SET = 2000
+_OPENING_BYTES = 50_000
 
 
 def check_named_paths(skill: Skill, text: Text) -> Iterator[Diagnostic]:
@@ -73,6 +74,9 @@ def check_orphans(skill: Skill, texts: Mapping[str, Text]) -> Iterator[Diagnosti
         for path in texts
         if path != ENTRY and path in skill.sources and linked.isdisjoint((path, *ancestors(path)))
     ]
+    # Most are named plainly in SKILL.md, which is much cheaper to find than every way of naming a file.
+    opening = texts[ENTRY].content[:_OPENING_BYTES]
+    unlinked = [path for path in unlinked if basename(path).encode(errors="replace") not in opening]
     left = [path for path in unlinked if not re.search(_CONVENTIONAL, path)]
     for start in range(0, len(left), _NAMES_IN_A_SET):
         for path in _unnamed(left[start : start + _NAMES_IN_A_SET], texts):

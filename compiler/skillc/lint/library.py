@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress as ignoring
 from functools import partial
+from itertools import chain
 
 from skillc.base.diagnostics import Diagnostic, errors, freeze, thaw
 from skillc.base.errors import Refusal
-from skillc.base.parallel import parallel_map
 from skillc.base.paths import (
     CONFIG,
     EVALS,
@@ -24,17 +23,15 @@ from skillc.base.paths import (
     parent,
 )
 from skillc.lint import rules
+from skillc.lint.cache import key_of, results_of
 from skillc.lint.comments import Comment
 from skillc.lint.secrets import redact_messages
 from skillc.lint.skill import Checked, check_file, check_skill, source_paths
 from skillc.lint.suppression import Findings, apply_settings, with_default_severity
 from skillc.source.model import Library
 from skillc.source.scan import scan
-from skillc.trees.cache import load_cache, save_cache
 from skillc.trees.tree import FILE, Tree
 from skillc.trees.work import WorkTree
-
-_CACHE = "lint"
 
 
 def lint_library(
@@ -53,28 +50,13 @@ def lint_library(
     found = list(library.diagnostics)
     if skills is None:
         others |= _records(library.tree)
-        others |= dict.fromkeys(_sources_of_no_skill(library, owned, found), True)
-    files = library.tree.files([*owned, *others])
-
-    jobs: dict[str, Callable[[], Checked]] = {}
-    policy = repr(library.settings.data.get("lint"))
-    for skill in chosen:
-        built = [
-            file for content in (skill.content, *skill.variants.values()) for file in content.files.values()
-        ]
-        inputs = [policy, *skill.sources, *skill.content.files, *sources[skill.name]]
-        inputs += [file.digest for file in (*built, *map(files.__getitem__, sources[skill.name]))]
-        jobs[_key(skill.folder, *inputs)] = partial(check_skill, library, skill, files)
-    for path, reaches_agent in others.items():
-        job = partial(check_file, library.tree, files[path], reaches_agent=reaches_agent)
-        jobs[_key(path, files[path].digest, str(reaches_agent))] = job
+        others |= {path: "/evals/" not in path for path in _sources_of_no_skill(library, owned, found)}
+    jobs = dict(_jobs(library, sources, others))
     described = [
         (s.entry, s.name, s.description, s.lines, s.contract, s.manual_only) for s in library.skills.values()
     ]
-    if len(described) > 1:
-        jobs[_key(repr(described))] = partial(_lookalikes, library)
-    checked = _run(library.tree, jobs, is_everything=skills is None)
-
+    pairs = {key_of(described): partial(_lookalikes, library)} if len(described) > 1 else {}
+    checked: list[Checked] = results_of(library.tree, jobs, pairs, prune=skills is None)
     found += _without_borrowed(library, thaw(row for rows, _ in checked for row in rows))
     ordered = sorted({with_default_severity(one) for one in redact_messages(found)})
     comments = {Comment._make(row) for _, rows in checked for row in rows}
@@ -90,19 +72,25 @@ def lint_library(
     return findings._replace(diagnostics=[one for one in findings.diagnostics if is_chosen(one.path)])
 
 
-def _key(*inputs: str) -> str:
-    return hashlib.sha256("\0".join(inputs).encode(errors="backslashreplace")).hexdigest()
-
-
-def _run(tree: Tree, jobs: dict[str, Callable[[], Checked]], *, is_everything: bool) -> list[Checked]:
-    """Each job's key names all that it depends on. The cache is not the build's, which a build prunes."""
-    root = tree.root if isinstance(tree, WorkTree) else None
-    known: dict[str, Checked] = (root and load_cache(root, _CACHE)) or {}
-    new = [key for key in jobs if key not in known]
-    known.update(zip(new, parallel_map(lambda key: jobs[key](), new, 50), strict=True))
-    if new and isinstance(tree, WorkTree) and tree.snapshot.writable:
-        save_cache(tree.root, _CACHE, {key: known[key] for key in jobs} if is_everything else known)
-    return [known[key] for key in jobs]
+def _jobs(
+    library: Library, sources: dict[str, list[str]], others: dict[str, bool]
+) -> Iterator[tuple[bytes, Callable[[], Checked]]]:
+    files = library.tree.files([*chain.from_iterable(sources.values()), *others])
+    settings = library.settings.data.get("lint", {})
+    policy = {key: value for key, value in settings.items() if key not in ("rules", "ignore", "baseline")}
+    for name, paths in sources.items():
+        skill = library.skills[name]
+        built = [
+            (path, file.digest)
+            for content in (skill.content, *skill.variants.values())
+            for path, file in content.files.items()
+        ]
+        read = [(path, files[path].digest) for path in paths]
+        key = key_of(policy, skill.folder, skill.sources, built, read)
+        yield key, partial(check_skill, library, skill, files)
+    for path, reaches_agent in others.items():
+        key = key_of(path, files[path].digest, reaches_agent)
+        yield key, partial(check_file, library.tree, files[path], reaches_agent=reaches_agent)
 
 
 def private_files(tree: Tree, folders: Collection[str]) -> list[str]:

@@ -25,6 +25,8 @@ _UNWRITTEN = (
     r"(?:^|(?<=[.\[])) ?(?:TODO|TBD|FIXME)(?::|\W*$| -)"
     r"|^(?i:todo\W*$|lorem ipsum dolor|replace (?:this )?with (?:a )?desc)"
 )
+# Unspaced scripts have no words to count, so pairs of characters stand in.
+_WORD = r"[^\W\d_\u3000-\u9fff]{3,}|[\u3040-\u9fff]{2}"
 _MOST_KEYWORDS = 30
 
 
@@ -39,21 +41,22 @@ def check_description(skill: Skill) -> Iterator[Diagnostic]:
 
 def _stuffing(description: str) -> str:
     lowered = description.lower()
-    # Unspaced scripts have no words to count, so pairs of characters stand in.
-    words = re.findall(r"[^\W\d_\u3000-\u9fff]{3,}|[\u3040-\u9fff]{2}", lowered)
-    counts = Counter(word for word in words if word not in _GRAMMAR)
-    for word, times in counts.most_common(1):
-        if times >= 6 and times > len(words) / 4:
-            return f'the description says "{word}" {times} times in {len(words)} words'
-    if len(words) >= 12 and len(set(words)) < len(words) / 3:
-        return f"the description has only {len(set(words))} different words in {len(words)}"
+    words = re.findall("[a-z]{3,}" if lowered.isascii() else _WORD, lowered)
+    different = len(set(words))
+    if different < len(words) * 0.8:
+        for word, times in Counter(word for word in words if word not in _GRAMMAR).most_common(1):
+            if times >= 6 and times > len(words) / 4:
+                return f'the description says "{word}" {times} times in {len(words)} words'
+    if len(words) >= 12 and different < len(words) / 3:
+        return f"the description has only {different} different words in {len(words)}"
     items = re.split(r"[,;|、，]", lowered)
     bare = (
         sum(len(item.split()) <= 2 and len(item) < 30 for item in items) if len(items) > _MOST_KEYWORDS else 0
     )
     if bare > _MOST_KEYWORDS and bare > len(words) / 2:
         return f"the description is mostly a list of {bare} keywords"
-    if claim := re.search(_CLAIMS_EVERYTHING, lowered):
+    is_sweeping = not {"every", "all", "any", "everything", "anything"}.isdisjoint(words)
+    if is_sweeping and (claim := re.search(_CLAIMS_EVERYTHING, lowered)):
         return f'the description claims every request: "{claim[0]}"'
     return ""
 
