@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import math
 from array import array
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
+from skillc.routing.stuffing import body_variety
+from skillc.routing.synonyms import synonyms
 from skillc.routing.tokens import is_unspaced, phrases, terms
 
 BODY = "body"
 
-# What one occurrence is worth, in a field of average length.
-WEIGHTS = {"name": 3.0, "description": 1.0, "triggers": 1.0, "contract": 0.6, "category": 0.3, BODY: 0.1}
+# What one occurrence is worth, in a field of the library's usual length.
+WEIGHTS = {"name": 2.5, "description": 1.0, "triggers": 1.0, "contract": 0.6, "category": 0.3, BODY: 0.2}
 SATURATION = 1.2  # BM25's k1
 LENGTH_EFFECT = 0.75  # BM25's b
+RARITY_EFFECT = 0.75  # below 1, since the rarest word of a request is often an incidental one
 MOST_REPEATS = 3  # outside the body, further repeats of a term only make a field longer
 MOST_BODY = 1.0  # a body can say no more about a term than a description that mentions it once
 SHORTEST_RELATIVE = 4
 RELATIVE = 0.8
-BODY_SPREAD = 0.3
+SYNONYM = 0.6
 
 Counts = Mapping[str, int]
 
@@ -29,16 +33,16 @@ Counts = Mapping[str, int]
 class Hit(NamedTuple):
     """How well each document matches one term."""
 
-    rarity: float  # from 0, in every document, to 1, in one or none
+    rarity: float  # from near 0, in every document, to 1, in one or none
     strength: dict[int, float]  # by document; about 1 for one mention in a description
+    stated: frozenset[int]  # the documents with this very term outside their body
+    through: dict[int, str]  # for those that match best by a related term, that term
 
 
 def counted(texts: Iterable[str]) -> Counts:
     """The terms and phrases of a field. No phrase spans two texts."""
-    counts: Counter[str] = Counter()
-    for found in map(terms, texts):
-        counts.update(found + phrases(found))
-    return counts
+    found = [term for some in map(terms, texts) for term in some + phrases(some)]
+    return Counter(found) if found else {}
 
 
 class Index:
@@ -47,7 +51,8 @@ class Index:
         self.size: int = data[0]
         self._postings: dict[str, dict[str, bytes]] = data[1]  # field, term, then document << 8 | count
         self._scales: dict[str, tuple[list[float], list[float]]] = data[2]  # field, script, then document
-        self._vocabulary: str = data[3]  # the stems outside bodies, one a line
+        self._stems: str = data[3]  # those outside bodies, one a line
+        self.vocabulary: int = data[4]  # how many terms it knows
         self._hits: dict[str, Hit] = {}
 
     @classmethod
@@ -57,55 +62,66 @@ class Index:
             column = [document.get(field, {}) for document in documents]
             if any(column):
                 postings[field], scales[field] = _invert(column), _scales(field, column)
-        stems = {
-            term for field, found in postings.items() if field != BODY for term in found if term.isalpha()
-        }
-        vocabulary = "\n".join(["", *sorted(stem for stem in stems if not is_unspaced(stem)), ""])
-        return cls((len(documents), postings, scales, vocabulary))
+        stated = {term for field in postings if field != BODY for term in postings[field] if " " not in term}
+        stems = sorted(term for term in stated if term.isalpha() and not is_unspaced(term))
+        vocabulary = len(stated.union(postings.get(BODY, ())))
+        return cls((len(documents), postings, scales, "\n".join(["", *stems, ""]), vocabulary))
 
     def hit(self, term: str) -> Hit:
         if term not in self._hits:
             self._hits[term] = self._look_up(term)
         return self._hits[term]
 
-    def _look_up(self, term: str) -> Hit:
-        amounts: dict[int, float] = defaultdict(float)
+    def fields(self, term: str, document: int) -> list[str]:
+        """Where a document has a term."""
+        found = []
         for field in self._postings:
-            for document, amount in self._amounts(field, term):
-                amounts[document] += amount
+            postings = self._postings_of(field, term)
+            if bisect_left(postings, document << 8) < bisect_left(postings, (document + 1) << 8):
+                found.append(field)
+        return found
+
+    def _look_up(self, term: str) -> Hit:
+        amounts = self._stated_amounts(term)
+        stated = frozenset(amounts)
+        if BODY in self._postings:
+            scales = self._scales[BODY][is_unspaced(term)]
+            for posting in self._postings_of(BODY, term):
+                amounts[posting >> 8] += min((posting & 255) * scales[posting >> 8], MOST_BODY)
         # A passing mention in a body makes a term a little less rare; one in a description, fully.
-        spread = sum(min(amount * 2, 1.0) ** BODY_SPREAD for amount in amounts.values())
-        strength = {document: _saturate(amount) for document, amount in amounts.items()}
-        rarity = self._rarity(spread)
+        rarity = self._rarity(sum(min(2 * amount, 1.0) for amount in amounts.values()))
+        strength, through = {document: _saturate(amount) for document, amount in amounts.items()}, {}
         for relative, likeness in self._relatives(term):
-            related: dict[int, float] = defaultdict(float)
-            for field in self._postings.keys() - {BODY}:
-                for document, amount in self._amounts(field, relative):
-                    related[document] += amount
+            related = self._stated_amounts(relative)
             share = likeness * min(self._rarity(len(related)) / rarity, 1)
             for document, amount in related.items():
-                strength[document] = max(strength.get(document, 0), share * _saturate(amount))
-        return Hit(rarity, strength)
+                if (found := share * _saturate(amount)) > strength.get(document, 0):
+                    strength[document], through[document] = found, relative
+        return Hit(rarity, strength, stated, through)
 
     def _rarity(self, spread: float) -> float:
-        # As if the library had some more skills, on other subjects: three skills tell little about a word.
+        # As if the library had ten more skills, on other subjects: three skills tell little about a word.
         size = self.size + 10
-        return math.log((size + 1) / (max(spread, 1) + 0.5)) / math.log((size + 1) / 1.5)
+        return math.pow(math.log((size + 1) / (max(spread, 1) + 0.5), (size + 1) / 1.5), RARITY_EFFECT)
 
-    def _amounts(self, field: str, term: str) -> Iterator[tuple[int, float]]:
-        scales = self._scales[field][is_unspaced(term)]
-        for posting in memoryview(self._postings[field].get(term, b"")).cast("I"):
-            document, times = posting >> 8, posting & 255
-            if field == BODY:
-                yield document, min(times * scales[document], MOST_BODY)
-            else:
-                yield document, min(times, MOST_REPEATS) * scales[document]
+    def _postings_of(self, field: str, term: str) -> Sequence[int]:
+        return memoryview(self._postings[field].get(term, b"")).cast("I")
+
+    def _stated_amounts(self, term: str) -> dict[int, float]:
+        amounts: dict[int, float] = defaultdict(float)
+        for field, postings in self._postings.items():
+            if field != BODY and term in postings:
+                scales = self._scales[field][is_unspaced(term)]
+                for posting in self._postings_of(field, term):
+                    amounts[posting >> 8] += min(posting & 255, MOST_REPEATS) * scales[posting >> 8]
+        return amounts
 
     def _relatives(self, term: str) -> list[tuple[str, float]]:
-        """Stems that start alike or hold this one: `debug` and `debugg`, `pilot` and `portfoliopilot`."""
+        """Synonyms, and stems that start alike or hold this one, as `debugg` and `autodebug` do `debug`."""
+        found = [(other, SYNONYM) for other in synonyms(term)]
         if len(term) < SHORTEST_RELATIVE or not term.isalpha():
-            return []
-        found, text, start = [], self._vocabulary, term[:SHORTEST_RELATIVE]
+            return found
+        text, start = self._stems, term[:SHORTEST_RELATIVE]
         at = text.find(start)
         while at >= 0:
             end = text.index("\n", at)
@@ -115,13 +131,6 @@ class Index:
                 found.append((other, RELATIVE * shared / max(len(term), len(other))))
             at = text.find(start, end)
         return found
-
-    def places(self, term: str, document: int) -> tuple[str, list[str]]:
-        """The term, or else its nearest relative, that a document has, and the fields that have it."""
-        for found in (term, *(other for other, _ in sorted(self._relatives(term), key=lambda r: -r[1]))):
-            if fields := [field for field in self._postings if document in dict(self._amounts(field, found))]:
-                return found, fields
-        return term, []
 
 
 def _saturate(amount: float) -> float:
@@ -144,9 +153,15 @@ def _scales(field: str, column: Sequence[Counts]) -> tuple[list[float], list[flo
         for counts in column
     ]
     spaced = [sum(counts.values()) - length for counts, length in zip(column, unspaced, strict=True)]
+    worths = [WEIGHTS[field] * (body_variety(counts) if field == BODY else 1) for counts in column]
 
     def scale(lengths: list[int]) -> list[float]:
-        usual = sum(lengths) / max(sum(map(bool, lengths)), 1) or 1
-        return [WEIGHTS[field] / (1 - LENGTH_EFFECT + LENGTH_EFFECT * length / usual) for length in lengths]
+        # The median, so that one bloated field cannot make itself the measure.
+        present = sorted(filter(None, lengths)) or [1]
+        usual = present[(len(present) - 1) // 2]
+        return [
+            worth / (1 - LENGTH_EFFECT + LENGTH_EFFECT * length / usual)
+            for worth, length in zip(worths, lengths, strict=True)
+        ]
 
     return scale(spaced), scale(unspaced)

@@ -14,12 +14,14 @@ _CLAUSE_START = (
     r"(?:^|(?<=[.,;:!?(\n\"—–。、])|(?<=\s-)|\b(?:but|and|please|just|so|then|also|however)\b)[ \t]*"
 )
 _DO_NOT = r"(?:do not|don'?t|never)"
+# After these, "don't" is a report, a courtesy or a second negation.
+_NO_REFUSAL = "forget|know|understand|see|have|remember|hesitate|worry|mind|let|skip|omit|miss|ignore|lose"
 _REFUSAL = (
-    rf"{_CLAUSE_START}(?:{_DO_NOT}(?! (?:forget|know|understand|see|have|remember|hesitate|worry|mind)\b)"
+    rf"{_CLAUSE_START}(?:{_DO_NOT}(?! (?:{_NO_REFUSAL})\b)"
     r"|not(?! (?:sure|only|all|working|able|enough)\b)|skip(?= the\b)|avoid using)\b"
     rf"|\b(?:i|we|you) (?:{_DO_NOT} (?:want|need)|(?:must|should) not)\b"
     r"|\b(?:i'm|i am|we're|we are) not (?:asking|looking|trying)\b"
-    r"|\b(?:no need (?:to|for)|instead of|rather than|without|anything but|other than)\b"
+    r"|\b(?:no need (?:to|for)|instead of|rather than|without(?! (?:losing|breaking|any error))|anything but|other than)\b"
     r"|不要(?!忘)|不需要|不用|无需|無需|无须|不必|请勿|請勿|切勿|不想|不得(?!不)|而不是|而非"
     r"|(?:^|(?<=[,;.。、 请先也但就万]))"
     r"(?:别(?![的人名忘])|禁止|不是|(?<![ 就])不(?=做|进行|执行|修改|改|涉及))"

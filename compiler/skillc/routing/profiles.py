@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from skillc.base.paths import ENTRY
 from skillc.routing.negation import split_description
+from skillc.routing.router import Facts
 from skillc.routing.tokens import count_terms
 from skillc.source.model import Category, Library, Pack, Skill
 from skillc.trees.tree import File
@@ -23,7 +24,7 @@ class Profile(NamedTuple):
 class Profiles(NamedTuple):
     skills: list[Profile]
     categories: list[Profile]
-    places: dict[str, tuple[str, tuple[str, ...]]]  # each skill's kind and categories
+    facts: dict[str, tuple[Any, ...]]  # each skill's `Facts`, as plain data
 
 
 def profiles_of(library: Library) -> Profiles:
@@ -31,8 +32,13 @@ def profiles_of(library: Library) -> Profiles:
     return Profiles(
         [skill_profile(library, skill) for skill in skills],
         [category_profile(library, category) for category in library.categories.values()],
-        {skill.name: (skill.kind, skill.categories) for skill in skills},
+        {skill.name: tuple(_facts(skill)) for skill in skills},
     )
+
+
+def _facts(skill: Skill) -> Facts:
+    rivals = tuple(skill.contract.get("routing", {}).get("confusableWith", ()))
+    return Facts(skill.kind, skill.categories, skill.manual_only, rivals)
 
 
 def body_file(library: Library, name: str) -> File:

@@ -2,26 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from skillc.routing.query import Query, names_in, parse
-from skillc.routing.ranker import Ranker
+from skillc.routing.query import Query, parse
+from skillc.routing.ranker import Ranker, best_first
 
 if TYPE_CHECKING:
     from skillc.routing.index import Counts
     from skillc.routing.profiles import Profiles
     from skillc.source.model import Library
 
-THRESHOLD = 0.3
+NAMED = 3.0  # points for a skill that the request calls by name
+MEANING = 5.0  # points for a cosine of 1; many matching words still outweigh it
+UNRELATED = 0.25  # the cosine that says nothing, either way, about whether to answer
+CATEGORY_TEXT = 0.5  # a category's own words, beside 1 for its best member
+SECONDARY = 0.5
+
+# A request's cosine with each skill, or None if the model cannot read the request.
+Similarity = Callable[[str], Sequence[float] | None]
+
+
+class Facts(NamedTuple):
+    """What is kept of a skill besides its terms."""
+
+    kind: str
+    categories: tuple[str, ...]
+    manual_only: bool
+    confusable_with: tuple[str, ...]
 
 
 class Routing(NamedTuple):
     query: Query
-    abstain: bool
-    confidence: float
+    evidence: float  # for the best skill
+    needed: float
     skills: dict[str, float]  # those that match at all, best first
     categories: dict[str, float]
+    cosines: Sequence[float] | None
+
+    @property
+    def abstain(self) -> bool:
+        return self.evidence < self.needed
 
     @property
     def selected(self) -> str | None:
@@ -29,10 +50,11 @@ class Routing(NamedTuple):
 
 
 class Router:
-    def __init__(self, data: tuple[Any, ...]) -> None:
-        self.data = data
+    def __init__(self, data: tuple[Any, ...], similarity: Similarity | None = None) -> None:
+        self.data, self.similarity = data, similarity
         self.skills, self.categories = Ranker(data[0]), Ranker(data[1])
-        self.places: dict[str, tuple[str, tuple[str, ...]]] = data[2]
+        self._facts: dict[str, tuple[Any, ...]] = data[2]
+        self.passages: list[tuple[str, str, list[str]]] = data[3]  # what a model reads of each skill
 
     @classmethod
     def of(
@@ -41,19 +63,45 @@ class Router:
         """Index a library. `store` passes in what it has already worked out."""
         from skillc.routing.profiles import body_counts, profiles_of, routable
 
-        skills, categories, places = profiles or profiles_of(library)
+        skills, categories, facts = profiles or profiles_of(library)
         bodies = bodies or [body_counts(library, skill) for skill in routable(library)]
-        return cls((Ranker.of(skills, bodies).data, Ranker.of(categories).data, places))
+        passages = [
+            (one.fields["name"][0], " ".join(one.fields["description"]), one.fields["triggers"])
+            for one in skills
+        ]
+        return cls((Ranker.of(skills, bodies).data, Ranker.of(categories).data, facts, passages))
+
+    def facts(self, name: str) -> Facts:
+        return Facts._make(self._facts[name])
 
     def route(self, request: str) -> Routing:
-        query = parse(request)
-        refused = {name for clause in query.refusals for name in names_in(clause)}
-        skills = {self.skills.names[n]: s for n, s in self.skills.scores(query).items()}
-        skills = _best_first({name: score for name, score in skills.items() if name not in refused})
-        categories = {self.categories.names[n]: s for n, s in self.categories.scores(query).items()}
-        confidence = next(iter(skills.values()), 0) / max(sum(query.weights.values()), 1) ** 0.5
-        return Routing(query, confidence < THRESHOLD, confidence, skills, _best_first(categories))
+        return self.route_query(parse(request))
 
+    def route_query(self, query: Query) -> Routing:
+        cosines = self.similarity(query.wanted) if self.similarity and query.weights else None
+        bonus = {number: MEANING * cosine for number, cosine in enumerate(cosines or ()) if cosine > 0}
+        for name in self._facts.keys() & query.named:
+            bonus[self.skills.numbers[name]] = bonus.get(self.skills.numbers[name], 0) + NAMED
+        skills = self.skills.ranking(query, bonus)
+        evidence, needed = 0.0, self.skills.needed(query)
+        if best := next(iter(skills), None):
+            number = self.skills.numbers[best]
+            evidence = self.skills.evidence(query, number)
+            if cosines:
+                evidence += MEANING * (cosines[number] - UNRELATED) * self.skills.discount(query, number)
+            if best in query.named:
+                evidence = max(evidence + NAMED, needed)
+        return Routing(query, evidence, needed, skills, self._categories(query, skills), cosines)
 
-def _best_first(scores: dict[str, float]) -> dict[str, float]:
-    return dict(sorted(scores.items(), key=lambda item: (-item[1], item[0])))
+    def _categories(self, query: Query, skills: dict[str, float]) -> dict[str, float]:
+        """A category is as good as its best member, and better if its own words match too."""
+        if not self.categories.names:
+            return {}
+        scores: dict[str, float] = {}
+        for name, score in skills.items():
+            for place, category in enumerate(self.facts(name).categories):
+                scores[category] = max(scores.get(category, 0), score * (SECONDARY if place else 1))
+        for number, score in self.categories.scores(query).items():
+            category = self.categories.names[number]
+            scores[category] = scores.get(category, 0) + CATEGORY_TEXT * score
+        return best_first({c: score for c, score in scores.items() if f"category-{c}" not in query.ruled_out})

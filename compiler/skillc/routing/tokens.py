@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
-from skillc.routing.words import STOP_WORDS, UNSPACED_STOPS, WEAK_WORDS
+from skillc.routing.words import GENERAL_WORDS, STOP_WORDS, UNSPACED_STOPS, WEAK_WORDS
 
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han. Hangul has spaces, but glues its particles on.
 _UNSPACED = (
@@ -45,7 +45,12 @@ def words(text: str) -> list[str]:
 
 
 def is_unspaced(term: str) -> bool:
-    return term >= "\u0e01" and re.match(f"[{_UNSPACED}]", term) is not None
+    return term >= "\u0e01" and _is_unspaced(term[0])
+
+
+@cache
+def _is_unspaced(character: str) -> bool:
+    return re.match(f"([{_UNSPACED}]+)", character) is not None
 
 
 @cache
@@ -81,3 +86,8 @@ def phrases(found: list[str]) -> list[str]:
 @cache
 def weak_terms() -> frozenset[str]:
     return frozenset(terms(WEAK_WORDS))
+
+
+@cache
+def general_terms() -> frozenset[str]:
+    return frozenset(word if not word.isascii() else terms_of(word)[0] for word in GENERAL_WORDS.split())

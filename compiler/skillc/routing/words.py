@@ -31,6 +31,14 @@ WEAK_WORDS = """
     various want way well wonder work
 """
 
+# Verbs that go with any subject. They choose between skills on one subject, but do not show that a request
+# is on that subject: "write a poem" is not for a skill that writes changelogs.
+GENERAL_WORDS = """
+    add answer build calculate change check compare create describe draft explain generate improve list
+    open plan prepare read run set tell turn write
+    生成 创建 编写 制作 解释 介绍 推荐 告诉 问题 内容 用户 帮助 今天 现在 相关 提供 支持 根据
+"""
+
 # Unspaced text is cut at these, so that no pair of characters spans one.
 UNSPACED_STOPS = (
     "帮我|帮忙|幫我|给我|給我|麻烦|请问|請問|一下|一个|一個|一份|一些|这个|這個|那个|这些|那些|这份|这段|我们|我們|你们|"
