@@ -85,9 +85,10 @@ class Run:
     @cached_property
     def contents(self) -> Contents:
         """Of a finished run."""
-        seal = read_record(
-            (self.folder / "seal.json").read_bytes(), "run-seal", f"{RUNS}/{self.id}/seal.json"
-        )
+        try:
+            seal = read_record((self.folder / "seal.json").read_bytes(), "run-seal", "")
+        except Refusal:
+            return Contents({}, ["seal.json is unreadable"])
         found = Contents({}, [])
         for path, digest in seal["files"].items():
             try:

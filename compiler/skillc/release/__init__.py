@@ -1,0 +1,1 @@
+"""`gate --release`: six layers of evidence for each skill, judged apart."""
