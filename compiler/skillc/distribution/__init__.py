@@ -1,0 +1,1 @@
+"""Bundles, a Git remote as their registry, and installing them."""

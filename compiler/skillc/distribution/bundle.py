@@ -1,0 +1,83 @@
+"""A bundle: one skill that works alone, with a manifest of its files."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.paths import SIDECAR
+from skillc.distribution import records
+from skillc.source.authority import authority_from
+from skillc.source.model import Record
+from skillc.source.records import record_reader
+from skillc.trees.tree import File, Tree
+
+BUNDLE_MANIFEST = "assets/manifest.json"
+
+
+class Bundle(NamedTuple):
+    manifest: Record
+    digest: str  # of the manifest, and so of every file
+    files: dict[str, File]  # with the manifest, unless the skill has a file of its own at that path
+    frontmatter: Record
+    tree: Tree  # holds the files that have no content
+    warnings: tuple[Diagnostic, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return str(self.manifest["name"])
+
+    @property
+    def version(self) -> str:
+        return str(self.manifest.get("version", "0.0.0"))
+
+    @property
+    def description(self) -> str:
+        return str(self.frontmatter["description"]).strip()
+
+    @property
+    def requires(self) -> list[str]:
+        return list(self.manifest.get("requires", ()))
+
+    @property
+    def sidecar(self) -> Record:
+        file = self.files.get(SIDECAR)
+        return (file and self.tree.parsed(file, record_reader("sidecar"))[0]) or {}
+
+    @property
+    def authority(self) -> Record:
+        """Computed from the files. Only what a contract declares is taken from the manifest."""
+        keys = {"permissions": "permissions", "side_effects": "sideEffects"}
+        declared = {key: self.manifest[field] for field, key in keys.items() if field in self.manifest}
+        return authority_from(self.frontmatter, self.files, self.tree.content, declared, self.sidecar)
+
+    def contents(self) -> dict[str, tuple[bytes, bool]]:
+        """Each file's bytes, and whether it is executable."""
+        return {path: (self.tree.content(file), file.executable) for path, file in self.files.items()}
+
+
+def seal(facts: Record, files: Mapping[str, File], frontmatter: Record, tree: Tree) -> Bundle:
+    """Give files their manifest. `facts` has the name, the version and whatever else it is to say."""
+    # A checkout may have CRLF where Git stores LF; a bundle is the same on every machine.
+    stored = {
+        path: File.of(tree.content(file), file.source, file.executable) if file.on_disk else file
+        for path, file in sorted(files.items())
+    }
+    manifest = {"manifestVersion": 1, "algorithm": "sha256", **facts, **listing_of(stored)}
+    rendered = records.render(manifest)
+    return Bundle(manifest, rendered.digest, {BUNDLE_MANIFEST: rendered, **stored}, frontmatter, tree)
+
+
+def listing_of(files: Mapping[str, File]) -> Record:
+    """How a manifest or a lock file states some files."""
+    paths = sorted(files)
+    return {
+        "files": {path: files[path].digest for path in paths},
+        "executables": [path for path in paths if files[path].executable],
+    }
+
+
+def is_manifest(tree: Tree, file: File) -> bool:
+    """A web app keeps a manifest at the same path."""
+    return file.size < 1 << 27 and b'"manifestVersion"' in tree.content(file)

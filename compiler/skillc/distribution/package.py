@@ -1,0 +1,120 @@
+"""`package`: writes each chosen skill as a folder, a zip to upload, and an entry of a static index."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from skillc.base import limits
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.paths import ENTRY, join
+from skillc.base.text import shorten
+from skillc.distribution import records, rules, upload
+from skillc.distribution.bundle import Bundle
+from skillc.distribution.bundler import Bundler
+from skillc.distribution.screening import screen
+from skillc.engine.mirror import mirror, require_own_folder
+from skillc.engine.report import Report
+from skillc.formats.archive import Member, write_zip
+from skillc.source.model import Library, Record
+from skillc.source.skills import LONGEST_DESCRIPTION
+from skillc.trees.tree import File
+
+FOLDER, ZIP, WELL_KNOWN = FORMS = ("folder", "zip", "well-known")
+
+INDEX_FOLDER = ".well-known/agent-skills"
+_INDEX_SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
+_INDEX_MOST_FILES, _INDEX_MOST_BYTES = 1000, 50 * limits.MIB
+
+
+class Packaged(NamedTuple):
+    bundle: Bundle
+    paths: dict[str, str]  # each form that was made, to its path in the output folder
+    moved: list[str]  # frontmatter keys that the zip has in `metadata`
+
+
+def package(
+    library: Library,
+    out: str,
+    selectors: Sequence[str] = (),
+    excluded: Sequence[str] = (),
+    *,
+    forms: Collection[str] = (),
+    dry_run: bool = False,
+    force: bool = False,
+    strict: bool = False,
+) -> tuple[list[Packaged], Report]:
+    """With no `forms`, each skill gets every form that it can take. After an error nothing is written."""
+    require_own_folder(library, out)
+    packer = _Packer(Bundler(library), forms)
+    packaged = [packer.add(name) for name in packer.bundler.choose(selectors, excluded)]
+    if WELL_KNOWN in packer.forms:
+        index = {"$schema": _INDEX_SCHEMA, "skills": packer.index}
+        packer.files[f"{INDEX_FOLDER}/index.json"] = records.render(index)
+    report = Report(sorted(packer.problems + screen(library, packer.shipped)), [])
+    if report.failed(strict):
+        return packaged, report
+    folders = [one.paths[FOLDER] for one in packaged if FOLDER in one.paths]
+    written = mirror(
+        out, packer.files, library.tree, "package", folders=folders, dry_run=dry_run, force=force
+    )
+    return packaged, written._replace(diagnostics=report.diagnostics + written.diagnostics)
+
+
+class _Packer:
+    def __init__(self, bundler: Bundler, forms: Collection[str]) -> None:
+        self.bundler, self.forms = bundler, forms or FORMS
+        self.refusal = rules.UPLOAD if forms else rules.UPLOAD_DOUBT
+        self.files: dict[str, File] = {}
+        self.index: list[Record] = []
+        self.shipped: list[Bundle] = []
+        self.problems: list[Diagnostic] = []
+
+    def add(self, name: str) -> Packaged:
+        bundle = self.bundler.bundle(name)
+        made = Packaged(bundle, {}, [])
+        self.shipped.append(bundle)
+        if FOLDER in self.forms:
+            made.paths[FOLDER] = name
+            self.files |= {f"{name}/{path}": file for path, file in bundle.files.items()}
+        # A category only leads to skills that lie beside it, and an archive has nothing beside it.
+        if self.bundler.is_set(name):
+            if not name.startswith("pack-") or {*self.forms} == {FOLDER}:
+                return made
+            self.shipped.append(bundle := self.bundler.bundle(name, with_members=True))
+        if ZIP in self.forms:
+            self.add_upload(made, *upload.for_upload(bundle))
+        if WELL_KNOWN in self.forms:
+            self.add_to_index(made, bundle)
+        return made
+
+    def add_upload(self, made: Packaged, bundle: Bundle, moved: list[str]) -> None:
+        if not self.refuse(bundle, "no zip to upload", upload.refusals(bundle)):
+            source = bundle.files[ENTRY].source
+            self.problems += (rules.UPLOAD_DOUBT.at(source, doubt) for doubt in upload.doubts(bundle))
+            made.paths[ZIP] = f"{bundle.name}.zip"
+            made.moved.extend(moved)
+            self.files[made.paths[ZIP]] = _zipped(bundle, bundle.name)
+
+    def add_to_index(self, made: Packaged, bundle: Bundle) -> None:
+        size = sum(file.size for file in bundle.files.values())
+        too_large = len(bundle.files) > _INDEX_MOST_FILES or size > _INDEX_MOST_BYTES
+        why = f"installers take {_INDEX_MOST_FILES:,} files and {_INDEX_MOST_BYTES // limits.MIB} MiB"
+        if not self.refuse(bundle, "no entry in the index", [why] * too_large):
+            archive = _zipped(bundle, "")  # installers skip one whose SKILL.md is not at its root
+            made.paths[WELL_KNOWN] = f"{INDEX_FOLDER}/{bundle.name}.zip"
+            self.files[made.paths[WELL_KNOWN]] = archive
+            about = {"name": bundle.name, "description": shorten(bundle.description, LONGEST_DESCRIPTION)}
+            self.index.append(
+                about | {"type": "archive", "url": f"{bundle.name}.zip", "digest": archive.digest}
+            )
+
+    def refuse(self, bundle: Bundle, outcome: str, reasons: Iterable[str]) -> bool:
+        source = bundle.files[ENTRY].source
+        found = [self.refusal.at(source, f"{bundle.name} gets {outcome}: {why}") for why in reasons]
+        self.problems += found
+        return bool(found)
+
+
+def _zipped(bundle: Bundle, folder: str) -> File:
+    return File.of(write_zip({join(folder, path): Member(*one) for path, one in bundle.contents().items()}))

@@ -1,0 +1,64 @@
+"""The JSON that skillc ships: bundle manifests, releases and lock files."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+
+from skillc.base import limits
+from skillc.base.diagnostics import Rule
+from skillc.base.errors import Refusal
+from skillc.base.paths import ancestors, is_canonical, is_junk
+from skillc.formats.text import check_size, decode
+from skillc.source.model import Record
+from skillc.source.scan import folded
+from skillc.trees.tree import File, Tree
+
+_MOST_BYTES = 128 * limits.MIB
+
+
+def render(record: Record) -> File:
+    return File.of(json.dumps(record, indent=2, ensure_ascii=False) + "\n")
+
+
+def read(tree: Tree, file: File, schema: str, rule: Rule) -> Record:
+    """Raises `Refusal` under `rule`. No person writes these, so JSON alone is read, which is quick."""
+    from skillc.formats.schema import validated
+    from skillc.formats.yaml import Document
+
+    try:
+        check_size(file.size, _MOST_BYTES)
+        text = decode(tree.content(file))
+        data = json.loads(text, object_pairs_hook=_without_repeats)
+        json.dumps(data, ensure_ascii=False).encode() if "\\u" in text else None  # a lone surrogate raises
+        record: Record = validated(Document(data, {}), schema)
+        return record
+    except json.JSONDecodeError as error:
+        why = "it has a merge conflict" if "\n<<<<<<< " in f"\n{text}" else f"it is not JSON: {error.msg}"
+        raise Refusal(rule.at(file.source, why, error.lineno, error.colno)) from None
+    except (ValueError, RecursionError) as error:
+        raise Refusal(rule.at(file.source, f"it cannot be read: {error}")) from None
+    except Refusal as refusal:
+        raise Refusal(*(rule.at(file.source, found.message) for found in refusal.diagnostics)) from None
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    if len(data := dict(pairs)) < len(pairs):
+        seen = set[str]()
+        repeated = next(key for key, _ in pairs if key in seen or seen.add(key))  # type: ignore[func-returns-value]
+        raise ValueError(f"the key {repeated!r} is given twice")
+    return data
+
+
+def path_problem(paths: Iterable[str]) -> str:
+    """Why these cannot be the files of one skill on every system, or nothing. No path is mended."""
+    taken: dict[str, tuple[str, bool]] = {}
+    for path in paths:
+        if not is_canonical(path) or min(path) < " " or path.count("/") > limits.FOLDER_DEPTH:
+            return f"{path!r} is not a canonical, relative POSIX path"
+        if any(map(is_junk, path.split("/"))):
+            return f"{path!r} is a private or temporary file, which no bundle holds"
+        for step in (path, *ancestors(path)):
+            if (other := taken.setdefault(folded(step), (step, step == path))) != (step, step == path):
+                return f"{path!r} clashes with {other[0]!r}"
+    return ""

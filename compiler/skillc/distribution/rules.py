@@ -1,0 +1,138 @@
+"""What can stop a skill on its way from a library to a host."""
+
+from skillc.base.diagnostics import rule
+
+_GET_ANOTHER = "Get a sound copy. If it is installed, `skillc install --frozen --force` restores it."
+
+BUNDLE_MANIFEST = rule(
+    "E_BUNDLE_MANIFEST",
+    "A bundle's assets/manifest.json is missing, malformed, of another version, or lists an unsafe path.",
+    "Make the bundle again with `skillc package`.",
+)
+BUNDLE_UNSAFE = rule(
+    "E_BUNDLE_UNSAFE",
+    "A bundle holds a symlink, device or pipe, so none of its files was read.",
+    "Get a copy that has only regular files.",
+)
+BUNDLE_MISSING = rule("E_BUNDLE_MISSING", "A file that the manifest lists is not there.", _GET_ANOTHER)
+BUNDLE_EXTRA = rule("E_BUNDLE_EXTRA", "A file is there that the manifest does not list.", _GET_ANOTHER)
+BUNDLE_ALTERED = rule("E_BUNDLE_ALTERED", "A file's digest is not the one in the manifest.", _GET_ANOTHER)
+BUNDLE_MODE = rule("E_BUNDLE_MODE", "A file has gained or lost its executable bit.", _GET_ANOTHER)
+BUNDLE_CACHE = rule(
+    "W_BUNDLE_CACHE",
+    "A bundle holds a cache that Python or a file browser left. It is not checked, and never installed.",
+    "Delete it.",
+)
+NOT_VERIFIED = rule(
+    "W_NOT_VERIFIED",
+    "A skill in a folder of bundles has no manifest, so nothing says what it should hold.",
+    "For a library's own outputs, use `skillc check`.",
+)
+MANIFEST_TAKEN = rule(
+    "E_MANIFEST_TAKEN",
+    "A skill has a file of its own where a bundle keeps its manifest, assets/manifest.json.",
+    "Give the file another name.",
+)
+LINK_NOT_BUNDLED = rule(
+    "W_LINK_NOT_BUNDLED",
+    "A link leads to something that the bundle does not hold, so it is dead when the skill is alone.",
+    "Move what the skill needs into it or skill-src/_shared/, or ship the two skills in a pack.",
+)
+UPLOAD = rule(
+    "E_UPLOAD",
+    "A skill breaks a rule of claude.ai and the Skills API, or of the `.well-known` index.",
+    "Change the skill, or leave it out with --exclude.",
+)
+UPLOAD_DOUBT = rule(
+    "W_UPLOAD",
+    "A form of a bundle was not made because it would be refused, or it was made and may be refused.",
+    "Change the skill, or ask only for the forms that you need with --format.",
+)
+
+NOT_COMMITTED = rule(
+    "E_NOT_COMMITTED",
+    "Publishing needs a clean working tree, so that a commit holds all that is published.",
+    "Commit, stash or remove it.",
+)
+NOT_BUILT_YET = rule(
+    "E_OUTPUTS_STALE", "Publishing needs current outputs.", "Run `skillc build`, and commit the result."
+)
+GATE_FAILS = rule(
+    "E_GATE_FAILS", "Publishing needs the library's gate to pass.", "Run `skillc gate` to see each failure."
+)
+VERSION = rule(
+    "E_VERSION",
+    "A skill's version is not one that a registry can order.",
+    "Write it as 1.2.0, or remove it to use the library's version.",
+)
+VERSION_TAKEN = rule(
+    "E_VERSION_TAKEN",
+    "This version is already published with other content, and a published version never changes.",
+    "Raise the version with `skillc bump`, then build and commit.",
+)
+WARNINGS_UNCONFIRMED = rule(
+    "E_WARNINGS_UNCONFIRMED",
+    "The skills to publish have warnings.",
+    "Mend them, or publish the skills as they are with --confirm-warnings.",
+)
+NO_DIAGRAM = rule(
+    "E_NO_DIAGRAM",
+    "The library requires a diagram of each skill that it publishes, or a published version has none.",
+    "Write a Mermaid flowchart of what the skill does in diagram.mmd, beside its SKILL.md.",
+)
+DIAGRAM_CONFLICT = rule(
+    "E_DIAGRAM_CONFLICT",
+    "A published diagram has changed since the revision that was read.",
+    "Read it again with `skillc diagram show`, and give the revision that it prints.",
+)
+REGISTRY = rule(
+    "E_REGISTRY",
+    "A release in a registry is malformed, is not what its record says, or has changed since it was installed.",
+    "Tell whoever keeps the registry; `git log` on that path shows who changed it.",
+)
+
+NO_SKILLS = rule(
+    "E_NO_SKILLS",
+    "There is no skill to package, publish or install.",
+    "Name a library, a bundle, a registry, or a repository that has folders with a SKILL.md in each.",
+)
+SKILL_SKIPPED = rule(
+    "W_SKILL_SKIPPED",
+    "A skill in the source was left out, since no host could load it or it is there twice.",
+    "Tell its author, or adopt and mend it with `skillc import`.",
+)
+RESERVED_NAME = rule(
+    "E_RESERVED_NAME",
+    "A host keeps this name for itself, or this project's own library builds a skill of this name.",
+    "Leave the skill out with --exclude, or install it with --user.",
+)
+HOST_LACKS = rule(
+    "E_HOST_LACKS",
+    "A skill requires a capability that one of the chosen hosts lacks.",
+    "Choose hosts that have it with --host, or leave the skill out with --exclude.",
+)
+NOT_ACCEPTED = rule(
+    "E_NOT_ACCEPTED",
+    "A skill would be allowed more than before, or would come from elsewhere, and nobody has agreed.",
+    "Run the command on a terminal and answer, or pass --yes.",
+)
+LOCK = rule(
+    "E_LOCK",
+    "The lock file is malformed, of a later version, or names a place that is no host's skill folder.",
+    "Restore it from Git. After a merge conflict, keep either side and run `skillc install` again.",
+)
+NOT_AS_LOCKED = rule(
+    "E_NOT_AS_LOCKED",
+    "A source no longer gives what the lock file pins.",
+    "Restore the source, use the skillc version that wrote the lock, or move on with `skillc update`.",
+)
+EDIT_KEPT = rule(
+    "W_EDIT_KEPT",
+    "A file was edited here and has also changed in its source. The edit was kept.",
+    "To take the source's version, run again with --force, which saves a copy of yours.",
+)
+SOURCE_LOST = rule(
+    "W_SOURCE_LOST",
+    "An installed skill is no longer in its source. It was left as it is.",
+    "Remove it with `skillc uninstall`.",
+)
