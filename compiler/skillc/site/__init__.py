@@ -1,0 +1,1 @@
+"""A static catalog of a library, and its live preview."""

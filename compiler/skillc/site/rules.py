@@ -1,0 +1,14 @@
+"""What the site shows differently from its source."""
+
+from skillc.base.diagnostics import rule
+
+NOT_DRAWN = rule(
+    "W_DIAGRAM_NOT_DRAWN",
+    "A skill's `diagram.mmd` is not a flowchart that skillc can read, so the site shows its text.",
+    "Correct the diagram.",
+)
+REDACTED = rule(
+    "W_SITE_REDACTED",
+    "A skill holds a likely secret, which the site leaves out.",
+    "Remove it from the source and revoke it; `skillc lint` finds each one.",
+)
