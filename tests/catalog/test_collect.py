@@ -27,8 +27,13 @@ def test_an_entry_comes_from_the_commit_and_holds_only_metadata(lib, upstream, e
     assert {
         key: entry[key] for key in ("id", "repository", "revision", "path", "author", "license", "trust")
     } == {
-        "id": PDF, "repository": "../upstream", "revision": upstream.git("rev-parse", "HEAD"),
-        "path": "skill-src/pdf", "author": "Acme", "license": "MIT", "trust": "unreviewed",
+        "id": PDF,
+        "repository": "../upstream",
+        "revision": upstream.git("rev-parse", "HEAD"),
+        "path": "skill-src/pdf",
+        "author": "Acme",
+        "license": "MIT",
+        "trust": "unreviewed",
     }
     assert sorted(lib.snapshot("knowledge")) == [SNAPSHOT, SOURCES] and not (lib / "ran").exists()
     assert not any(b"confidential" in path.read_bytes() for path in lib.root.rglob("*") if path.is_file())

@@ -6,23 +6,20 @@ import json
 import os
 import re
 import shutil
-import signal
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from skillc.base.errors import SkillcError
+from skillc.base.limits import MIB
 from skillc.base.paths import ENTRY
+from skillc.base.process import Limits, execute
 from skillc.base.text import shorten
 from skillc.emit.plugins import CLAUDE, MARKETPLACES
 from skillc.source.model import Record
 
-SECONDS = 180
+_LIMITS = Limits(seconds=300, output_bytes=512 * MIB)  # OpenCode prints every body
 
 _QUIET = {
     "DO_NOT_TRACK": "1",
@@ -46,34 +43,14 @@ class Session(NamedTuple):
     def run(
         self, *arguments: str, say: Sequence[Record] = (), until: str = "", ok: tuple[int, ...] = (0,)
     ) -> str:
-        """`say` is sent as JSON lines. With `until`, input stays open until a whole line matches it."""
-        # Files, since a host that exits early cuts what it has written to a pipe.
-        with tempfile.TemporaryDirectory() as scratch:
-            out, err = Path(scratch, "out"), Path(scratch, "err")
-            with out.open("wb") as stdout, err.open("wb") as stderr:
-                process = subprocess.Popen(
-                    [self.program, *arguments], cwd=self.project, env=self.environment, bufsize=0,
-                    stdin=subprocess.PIPE, stdout=stdout, stderr=stderr, start_new_session=True,
-                )  # fmt: skip
-            assert process.stdin
-            deadline = time.monotonic() + SECONDS
-            try:
-                with suppress(BrokenPipeError), process.stdin:
-                    process.stdin.write("".join(json.dumps(line) + "\n" for line in say).encode())
-                    while until and process.poll() is None and time.monotonic() < deadline:
-                        if found := re.search(rf"(?m)^.*{until}.*\n", out.read_text("utf-8", "replace")):
-                            return found[0]
-                        time.sleep(0.05)
-                status = process.wait(max(deadline - time.monotonic(), 0))
-            except subprocess.TimeoutExpired:
-                raise ProbeFailed(f"no answer in {SECONDS} seconds") from None
-            finally:
-                _stop(process)
-            text = out.read_text("utf-8", "replace")
-            if status not in ok:
-                said = (err.read_text("utf-8", "replace") + text).strip()
-                raise ProbeFailed(f"`{' '.join(arguments[:2])}` exited {status}: {shorten(said[-400:], 400)}")
-            return text
+        """`say` is sent as JSON lines. With `until`, the answer is the first line that matches it."""
+        lines = "".join(json.dumps(line) + "\n" for line in say)
+        done = execute([self.program, *arguments], str(self.project), self.environment, _LIMITS, lines, until)
+        if done.limit or done.exit not in ok:
+            how = f"ran past its {done.limit} limit" if done.limit else f"exited {done.exit}"
+            raise ProbeFailed(f"`{' '.join(arguments[:2])}` {how}: {shorten(done.last_words, 400)}")
+        found = re.search(rf"(?m)^.*?{until}.*", done.stdout) if until else None
+        return found[0] if found else done.stdout
 
 
 class Listing(NamedTuple):
@@ -106,16 +83,6 @@ def bare_environment(home: Path) -> dict[str, str]:
 def version_of(session: Session) -> str:
     found = re.search(r"\d+\.\d+[\w.+-]*", session.run("--version"))
     return found[0] if found else "unknown"
-
-
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    """With its children: most of these programs are launchers."""
-    with suppress(ProcessLookupError, PermissionError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
 
 
 def _within(path: str, folder: Path) -> bool:
@@ -197,7 +164,7 @@ def _claude(session: Session) -> Listing:
 
 def _claude_plugin(session: Session, bundle: Bundle) -> Listing:
     skills, problems = _validated(session, bundle.folder / CLAUDE)
-    market = _validated(session, bundle.market_folder / MARKETPLACES[0])
+    market = _validated(session, bundle.market_folder / MARKETPLACES[0])  # for its findings alone
     return Listing(skills, list(dict.fromkeys(problems + market.problems)))
 
 
@@ -214,8 +181,9 @@ def _validated(session: Session, manifest: Path) -> Listing:
     # After an error it names nothing, so the skills that it has no error for stand in.
     refused = {Path(part["file"]) for part in report["contents"] if part["errors"]}
     entries = manifest.parent.parent.glob(f"skills/*/{ENTRY}")
-    skills: dict[str, str | None] = {entry.parent.name: None for entry in entries if entry not in refused}
-    return Listing(skills, problems or ["the validator names no skills"])
+    return Listing(
+        {entry.parent.name: None for entry in entries if problems and entry not in refused}, problems
+    )
 
 
 PROBES = {

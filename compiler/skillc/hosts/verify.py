@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from skillc.base.process import INTERRUPTED
 from skillc.base.text import one_line
 from skillc.emit.plan import Plan
 from skillc.emit.plugins import Plugin, plugin_files, plugins_of
@@ -84,7 +85,11 @@ def run_checks(library: Library, plan: Plan, checks: list[Check]) -> Iterator[Ve
                 known = view.host.project_folders[0] if folder == PLUGIN else folder
                 _copy(library, projection.files, root / f"{number}/project" / known)
         with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_AT_ONCE)) as pool:
-            yield from pool.map(partial(_ask, library, root), range(len(checks)), checks)
+            try:
+                yield from pool.map(partial(_ask, library, root), range(len(checks)), checks)
+            except BaseException:
+                INTERRUPTED.set()  # or Ctrl-C would wait for the hosts that are running
+                raise
 
 
 def _copy(library: Library, files: Mapping[str, File], folder: Path) -> None:
