@@ -25,10 +25,12 @@ def state_folder(root: str, name: str = "") -> str:
 
 
 def write_atomically(path: str, content: bytes) -> None:
-    """Replace one of skillc's own records, so that a reader sees the old one or the new."""
+    """Replace a record, so that a reader sees the old one or the new. It keeps its mode."""
     temporary = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
         with open(temporary, "xb") as stream:
+            with suppress(FileNotFoundError):
+                os.chmod(temporary, os.stat(path).st_mode)
             stream.write(content)
         os.replace(temporary, path)
     finally:

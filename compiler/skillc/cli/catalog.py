@@ -11,7 +11,7 @@ from skillc.base.errors import UsageError
 from skillc.base.text import count
 from skillc.catalog.model import load_catalog, shown, statistics, why_not_copy
 from skillc.catalog.sources import SOURCES, read_sources
-from skillc.cli.options import common_options, dry_run_option, strict_option, verbose_option
+from skillc.cli.options import common_options, dry_run_option, limit_option, strict_option, verbose_option
 from skillc.cli.output import (
     FEW,
     diagnostics_json,
@@ -121,7 +121,7 @@ def stats(strict: bool, verbose: bool, as_json: bool) -> None:
 @click.option("--kind", type=click.Choice(["skill", "mcp-server"]), help="Only entries of this kind.")
 @click.option("--source", metavar="ID", help="Only this source's entries.")
 @click.option("--importable", is_flag=True, help="Only skills that `import` would accept.")
-@click.option("--limit", type=click.IntRange(1), default=10, help="How many to show; 10 by default.")
+@limit_option(10)
 @common_options
 def search(
     words: tuple[str, ...], kind: str | None, source: str | None, importable: bool, limit: int, as_json: bool

@@ -25,7 +25,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "hosts": ("hosts:hosts", "Show what each agent host does with each skill."),
         "site": ("site:site", "Generate a static catalog site."),
         "route": ("route:route", "Rank the skills for a request, and say why."),
-        "compose": ("route:compose", "Recommend a pack for a request."),
+        "compose": ("compose:compose", "Recommend a pack for a request."),
         "knowledge": ("knowledge:knowledge", "Find what the library has learned."),
         "state": ("state:state", "Keep a pack's state between stages."),
         "service": ("service:service", "List and run the commands of service trees."),

@@ -30,6 +30,12 @@ strict_option = click.option("--strict", is_flag=True, help="Treat warnings as e
 verbose_option = click.option("-v", "--verbose", is_flag=True, help="Show every item, not the first few.")
 
 
+def limit_option(default: int) -> Callable[[F], F]:
+    return click.option(
+        "--limit", type=click.IntRange(1), default=default, metavar="N", help=f"Show N results ({default})."
+    )
+
+
 def common_options(function: F) -> F:
     """`-C DIR` and `--json`, which every command takes."""
     return directory_option(json_option(function))

@@ -87,7 +87,7 @@ DIAGRAM_CONFLICT = rule(
 )
 REGISTRY = rule(
     "E_REGISTRY",
-    "A release in a registry is malformed, is not what its record says, or has changed since it was installed.",
+    "A release in a registry is malformed, is not what its record says, or has changed since its install.",
     "Tell whoever keeps the registry; `git log` on that path shows who changed it.",
 )
 

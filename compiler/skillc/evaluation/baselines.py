@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from skillc import __version__
+from skillc.base.errors import UsageError
 from skillc.base.paths import EVALS
+from skillc.base.state import write_atomically
 from skillc.evaluation.datasets import Dataset, read_optional
 from skillc.evaluation.gates import Failure, values_of
 from skillc.evaluation.routing import Case, Evaluation, metrics_of
 from skillc.source.model import Record
 from skillc.trees.tree import Tree
+from skillc.trees.work import WorkTree
 
 BASELINE = f"{EVALS}/baselines/routing.yaml"
 RECORD = "skillc eval routing --record"
@@ -59,16 +62,19 @@ def entries_for(evaluations: Mapping[str, Evaluation]) -> dict[str, Record]:
     }
 
 
-def baseline_text(entries: Mapping[str, Record]) -> str:
+def record(work: WorkTree, entries: Mapping[str, Record]) -> None:
+    """The file has no date, so recording the same results again changes nothing."""
     from skillc.formats.yaml import dump_yaml
 
+    if (path := work.resolve(BASELINE)) is None:
+        raise UsageError(f"{BASELINE} leads out of the library")
     data = {
         "schemaVersion": 1,
-        "recordedAt": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         "harness": {"name": "skillc-router", "version": __version__},
         "datasets": [entries[its_id] for its_id in sorted(entries)],
     }
-    return f"# Written by `{RECORD}`.\n{dump_yaml(data)}"
+    os.makedirs(os.path.dirname(file := f"{work.root}/{path}"), exist_ok=True)
+    write_atomically(file, f"# Written by `{RECORD}`.\n{dump_yaml(data)}".encode())
 
 
 def moves(before: Mapping[str, Record], evaluations: Mapping[str, Evaluation]) -> list[Move]:

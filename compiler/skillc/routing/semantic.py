@@ -58,7 +58,7 @@ class Model:
         return 4 * sum(len(word) for word in words(text) if is_unspaced(word)) < len(text)
 
     def embed(self, text: str) -> Any:
-        """One text at a time: with quantised weights, a batch would make a vector depend on its neighbours."""
+        """One text at a time: with quantised weights, a vector would depend on the rest of its batch."""
         ids = np.array([self._tokenizer.encode(text).ids or [0]], dtype=np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._session.run(None, {one.name: given[one.name] for one in self._session.get_inputs()})[

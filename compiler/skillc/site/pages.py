@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -19,8 +18,6 @@ from skillc.emit.graph import EDGE_TYPES
 from skillc.emit.plan import Plan
 from skillc.hosts.budgets import BYTES_PER_TOKEN
 from skillc.hosts.capabilities import CAPABILITIES, Needs, answer
-from skillc.lint.secrets import find_secrets
-from skillc.site import rules
 from skillc.site.catalog import Card, Catalog, file_url, picture_url, skill_url
 from skillc.site.skill_pages import LARGEST_PICTURE, file_context, skill_context
 from skillc.source.model import Library, Record, Skill
