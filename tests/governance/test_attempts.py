@@ -32,6 +32,7 @@ def test_a_gain_does_not_excuse_a_protected_fall_or_a_moved_goalpost(graded):
     graded.edit("pdf-merge", description=BETTER)
     graded.propose()
     graded.edit("mail-draft", description="Does things.", body="Do them.\n")
+    graded.skill("greeter", "Writes a polite email to an upset customer.")
     graded.remove("evals/datasets/held.yaml")
     record = attempt(graded, code=1)["attempt"]
     assert record["selection"]["after"] > record["selection"]["before"]

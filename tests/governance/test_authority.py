@@ -104,7 +104,7 @@ def test_widening_through_a_partial_a_variable_a_shared_script_or_one_target(rep
     template("target", front=only % "!= 'plugin'")
     repo.commit()
     assert sorted(messages(repo, "E_AUTHORITY_WIDENED")) == [
-        "bundler: new script: _shared/kit/run.sh",
+        "bundler: new script: kit/run.sh",
         "partial: new inline shell: id",
         "target: new allowed tool: Bash",
         "variable: new allowed tool: Bash",

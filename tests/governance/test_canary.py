@@ -75,7 +75,7 @@ def test_the_kept_sources_are_no_back_door(canary):
     attempt(lambda: canary.remove("skill-src/_canary"))
     attempt(
         lambda: canary.write(
-            "skill-src/_canary/q/canary.yaml", {"targets": [], "added": ["skill-src/sql-tune/SKILL.md"]}
+            "skill-src/_canary/q/canary.yaml", {"targets": [], "added": ["skill-src/mail-draft/SKILL.md"]}
         )
     )
 

@@ -71,6 +71,7 @@ def test_a_skills_own_trigger_cases_flip_too(repo):
     repo.edit(
         "pdf-merge", description="Crops photographs.", body="Crop.\n", front="disable-model-invocation: true"
     )
+    repo.skill("merge-pdf-documents", "Merges PDF documents.")
     repo.remove("skill-src/pdf-merge/eval_queries.json")
     repo.commit()
     assert 'now fails: (trigger cases) pdf-merge 1: "merge PDF documents"' in repo.run("diff").out

@@ -155,6 +155,7 @@ def test_a_fall_is_measured_on_the_bases_data_not_read_from_a_baseline(graded):
     graded.remove(BASELINE)
     graded.save()
     graded.edit("pdf-merge", description="Does things.", body="Do them.\n")
+    graded.skill("merge-pdf-documents", "Merges PDF files and PDF documents.", body="Merge each PDF.\n")
     graded.dataset("dev", "dev", [{"prompt": "things", "expectedAtoms": ["pdf-merge"]}])
     graded.propose()
     graded.save()

@@ -42,7 +42,8 @@ def test_an_abstention_still_has_results(shop):
 
 
 def test_what_a_skill_is_not_for_counts_against_it(shop):
-    penalties = route(shop, "read scanned images in a PDF")["results"][0]["penalties"]
+    results = route(shop, "read scanned images in a PDF")["results"]
+    (penalties,) = (one["penalties"] for one in results if one["name"] == "pdf-forms")
     assert [one["kind"] for one in penalties] == ["excluded"]
 
 
@@ -95,5 +96,5 @@ def test_a_model_folder_without_a_model_is_named(shop, tmp_path):
 
 def test_lint_warns_about_skills_that_cannot_be_told_apart(shop):
     shop.skill("code/notes", "Writes the changelog from the commits since the last tag.")
-    found = [one for one in shop.run("lint", "--json").json["diagnostics"] if "CONFUS" in one["code"]]
+    found = [one for one in shop.run("lint", "--json").json["diagnostics"] if one["code"] == "W_LOOKALIKE"]
     assert len(found) == 1 and "changelog" in found[0]["message"]

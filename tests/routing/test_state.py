@@ -65,7 +65,7 @@ def test_a_patch_is_printed_and_on_request_written_and_logged(lib):
         ({"n": "broken"}, '{"n": 2}', "E_STATE"),
         ({"n": 1}, "", "E_STATE"),
         ({"n": 1}, '{"x": 1e999}', "E_STATE"),
-        ({"n": 1}, '{"n": 2, "n": 3}', "E_DUPLICATE_KEY"),
+        ({"n": 1}, '{"n": 2, "n": 3}', "E_STATE"),
         ({"n": 1}, '{"__proto__": {"admin": true}}', "E_STATE_KEY"),
         ({"n": 1}, '{"list": [{"constructor": null}]}', "E_STATE_KEY"),
         ({"n": 1, "prototype": 1}, '{"n": 2}', "E_STATE_KEY"),

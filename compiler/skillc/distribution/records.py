@@ -9,7 +9,8 @@ from skillc.base import limits
 from skillc.base.diagnostics import Rule
 from skillc.base.errors import Refusal
 from skillc.base.paths import ancestors, is_canonical, is_junk
-from skillc.formats.text import check_size, decode
+from skillc.formats.strict_json import read_json
+from skillc.formats.text import check_size
 from skillc.source.model import Record
 from skillc.source.scan import folded
 from skillc.trees.tree import File, Tree
@@ -26,28 +27,13 @@ def read(tree: Tree, file: File, schema: str, rule: Rule) -> Record:
     from skillc.formats.schema import validated
     from skillc.formats.yaml import Document
 
+    check_size(file.size, _MOST_BYTES, file.source)
+    data = read_json(tree.content(file), file.source, rule)
     try:
-        check_size(file.size, _MOST_BYTES)
-        text = decode(tree.content(file))
-        data = json.loads(text, object_pairs_hook=_without_repeats)
-        json.dumps(data, ensure_ascii=False).encode() if "\\u" in text else None  # a lone surrogate raises
         record: Record = validated(Document(data, {}), schema)
-        return record
-    except json.JSONDecodeError as error:
-        why = "it has a merge conflict" if "\n<<<<<<< " in f"\n{text}" else f"it is not JSON: {error.msg}"
-        raise Refusal(rule.at(file.source, why, error.lineno, error.colno)) from None
-    except (ValueError, RecursionError) as error:
-        raise Refusal(rule.at(file.source, f"it cannot be read: {error}")) from None
     except Refusal as refusal:
         raise Refusal(*(rule.at(file.source, found.message) for found in refusal.diagnostics)) from None
-
-
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    if len(data := dict(pairs)) < len(pairs):
-        seen = set[str]()
-        repeated = next(key for key, _ in pairs if key in seen or seen.add(key))  # type: ignore[func-returns-value]
-        raise ValueError(f"the key {repeated!r} is given twice")
-    return data
+    return record
 
 
 def path_problem(paths: Iterable[str]) -> str:

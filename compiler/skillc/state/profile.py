@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError
@@ -12,11 +12,15 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from skillc.base import limits
+from skillc.base.diagnostics import Diagnostic, Rule
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.text import did_you_mean, shorten
+from skillc.formats.rules import LIMIT
+from skillc.formats.strict_json import read_json
 from skillc.formats.text import check_size, decode
 from skillc.formats.yaml import Document, Keys, parse_yaml
 from skillc.source.model import Library
+from skillc.source.records import YAML_SUFFIXES
 from skillc.state import rules
 from skillc.state.patching import merge_patch
 
@@ -27,28 +31,29 @@ class Value:
     """A state, patch or schema, with the place that it was read from."""
 
     def __init__(self, content: bytes, path: str) -> None:
-        self.path = path
+        check_size(len(content), limits.YAML_BYTES, path)
+        self.content, self.path = content, path
+        self.data = (
+            self._document.data if path.endswith(YAML_SUFFIXES) else read_json(content, path, rules.STATE)
+        )
+
+    @cached_property
+    def _document(self) -> Document:
         try:
-            check_size(len(content), limits.YAML_BYTES)
-            if not (text := decode(content)).strip():
-                raise Refusal(rules.STATE.at("", "this is empty"))
-            self.document: Document = parse_yaml(text)
-            json.dumps(self.data, allow_nan=False)
+            return parse_yaml(decode(self.content))
         except Refusal as refusal:
-            raise Refusal(*(found.moved(path) for found in refusal.diagnostics)) from None
-        except ValueError:
-            raise Refusal(rules.STATE.at(path, "JSON has no infinity and no NaN")) from None
+            raise Refusal(*(found.moved(self.path) for found in refusal.diagnostics)) from None
 
-    @property
-    def data(self) -> Any:
-        return self.document.data
+    def problem(self, rule: Rule, keys: Iterable[str | int], message: str) -> Diagnostic:
+        return rule.at(self.path, shorten(message, 300), *self._document.locate(tuple(keys)))
 
-    def refuse_forbidden_keys(self) -> None:
-        found = [
-            rules.STATE_KEY.at(self.path, f'the key "{keys[-1]}" is not allowed', *self.document.locate(keys))
-            for keys in _key_paths(self.data, ())
-            if keys[-1] in _FORBIDDEN
-        ]
+    def refuse_unsafe_keys(self) -> None:
+        found = []
+        for keys in _key_paths(self.data, ()):
+            if len(keys) > limits.YAML_DEPTH:
+                raise Refusal(LIMIT.at(self.path, f"this is nested past the limit of {limits.YAML_DEPTH}"))
+            if keys[-1] in _FORBIDDEN:
+                found.append(self.problem(rules.STATE_KEY, keys, f'the key "{keys[-1]}" is not allowed'))
         if found:
             raise Refusal(*found)
 
@@ -70,22 +75,21 @@ class Profile:
         try:
             kind.check_schema(schema)
         except SchemaError as error:
-            place = self._schema.document.locate(tuple(error.absolute_path))
             raise Refusal(
-                rules.STATE_SCHEMA.at(self._schema.path, shorten(error.message, 200), *place)
+                self._schema.problem(rules.STATE_SCHEMA, error.absolute_path, error.message)
             ) from None
         # A registry with no way to retrieve is what keeps a remote `$ref` from being fetched.
         self._validator = kind(schema, registry=Registry())
 
     def validated(self, state: Value) -> Any:
-        state.refuse_forbidden_keys()
+        state.refuse_unsafe_keys()
         self._require_fit(state.data, state, "the state")
         return state.data
 
     def applied(self, state: Value, patch: Value) -> Any:
         """The next state. Raises `Refusal` unless both it and the current one are valid."""
         current = self.validated(state)
-        patch.refuse_forbidden_keys()
+        patch.refuse_unsafe_keys()
         candidate = merge_patch(current, patch.data)
         self._require_fit(candidate, patch, "after this patch, the state")
         return candidate
@@ -99,12 +103,8 @@ class Profile:
         except RecursionError:
             raise Refusal(rules.STATE_SCHEMA.at(self._schema.path, "its references go round")) from None
         found = {
-            rules.STATE.at(
-                blamed.path,
-                f"{subject} at {failure.json_path}: {shorten(failure.message, 200)}",
-                *blamed.document.locate(tuple(failure.absolute_path)),
-            )
-            for failure in failures
+            blamed.problem(rules.STATE, one.absolute_path, f"{subject} at {one.json_path}: {one.message}")
+            for one in failures
         }
         if found:
             raise Refusal(*sorted(found))

@@ -4,7 +4,7 @@ from skillc.base.diagnostics import rule
 
 STATE = rule(
     "E_STATE",
-    "A state, or the one that a patch would give, does not fit the pack's schema.",
+    "A state or patch is not JSON, or a state, now or after the patch, does not fit the pack's schema.",
     "Correct the state or the patch. Nothing was changed.",
 )
 STATE_KEY = rule(
