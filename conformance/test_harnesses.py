@@ -121,7 +121,7 @@ def test_tasks_are_graded_in_both_arms(evaluate, lib, host):
     lib.write("skill-src/tally-notes/evals/tasks.yaml", {"cases": [case]})
 
     def script(body, done):
-        """The word can reach it only through the host: from the skill, or from the file shown to the judge."""
+        """The word reaches it only through the host: from the skill, or the file shown to the judge."""
         seen = json.dumps(body)
         if "You are grading work" in seen:
             return json.dumps({"verdicts": [{"criterion": 1, "evidence": "", "passed": "marzipan" in seen}]})

@@ -88,7 +88,7 @@ def show_agreement(bench: Bench, folder: Path) -> None:
     differing = [skill for skill, problems in reference.items() if bool(problems) != (skill in failed)]
     refused = sum(map(bool, reference.values()))
     print(
-        f"\nskills-ref refuses {refused:,} of {len(reference):,}; `lint --spec` differs on {len(differing):,}."
+        f"\nskills-ref refuses {refused:,} of {len(reference):,}; `lint --spec` differs on {len(differing)}."
     )
     for skill in differing:
         print(f"  {skill}: {'; '.join(reference[skill]) or 'skills-ref accepts it'}")

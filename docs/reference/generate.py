@@ -42,8 +42,9 @@ def command_lines(command, context):
 
 def commands():
     yield from ("# Commands", "", NOTICE, "")
-    yield "Every command takes `-C DIR`, to run as if started there, and `--json`, which prints everything alone"
-    yield "on standard output. Exit 0 is success, 1 a finding or refusal, and 2 wrong usage or a broken environment."
+    yield "Every command takes `-C DIR`, to run as if started there, and `--json`, which prints"
+    yield "everything alone on standard output. Exit 0 is success, 1 a finding or refusal, and 2 wrong"
+    yield "usage or a broken environment."
     yield ""
     root = click.Context(cli, info_name="skillc")
     for title, section in COMMANDS.items():
@@ -101,7 +102,8 @@ def field_lines(schema, home, prefix, seen):
     for key, given in schema.get("properties", {}).items():
         field, its_home, reference = resolved(given, home)
         required = " (required)" if key in schema.get("required", ()) else ""
-        yield f"| `{prefix}{key}`{required} | {cell(kind_of(field, its_home))} | {cell(field.get('description', ''))} |"
+        kind, about = cell(kind_of(field, its_home)), cell(field.get("description", ""))
+        yield f"| `{prefix}{key}`{required} | {kind} | {about} |"
         inner = [(field, its_home, reference, ".")]
         inner += [
             (*resolved(field.get(k), its_home), s)
@@ -115,8 +117,8 @@ def field_lines(schema, home, prefix, seen):
 
 def formats():
     yield from ("# Formats", "", NOTICE, "")
-    yield "Each format is one JSON Schema in `skillc/schemas/`. A field is optional unless it is marked, and an"
-    yield "unknown key is an error. A shape that comes again in one format is spelt out once."
+    yield "Each format is one JSON Schema in `skillc/schemas/`. A field is optional unless it is marked,"
+    yield "and an unknown key is an error. A shape that comes again in one format is spelt out once."
     yield ""
     files = sorted(Path(SCHEMA_FOLDER).glob("*.json"))
     everything = "".join(file.read_text(encoding="utf-8") for file in files)

@@ -19,3 +19,7 @@ def full_library(lib):
     )
     lesson = dict.fromkeys(("summary", "problem", "rootCause", "response"), "A hard-won lesson.")
     lib.write("knowledge/patterns/lesson.yaml", lesson | {"scope": {"skills": ["alpha"]}})
+
+
+# Made up, and in two parts so that no scanner takes this file for a leak.
+FAKE_TOKEN = "ghp" + "_k3Jq9ZrT7vLm2XcB8nWd5HsYp4GfAe6Uo1Ri"

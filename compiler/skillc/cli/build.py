@@ -53,7 +53,7 @@ def clean(dry_run: bool, force: bool, verbose: bool, as_json: bool) -> None:
     else:
         show_diagnostics(report.diagnostics, verbose=verbose)
         show_changes(report.changes if dry_run or verbose else [], verbose)
-        _show_backup(report)
+        show_backup(report)
         say(f"{'Would remove' if dry_run else 'Removed'} {count(len(report.changes), 'file')}.")
     finish(not report.failed())
 
@@ -89,7 +89,7 @@ def show_build(
     if report.failed(strict):
         say(f"Nothing was written: {problems}{' with --strict' if not report.failed() else ''}.", "red")
         return
-    _show_backup(report)
+    show_backup(report)
     written = sum(change.planned is not None for change in report.changes)
     done = [
         f"{n:,} {verb}" for n, verb in ((written, "written"), (len(report.changes) - written, "removed")) if n
@@ -103,6 +103,6 @@ def _action(change: Change) -> str:
     return "remove" if change.planned is None else "create" if change.status == "missing" else "update"
 
 
-def _show_backup(report: Report) -> None:
+def show_backup(report: Report) -> None:
     if report.backup:
         say(f"Saved a copy of what was replaced in {report.backup}/", "yellow")

@@ -45,7 +45,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "package": ("package:package", "Make reproducible bundles."),
         "verify": ("package:verify", "Check a bundle or an installed skill."),
         "publish": ("publish:publish", "Publish to a Git remote."),
-        "diagram": ("publish:diagram", "Show or replace a published skill's diagram."),
+        "diagram": ("diagram:diagram", "Show or replace a published skill's diagram."),
         "install": ("install:install", "Install skills for your agent hosts."),
         "update": ("install:update", "Update installed skills."),
         "uninstall": ("install:uninstall", "Remove installed skills."),

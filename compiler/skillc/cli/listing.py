@@ -4,7 +4,7 @@ import click
 
 from skillc.base.errors import UsageError
 from skillc.base.text import did_you_mean
-from skillc.cli.options import common_options
+from skillc.cli.options import common_options, user_option
 from skillc.cli.output import say_json, say_table
 from skillc.engine.workspace import open_library
 
@@ -15,9 +15,30 @@ from skillc.engine.workspace import open_library
 )
 @click.option("--category", metavar="ID", help="Only this category's skills, and those of narrower ones.")
 @click.option("--pack", metavar="ID", help="Only this pack's skills.")
+@click.option("--installed", is_flag=True, help="The skills that `install` has put in this project.")
+@click.option("--remote", metavar="SOURCE", help="The versions that a registry or other source offers.")
+@user_option
 @common_options
-def list_skills(kind: str | None, category: str | None, pack: str | None, as_json: bool) -> None:
-    """List the library's skills."""
+def list_skills(
+    kind: str | None,
+    category: str | None,
+    pack: str | None,
+    installed: bool,
+    remote: str | None,
+    user: bool,
+    as_json: bool,
+) -> None:
+    """List the library's skills, those that are installed, or those that a source offers."""
+    if installed or remote or user:
+        from skillc.cli.listing_installs import list_installed, list_remote
+
+        if kind or category or pack:
+            raise click.UsageError("--kind, --category and --pack are for the library's own skills.")
+        if remote:
+            list_remote(remote, user, as_json)
+        else:
+            list_installed(user, as_json)
+        return
     from skillc.emit.indexes import index_records
     from skillc.emit.layout import matching
     from skillc.engine.compile import valid_library

@@ -28,6 +28,10 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would ch
 force_option = click.option("--force", is_flag=True, help="Replace hand edits, after saving a copy of each.")
 strict_option = click.option("--strict", is_flag=True, help="Treat warnings as errors.")
 verbose_option = click.option("-v", "--verbose", is_flag=True, help="Show every item, not the first few.")
+exclude_option = click.option(
+    "--exclude", "excluded", metavar="SKILL", multiple=True, help="Leave out a skill, a glob or `pack:ID`."
+)
+user_option = click.option("--user", is_flag=True, help="In your home folder, not in this project.")
 
 
 def limit_option(default: int) -> Callable[[F], F]:

@@ -12,17 +12,32 @@ from skillc.engine.workspace import open_library
 
 
 @click.command()
+@click.option("--serve", is_flag=True, help="Also serve the catalog site on loopback, and reload it.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8642,
+    metavar="N",
+    help="For --serve (8642); 0 takes a free one.",
+)
 @strict_option
 @common_options
-def watch(strict: bool, as_json: bool) -> None:
+def watch(serve: bool, port: int, strict: bool, as_json: bool) -> None:
     """Build now, and again on every save, until Ctrl-C. With --json, each build is one line."""
     from skillc.engine.watch import watch as builds
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    known = None
+    known = preview = None
     with open_library(".", look=False) as tree:
+        if serve:
+            from skillc.site.preview import Preview
+
+            preview = Preview(tree.root, port)
+            say(f"Serving the site at {preview.url}", err=True)
         try:
             for result, seconds in builds(tree, strict=strict):
+                if preview:
+                    preview.changed()
                 if not isinstance(result, Report):
                     show_failure(result, as_json=as_json)
                 elif as_json:

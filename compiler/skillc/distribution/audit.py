@@ -11,7 +11,7 @@ from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import ENTRY, is_junk, join
 from skillc.distribution import rules
 from skillc.distribution.bundle import BUNDLE_MANIFEST, is_manifest
-from skillc.distribution.destination import locked_folders
+from skillc.distribution.installing.destination import locked_folders
 from skillc.distribution.verify import check_folder
 from skillc.source.model import Record
 from skillc.source.origin import open_origin

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import SIDECAR
 from skillc.distribution import records
-from skillc.source.authority import authority_from
+from skillc.source.authority import authority_from, union
 from skillc.source.model import Record
 from skillc.source.records import record_reader
 from skillc.trees.tree import File, Tree
 
 BUNDLE_MANIFEST = "assets/manifest.json"
+
+_DECLARED = {"permissions": "permissions", "sideEffects": "side_effects"}  # a contract's key, a manifest's
 
 
 class Bundle(NamedTuple):
@@ -48,8 +50,7 @@ class Bundle(NamedTuple):
     @property
     def authority(self) -> Record:
         """Computed from the files. Only what a contract declares is taken from the manifest."""
-        keys = {"permissions": "permissions", "side_effects": "sideEffects"}
-        declared = {key: self.manifest[field] for field, key in keys.items() if field in self.manifest}
+        declared = {key: self.manifest[field] for key, field in _DECLARED.items() if field in self.manifest}
         return authority_from(self.frontmatter, self.files, self.tree.content, declared, self.sidecar)
 
     def contents(self) -> dict[str, tuple[bytes, bool]]:
@@ -67,6 +68,14 @@ def seal(facts: Record, files: Mapping[str, File], frontmatter: Record, tree: Tr
     manifest = {"manifestVersion": 1, "algorithm": "sha256", **facts, **listing_of(stored)}
     rendered = records.render(manifest)
     return Bundle(manifest, rendered.digest, {BUNDLE_MANIFEST: rendered, **stored}, frontmatter, tree)
+
+
+def declarations(contracts: Sequence[Record]) -> Record:
+    """What a manifest repeats of contracts, since they are not shipped."""
+    declared = union({key: one[key] for key in _DECLARED if key in one} for one in contracts)
+    required = {each for one in contracts for each in one.get("capabilities", {}).get("required", ())}
+    fields = {field: declared[key] for key, field in _DECLARED.items() if key in declared}
+    return {"required_capabilities": sorted(required), **fields}
 
 
 def listing_of(files: Mapping[str, File]) -> Record:

@@ -6,18 +6,17 @@ import json
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from skillc.base.diagnostics import errors
+from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal
 from skillc.base.paths import ENTRY
 from skillc.distribution import rules
-from skillc.distribution.bundle import BUNDLE_MANIFEST, Bundle, is_manifest, seal
+from skillc.distribution.bundle import BUNDLE_MANIFEST, Bundle, declarations, is_manifest, seal
 from skillc.distribution.choice import choose
 from skillc.distribution.embedding import embed
 from skillc.emit.layout import lay_out
 from skillc.emit.projection import project
 from skillc.formats.flowchart import DIAGRAM_FILE
-from skillc.hosts.capabilities import COMPANIONS, Needs, needs_of
-from skillc.source.authority import union
+from skillc.hosts.capabilities import COMPANIONS, needs_of
 from skillc.source.model import Library, Record, Skill, Target
 from skillc.trees.tree import File, digest_of
 
@@ -59,7 +58,7 @@ class Bundler:
 
     def bundle(self, name: str, *, with_members: bool = False) -> Bundle:
         """`with_members` puts a pack's members inside it, for a place that takes one archive."""
-        one, files, warnings = self.built[name], self.files[name], []
+        one, files, warnings = self.built[name], self.files[name], list[Diagnostic]()
         others: list[str] = []
         links = one.skill.content_for("plugin").links if one.skill else {}
         refs = [(one.files[path].source, ref) for path, found in links.items() for ref in found.values()]
@@ -124,14 +123,8 @@ def _other_inputs(skill: Skill) -> list[str]:
 
 
 def _declarations(skills: list[Skill], *, alone: bool) -> Record:
-    """What the contracts say, since they are not shipped. An embedded skill's counts too."""
-    needs = [needs_of(skill, "plugin") for skill in skills] or [Needs()]
-    required = sorted({capability for each in needs for capability in each.required})
-    used = {*needs[0].used} - {COMPANIONS} if alone else {*needs[0].used, COMPANIONS}
-    declared = union(
-        {key: skill.contract[key] for key in ("permissions", "sideEffects") if key in skill.contract}
-        for skill in skills
-    )
-    facts: Record = {"required_capabilities": required, "optional_capabilities": sorted(used - {*required})}
-    fields = {"permissions": "permissions", "sideEffects": "side_effects"}
-    return facts | {field: declared[key] for key, field in fields.items() if key in declared}
+    """An embedded skill's contract counts too."""
+    facts = declarations([skill.contract for skill in skills])
+    used = {*needs_of(skills[0], "plugin").used} if skills else set()
+    used = used - {COMPANIONS} if alone else used | {COMPANIONS}
+    return facts | {"optional_capabilities": sorted(used - {*facts["required_capabilities"]})}

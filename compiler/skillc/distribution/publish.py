@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic, errors
@@ -14,7 +13,14 @@ from skillc.base.text import count
 from skillc.distribution import rules
 from skillc.distribution.bundle import Bundle
 from skillc.distribution.bundler import Bundler
-from skillc.distribution.registry import SCOPES, Contents, Registry, release_files, release_folder
+from skillc.distribution.registry import (
+    SCOPES,
+    Contents,
+    Registry,
+    open_registry,
+    release_files,
+    release_folder,
+)
 from skillc.distribution.screening import screen
 from skillc.distribution.submission import Submission, submit, until_settled
 from skillc.engine.build import check
@@ -24,7 +30,6 @@ from skillc.formats.flowchart import DIAGRAM_FILE, read_flowchart
 from skillc.formats.schema import load_schema
 from skillc.git.history import uncommitted
 from skillc.git.objects import Repository
-from skillc.git.remote import Remote, named_remote, open_remote
 from skillc.lint.library import lint_library
 from skillc.source.model import Library, Record
 from skillc.trees.stored import require_checkout
@@ -43,11 +48,6 @@ class Publication(NamedTuple):
     candidates: list[Candidate]
     diagnostics: list[Diagnostic]
     submission: Submission | None = None  # None if it was stopped, or there was nothing new
-
-
-def open_registry(remote: str) -> AbstractContextManager[Remote]:
-    """`remote` is a URL, a path, or the name of a remote of the repository that the command runs in."""
-    return open_remote(named_remote(".", remote) or remote, settings_from=".")
 
 
 def publish(
@@ -136,7 +136,7 @@ def _content(bundle: Bundle) -> Record:
 
 
 def _findings(bundler: Bundler, fresh: list[Candidate]) -> list[Diagnostic]:
-    library, problems, diagrams = bundler.library, [], []
+    library, problems, diagrams = bundler.library, list[Diagnostic](), []
     required = library.settings.data.get("publish", {}).get("requireDiagram")
     for one in fresh:
         skill = library.skills.get(one.bundle.name)

@@ -7,6 +7,7 @@ merge in any order. The default branch is the company scope; each user has a bra
 from __future__ import annotations
 
 import re
+from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -140,6 +141,13 @@ class Registry:
     def require_user(self) -> None:
         if not self.user:
             raise UsageError("Git does not know who you are; set `git config --global user.email`")
+
+
+def open_registry(remote: str) -> AbstractContextManager[Remote]:
+    """`remote` is a URL, a path, or the name of a remote of the repository that the command runs in."""
+    from skillc.git.remote import named_remote, open_remote
+
+    return open_remote(named_remote(".", remote) or remote, settings_from=".")
 
 
 def same_version(one: str, other: str) -> bool:

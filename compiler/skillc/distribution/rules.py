@@ -101,6 +101,11 @@ SKILL_SKIPPED = rule(
     "A skill in the source was left out, since no host could load it or it is there twice.",
     "Tell its author, or adopt and mend it with `skillc import`.",
 )
+FILE_LEFT_OUT = rule(
+    "W_FILE_LEFT_OUT",
+    "Something in a skill's folder was not installed, such as a symlink that leads out of the source.",
+    "Tell its author, if the skill needs it.",
+)
 RESERVED_NAME = rule(
     "E_RESERVED_NAME",
     "A host keeps this name for itself, or this project's own library builds a skill of this name.",

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from skillc.base.paths import ENTRY, basename
 from skillc.base.text import for_yaml
 from skillc.distribution.bundle import BUNDLE_MANIFEST, Bundle, seal
-from skillc.formats.frontmatter import tool_list, with_frontmatter
+from skillc.formats.frontmatter import with_frontmatter
+from skillc.formats.tools import tool_list
 from skillc.hosts.capabilities import ARGUMENTS, FORK, HOOKS
 from skillc.source.model import Record
 from skillc.source.skills import LONGEST_DESCRIPTION

@@ -36,7 +36,7 @@ def check_folder(tree: Tree, folder: str, locked: Record | None = None) -> Check
     """`locked` is the skill's entry in a lock file, which also pins the manifest and so is used instead."""
     try:
         paths = _plain_files(tree, folder)
-        manifest = locked or _manifest(tree, folder, paths)
+        manifest = locked or read_bundle_manifest(tree, folder)
     except Refusal as refusal:
         return Checked({}, {}, list(refusal.diagnostics))
     listed, problems, sound = manifest["files"], list[Diagnostic](), {}
@@ -94,9 +94,9 @@ def _plain_files(tree: Tree, folder: str) -> dict[str, str]:
     return paths
 
 
-def _manifest(tree: Tree, folder: str, paths: dict[str, str]) -> Record:
+def read_bundle_manifest(tree: Tree, folder: str) -> Record:
     place = join(folder, BUNDLE_MANIFEST)
-    if BUNDLE_MANIFEST not in paths:
+    if tree.kind(place) != FILE:
         raise Refusal(rules.BUNDLE_MANIFEST.at(place, "there is no manifest"))
     manifest = records.read(tree, tree.file(place), "bundle-manifest", rules.BUNDLE_MANIFEST)
     listed = manifest["files"]

@@ -138,10 +138,10 @@ def find_secrets(text: str) -> list[Secret]:
     return found
 
 
-def redact(text: str) -> str:
+def redact(text: str, *, certain_only: bool = False) -> str:
     """The text with each possible secret replaced by `[redacted <kind>]`."""
     pieces, done = [], 0
-    for secret in find_secrets(text):
+    for secret in (one for one in find_secrets(text) if one.certain or not certain_only):
         pieces += [text[done : secret.start], f"[redacted {secret.kind}]"]
         done = secret.end
     return "".join([*pieces, text[done:]])

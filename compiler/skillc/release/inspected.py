@@ -86,7 +86,7 @@ def lexical_routing(work: WorkTree, gates: Record | None) -> Check:
 
 def portability(cells: dict[str, Cell], hosts: Sequence[Host], declared: bool) -> Check:
     """A capability that a host lacks is silent unless the skill's contract calls it optional."""
-    silent, accepted = [], []
+    silent, accepted = list[str](), list[str]()
     for host in hosts:
         if host.id not in cells:
             silent += [f"no target gives it to {host.label}"] * declared

@@ -72,8 +72,8 @@ def with_meaning(router: Router, root: str, source: str | None) -> Router:
     from concurrent.futures import ThreadPoolExecutor
 
     model = Model(source or DEFAULT_MODEL)
-    identity, known = load_cache(root, "router-vectors") or (None, {})
-    known = known if identity == model.identity else {}
+    identity, stored = load_cache(root, "router-vectors") or (None, {})
+    known: dict[str, bytes] = stored if identity == model.identity else {}
     keys = [repr(passages) for passages in router.passages]
     new = {key: passages for key, passages in zip(keys, router.passages, strict=True) if key not in known}
     if new:

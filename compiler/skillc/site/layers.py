@@ -11,7 +11,8 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-Size = Point = tuple[float, float]  # across, along
+Point = tuple[float, float]  # across, along
+Size = Point
 
 _GAP, _GROUP_GAP, _STEP, _SWEEPS = 22, 52, 24, 8
 

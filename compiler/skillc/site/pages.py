@@ -13,13 +13,16 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from skillc.base.diagnostics import Diagnostic, freeze, thaw
 from skillc.base.parallel import parallel_map
 from skillc.base.paths import ENTRY
-from skillc.base.text import count, for_markdown, shorten
+from skillc.base.text import count, for_markdown
 from skillc.emit.graph import EDGE_TYPES
 from skillc.emit.plan import Plan
 from skillc.hosts.budgets import BYTES_PER_TOKEN
-from skillc.hosts.capabilities import CAPABILITIES, Needs, answer
+from skillc.lint.secrets import redact
+from skillc.site import rules
 from skillc.site.catalog import Card, Catalog, file_url, picture_url, skill_url
+from skillc.site.group_pages import category_context, hosts_context, pack_context
 from skillc.site.skill_pages import LARGEST_PICTURE, file_context, skill_context
+from skillc.source.authority import GRANTS
 from skillc.source.model import Library, Record, Skill
 from skillc.trees.tree import File
 
@@ -38,8 +41,9 @@ def templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= {"counted": count, "number": "{:,}".format, "shorten": shorten, "size": _size}
+    environment.filters |= {"counted": count, "number": "{:,}".format, "size": _size}
     environment.filters["tokens"] = lambda size: f"{-(-size // BYTES_PER_TOKEN):,}"
+    environment.globals["grants"] = GRANTS
     return environment
 
 
@@ -65,25 +69,33 @@ class Site:
         }
         self.copies: dict[str, File] = {}
         self.sources: dict[str, str] = {}  # where the text of a page comes from
-        for name in ("site.css", "site.js", "graph.js", "theme.js", "icon.svg"):
+        for name in ("site.css", "search.js", "graph.js", "theme.js", "icon.svg"):
             self.makers[f"assets/{name}"] = partial((ASSETS / name).read_text, "utf-8")
         self._page("index.html", "home.html", lambda: {"first": self.skills[:FIRST_CARDS]})
-        self._page("hosts.html", "hosts.html", self._hosts)
+        self._page("hosts.html", "hosts.html", partial(hosts_context, catalog))
         self._page("graph.html", "graph.html", lambda: {"types": sorted({e[2] for e in catalog.graph.edges})})
         for name in ("all.html", "categories.html", "packs.html"):
             self._page(name, name, dict)
         for category in catalog.categories.values():
-            self._page(cards[category.skill_name].url, "category.html", partial(dict, category=category))
+            self._page(
+                cards[category.skill_name].url, "category.html", partial(category_context, catalog, category)
+            )
         for pack in catalog.packs.values():
-            self._page(cards[pack.skill_name].url, "pack.html", partial(dict, pack=pack))
+            self._page(cards[pack.skill_name].url, "pack.html", partial(pack_context, catalog, pack))
         for skill in catalog.skills.values():
             self._add_skill(skill)
 
+    def __contains__(self, path: str) -> bool:
+        return path in self.makers or path in self.copies
+
     def make(self, path: str) -> bytes:
-        """Raises `KeyError` if the site has no such file."""
         if path in self.copies:
             return self.catalog.library.tree.content(self.copies[path])
-        return self.makers[path]().encode(errors="replace")
+        # A site gets published, so whatever way a key took into a page, it is taken out here.
+        text = redact(whole := self.makers[path](), certain_only=True)
+        if text != whole and path in self.sources:
+            self.problems.append(rules.REDACTED.at(self.sources[path], "the site leaves out a likely secret"))
+        return text.encode(errors="replace")
 
     def files(self) -> tuple[dict[str, File], list[Diagnostic]]:
         def one(path: str) -> tuple[bytes, list[tuple[object, ...]]]:
@@ -108,20 +120,13 @@ class Site:
         self._page(skill_url(skill.name), "skill.html", partial(skill_context, catalog, skill, self.problems))
         self.makers[_text_url(skill.name)] = lambda: catalog.library.tree.content(files[ENTRY]).decode()
         for path, file in files.items():
+            self.sources[file_url(skill.name, path)] = file.source
             if path != ENTRY:
                 self._page(
                     file_url(skill.name, path), "file.html", partial(file_context, catalog, skill, path)
                 )
                 if (picture := picture_url(skill.name, path)) and file.size <= LARGEST_PICTURE:
                     self.copies[picture] = file._replace(executable=False)
-
-    def _hosts(self) -> Record:
-        hosts = self.catalog.hosts
-        budgets = {}
-        for budget in self.catalog.budgets:
-            budgets.setdefault((budget.view.host.id, budget.characters), budget)
-        answers = {c: [answer(host, c, Needs()) for host in hosts] for c in CAPABILITIES}
-        return {"budgets": list(budgets.values()), "answers": answers}
 
     def _search_data(self) -> str:
         return _script("skillcCards", [card[1:] for card in self.catalog.cards.values()])

@@ -8,11 +8,11 @@ from skillc.base.limits import MIB
 from skillc.base.paths import ENTRY
 from skillc.formats.flowchart import DIAGRAM_FILE, read_flowchart
 from skillc.formats.markdown import MARKDOWN_SUFFIXES, split_destination
-from skillc.hosts.capabilities import needs_of
 from skillc.site import rules
 from skillc.site.catalog import Card, Catalog, file_url, picture_url
 from skillc.site.diagram import draw
 from skillc.site.markup import ANCHOR, Rendered, render
+from skillc.source.authority import authority_of
 from skillc.source.model import Record, Skill, localised
 
 LARGEST_TEXT = MIB  # of a companion file that is shown
@@ -30,20 +30,16 @@ _RELATIONS = {
 
 def skill_context(catalog: Catalog, skill: Skill, problems: list[Diagnostic]) -> Record:
     library, contract, files = catalog.library, skill.contract, skill.content.files
-    costs: dict[str, int] = {}
-    for budget in catalog.budgets:
-        costs.setdefault(budget.view.host.id, budget.costs.get(skill.name, 0))
     lineage = library.lineage(skill.categories[0])[::-1] if skill.categories else []
     return {
         "skill": skill,
         "heading": localised(contract.get("name"), catalog.locale),
         "trail": [catalog.cards[f"category-{its_id}"] for its_id in lineage],
         "body": _markdown(catalog, skill, ENTRY, library.body(skill)),
-        "needs": needs_of(skill),
+        "authority": authority_of(library, skill),
         "cells": catalog.cells[skill.name],
-        "costs": costs,
+        "listing_cost": max((budget.costs.get(skill.name, 0) for budget in catalog.budgets), default=0),
         "files": [(path, file, file_url(skill.name, path)) for path, file in sorted(files.items())],
-        "companion_bytes": sum(file.size for path, file in files.items() if path != ENTRY),
         "triggers": localised(contract.get("routing", {}).get("positiveTriggers"), catalog.locale) or [],
         "related": _related(catalog, skill.name),
         **_diagram(catalog, skill, problems),

@@ -88,9 +88,7 @@ class Skill(NamedTuple):
     @property
     def version(self) -> str | None:
         """Its own version, if it states one."""
-        metadata = self.frontmatter.get("metadata") or {}
-        stated = self.contract.get("version") or metadata.get("version") or self.frontmatter.get("version")
-        return str(stated) if stated else None
+        return stated_version(self.contract, self.frontmatter)
 
     @property
     def allowed_tools(self) -> list[str]:
@@ -163,6 +161,12 @@ class Library(NamedTuple):
         while above := self.categories[found[-1]].parent:
             found.append(above)
         return found
+
+
+def stated_version(contract: Record, frontmatter: Record) -> str | None:
+    metadata = frontmatter.get("metadata") or {}
+    stated = contract.get("version") or metadata.get("version") or frontmatter.get("version")
+    return str(stated) if stated else None
 
 
 def localised(value: Any, locale: str, fallback: str = "en") -> Any:

@@ -197,7 +197,7 @@ def _unlinked(records: Records, folder: str, files: dict[str, File]) -> Unlinked
         message = f"the description has {length:,} characters"
         records.add(rules.LONG_DESCRIPTION.at(file.source, message, lines["description"]))
     if unnamed or repaired is not None:
-        files = files | {ENTRY: _repaired(tree, file, repaired, name if unnamed else "")}
+        files = files | {ENTRY: repaired_entry(tree, file, repaired, name if unnamed else "")}
     return Unlinked(frontmatter, lines, files, links, features)
 
 
@@ -206,7 +206,7 @@ def check_merged(records: Records, file: File, conflict_line: int) -> None:
         records.add(rules.MERGE_CONFLICT.at(file.source, "this file has conflict markers", conflict_line))
 
 
-def _repaired(tree: Tree, file: File, yaml: str | None, missing_name: str) -> File:
+def repaired_entry(tree: Tree, file: File, yaml: str | None, missing_name: str) -> File:
     def repair() -> bytes:
         content = tree.content(file)
         start, end, _ = split(content)

@@ -1,0 +1,1 @@
+"""Puts bundles into the folders that hosts read, and keeps a lock file of what is there."""

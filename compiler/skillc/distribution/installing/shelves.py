@@ -1,0 +1,127 @@
+"""What a source has on offer, whether it is a registry, a library, or folders of skills."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.errors import Refusal, UsageError
+from skillc.base.paths import CONFIG, SOURCE
+from skillc.distribution import rules
+from skillc.distribution.bundle import Bundle
+from skillc.distribution.installing.loose import loose_bundles
+from skillc.distribution.registry import COMPANY, SCOPES, Registry, Release, releases_in, same_version
+from skillc.source.origin import GIT, open_origin, origin_kind, tree_at
+from skillc.trees.tree import Tree
+from skillc.trees.work import WorkTree
+
+if TYPE_CHECKING:
+    from skillc.distribution.bundler import Bundler
+    from skillc.git.remote import Remote
+
+
+class Offer(NamedTuple):
+    version: str
+    description: str
+    requires: Sequence[str]
+    bundle: Callable[[], Bundle]  # verifies it
+    commit: str | None
+    scope: str | None = None
+    internal: bool = False  # installed only by its exact name
+
+
+class Shelf(NamedTuple):
+    location: str
+    offers: dict[str, list[Offer]]  # each skill's versions, best first
+    skipped: dict[str, Diagnostic]  # by the name that it would have had
+
+    def offer(self, name: str, version: str = "") -> Offer | None:
+        offers = self.offers.get(name, ())
+        return next((one for one in offers if not version or same_version(one.version, version)), None)
+
+
+@contextmanager
+def open_shelf(source: str, ref: str | None = None, *, registry: bool | None = None) -> Iterator[Shelf]:
+    """A repository can be both a library and a registry. Its releases win, unless `registry` is False."""
+    if origin_kind(source, ref) != GIT:
+        with open_origin(source) as origin:
+            yield _shelf(origin.location, origin.tree, _checked_out(origin.tree), registry)
+        return
+    from skillc.git.remote import open_remote, without_credentials
+
+    with open_remote(source, settings_from=".") as remote:
+        location = without_credentials(remote.url)
+        if ref:
+            yield _shelf(location, tree_at(remote, commit := remote.fetch(ref)), commit, registry)
+        else:
+            yield _remote_shelf(location, remote, registry)
+
+
+def _remote_shelf(location: str, remote: Remote, registry: bool | None) -> Shelf:
+    branches = Registry(remote)
+    if registry is not False and any(map(branches.releases, SCOPES)):
+        return _registry_shelf(location, [branches.releases(scope) for scope in SCOPES])
+    commit, tree = branches.scope(COMPANY)
+    return _shelf(location, tree, commit, registry)
+
+
+def _shelf(location: str, tree: Tree, commit: str | None, registry: bool | None) -> Shelf:
+    if registry is not False and ((releases := releases_in(tree, COMPANY, commit)) or registry):
+        return _registry_shelf(location, [releases])
+    if tree.kind(SOURCE) or tree.kind(CONFIG):
+        from skillc.distribution.bundler import Bundler
+        from skillc.engine.compile import valid_library
+
+        return Shelf(location, library_offers(Bundler(valid_library(tree)), commit), {})
+    found, skipped = loose_bundles(tree, os.path.basename(location.rstrip("/")).partition(".")[0])
+    offers = {
+        one.name: [Offer(one.version, one.description, one.requires, one.bundle, commit)] for one in found
+    }
+    return Shelf(location, offers, skipped)
+
+
+def _registry_shelf(location: str, scopes: list[dict[str, list[Release]]]) -> Shelf:
+    offers: dict[str, list[Offer]] = {}
+    skipped = {}
+    for release in (release for scope in scopes for releases in scope.values() for release in releases):
+        try:
+            record = release.record()
+        except Refusal as refusal:
+            skipped[release.name] = rules.SKILL_SKIPPED.at(release.folder, refusal.diagnostics[0].message)
+            continue
+        about = (release.version, record.get("description", ""), record.get("requires", ()))
+        offers.setdefault(release.name, []).append(
+            Offer(*about, release.bundle, release.commit, release.scope)
+        )
+    return Shelf(location, dict(sorted(offers.items())), skipped)
+
+
+def library_offers(bundler: Bundler, commit: str | None) -> dict[str, list[Offer]]:
+    return {
+        name: [
+            Offer(
+                bundler.version_of(name),
+                built.description,
+                bundler.requires(name),
+                partial(bundler.bundle, name),
+                commit,
+                internal=name not in bundler.shipped,
+            )
+        ]
+        for name, built in bundler.built.items()
+    }
+
+
+def _checked_out(tree: Tree) -> str | None:
+    if not isinstance(tree, WorkTree) or not os.path.lexists(f"{tree.root}/.git"):
+        return None
+    from skillc.git.command import git
+
+    try:
+        return git(tree.root, "rev-parse", "--verify", "--quiet", "HEAD", ok=(0, 1)).decode().strip() or None
+    except UsageError:
+        return None

@@ -1,0 +1,107 @@
+// Draws one neighbourhood at a time, since a thousand nodes at once say nothing.
+"use strict";
+{
+  const MOST = 40;
+  const { names, types, edges } = window.skillcGraph;
+  const cards = window.skillcCards.map(([kind, url, title, description]) => ({ kind, url, title, description }));
+  const [svg, about, centre] = ["graph", "about", "centre"].map((id) => document.getElementById(id));
+  const boxes = [...document.querySelectorAll(".controls [type=checkbox]")];
+
+  const make = (tag, properties = {}, ...children) => {
+    const made = Object.assign(document.createElement(tag), properties);
+    made.append(...children);
+    return made;
+  };
+  const draw = (tag, attributes, ...children) => {
+    const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+    for (const [key, value] of Object.entries(attributes)) made.setAttribute(key, value);
+    made.append(...children);
+    return made;
+  };
+
+  function choose(focus, near) {
+    if (focus < 0) {
+      return [...near.keys()].sort((a, b) => near.get(b).size - near.get(a).size).slice(0, MOST);
+    }
+    const chosen = new Set([focus, ...(near.get(focus) ?? [])].slice(0, MOST));
+    for (const node of [...chosen]) {
+      const further = near.get(node) ?? new Set();
+      if (chosen.size + further.size <= MOST / 2) further.forEach((other) => chosen.add(other));
+    }
+    return [...chosen];
+  }
+
+  // Springs along the edges, and a push between all pairs that is wider than tall, as the labels are.
+  function settle(nodes, links) {
+    const at = new Map(nodes.map((node, n) => [node, { x: 60 * Math.sqrt(n) * Math.cos(2.4 * n), y: 60 * Math.sqrt(n) * Math.sin(2.4 * n) }]));
+    const points = [...at.values()];
+    for (let heat = 1; heat > 0.01; heat *= 0.985) {
+      const pull = (a, b, force) => {
+        const [x, y] = [(b.x - a.x) * force * heat, (b.y - a.y) * force * heat];
+        a.x += x; a.y += y; b.x -= x; b.y -= y;
+      };
+      points.forEach((a, n) => points.slice(n + 1).forEach((b) => pull(a, b, -Math.min(900 / ((a.x - b.x) ** 2 + (a.y - b.y) ** 2 + 1), 0.5))));
+      links.forEach(([a, b]) => pull(at.get(a), at.get(b), 0.04));
+      points.forEach((point) => { point.x *= 1 - 0.05 * heat; point.y *= 1 - 0.035 * heat; });
+    }
+    points.forEach((point) => (point.x *= 2.1));
+    return at;
+  }
+
+  function describe(focus, shown, all, wanted) {
+    if (focus < 0) {
+      const part = shown < all ? `These are the ${shown} most connected of ${all.toLocaleString("en")}. ` : "";
+      return [make("p", {}, `${part}Choose one to see what is around it. Only relations that the sources state are drawn.`)];
+    }
+    const groups = new Map();
+    for (const [a, b, type] of wanted.filter(([a, b]) => a === focus || b === focus)) {
+      const title = a === focus ? `${types[type]} →` : `← ${types[type]}`;
+      if (!groups.has(title)) groups.set(title, make("ul"));
+      const other = a === focus ? b : a;
+      groups.get(title).append(make("li", {}, make("a", { href: `#${names[other]}` }, cards[other].title)));
+    }
+    const card = cards[focus];
+    return [
+      make("section", {}, make("h2", {}, make("a", { href: card.url }, card.title)), make("p", {}, card.description)),
+      ...[...groups].map(([title, list]) => make("section", {}, make("h2", {}, title), list)),
+    ];
+  }
+
+  function show() {
+    const focus = names.indexOf(location.hash.slice(1));
+    const on = new Set(boxes.filter((box) => box.checked).map((box) => box.value));
+    const wanted = edges.filter(([, , type]) => on.has(types[type]));
+    const near = new Map();
+    for (const [a, b] of wanted) {
+      for (const [one, other] of [[a, b], [b, a]]) near.set(one, (near.get(one) ?? new Set()).add(other));
+    }
+    const nodes = choose(focus, near);
+    const links = wanted.filter(([a, b]) => nodes.includes(a) && nodes.includes(b));
+    const at = settle(nodes, links);
+    const extent = (axis, margin) => {
+      const values = [0, ...[...at.values()].map((point) => point[axis])];
+      return [Math.min(...values) - margin, Math.max(...values) - Math.min(...values) + 2 * margin];
+    };
+    const [[left, width], [top, height]] = [extent("x", 110), extent("y", 45)];
+    const hadFocus = svg.contains(document.activeElement);
+    svg.setAttribute("viewBox", `${left} ${top} ${width} ${height}`);
+    svg.setAttribute("width", width);
+    svg.replaceChildren(
+      ...links.map(([a, b, type]) =>
+        draw("line", { class: types[type], x1: at.get(a).x, y1: at.get(a).y, x2: at.get(b).x, y2: at.get(b).y },
+          draw("title", {}, `${names[a]} ${types[type]} ${names[b]}`))),
+      ...nodes.map((node) =>
+        draw("a", { href: `#${names[node]}`, class: cards[node].kind, transform: `translate(${at.get(node).x} ${at.get(node).y})` },
+          draw("circle", { r: node === focus ? 12 : 7 }),
+          draw("text", { y: node === focus ? 27 : 21 }, cards[node].title))),
+    );
+    if (hadFocus) svg.querySelector("a")?.focus();
+    about.replaceChildren(...describe(focus, nodes.length, near.size, wanted));
+  }
+
+  document.getElementById("names").append(...names.map((value) => make("option", { value })));
+  centre.addEventListener("input", () => names.includes(centre.value) && (location.hash = centre.value));
+  boxes.forEach((box) => box.addEventListener("change", show));
+  addEventListener("hashchange", show);
+  show();
+}
