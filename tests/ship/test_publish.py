@@ -59,7 +59,7 @@ def test_changed_content_needs_a_new_version(source, registry):
     source.commit()
     for scope in ("personal", "company"):
         assert publish(source, registry, "--scope", scope, code=1).codes == ["E_VERSION_TAKEN"]
-    source.run("bump", "--since", "HEAD^")
+    source.run("bump", "--base", "HEAD^")
     source.commit()
     assert [one["name"] for one in publish(source, registry).json["skills"] if one["new"]] == ["gamma"]
 

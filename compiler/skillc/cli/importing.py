@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @click.command("import")
 @click.argument("source", type=click.Path())
-@click.option("--ref", metavar="REF", help="The branch, tag or commit of a Git source.")
+@click.option("--ref", metavar="REV", help="The branch, tag or commit of a Git source.")
 @click.option(
     "--skill", "only", metavar="NAME", multiple=True, help="Only this name, folder or glob. Repeatable."
 )

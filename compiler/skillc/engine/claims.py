@@ -22,6 +22,8 @@ def manifest_in(tree: Tree, path: str = MANIFEST) -> Manifest:
 
 
 class Claims:
+    repairs_conflicts = False  # only a library has the merged sources to repair a file from
+
     def __init__(self, manifest_path: str, manifest: Manifest, also: Iterable[Manifest] = ()) -> None:
         """`manifest` is the record in the folder. `also` has others, such as those of unfinished runs."""
         if manifest.state == "newer":

@@ -127,9 +127,9 @@ def _owner(tree: Tree, change: Change, folders: set[str], owned: Claims) -> str:
         and not any(is_within(p, folder) for p in owned.originals)
     ):
         return FOREIGN if owned.manifest.state != "corrupt" else SAVE_FIRST if change.planned else EDITED
-    if found and (owned.contested(path) or owned.manifest.state == "corrupt" or _has_conflict(tree, change)):
+    if found and (owned.contested(path) or owned.manifest.state == "corrupt"):
         return SAVE_FIRST
-    return EDITED
+    return SAVE_FIRST if found and owned.repairs_conflicts and _has_conflict(tree, change) else EDITED
 
 
 def _has_conflict(tree: Tree, change: Change) -> bool:

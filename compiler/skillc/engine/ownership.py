@@ -32,6 +32,8 @@ _IN_PROGRESS |= {"rebase-merge": "REBASE_HEAD", "rebase-apply": "REBASE_HEAD"}
 class Ownership(Claims):
     """A library's outputs. Git is opened only when the manifest alone cannot answer."""
 
+    repairs_conflicts = True
+
     def __init__(
         self, tree: Tree, roots: Iterable[str], manifest: Manifest, also: Iterable[Manifest] = ()
     ) -> None:

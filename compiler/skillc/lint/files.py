@@ -28,7 +28,8 @@ _STAND_IN = r"/(?:file(?:name)?|name|foo|bar|x+|your[^/]*|my[_-][^/]*)\.\w+$"
 _CONVENTIONAL = (
     r"(?i)(?:^|/)(?:\.|(?:licen[cs]e|notice|copying|readme|changelog|contributing|authors|third.party)[^/]*$|"
     r"tests?/|__init__\.py$|requirements[^/]*\.txt$|pyproject\.toml$|package(?:-lock)?\.json$|[^/]*\.lock$|"
-    r"go\.(?:mod|sum)$|tsconfig\.json$|_?meta(?:data)?\.json$|skill\.service\.)|^(?:agents|evals|hooks)/"
+    r"go\.(?:mod|sum)$|tsconfig\.json$|_?meta(?:data)?\.json$|skill\.service\.)"
+    r"|^(?:agents|evals|hooks)/|^diagram\.mmd$"
 )
 _NAMES_IN_A_SET = 2000
 _OPENING_BYTES = 50_000

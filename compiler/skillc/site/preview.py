@@ -6,6 +6,7 @@ import html
 import mimetypes
 import os
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import urlsplit
@@ -32,6 +33,7 @@ class Preview(ThreadingHTTPServer):
         self._news, self._making = threading.Condition(), threading.Lock()
         self._build, self._shown, self._problem = "", "", ""
         self._site: Site | None = None
+        self._made: dict[str, bytes] = {}
         self.changed()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -50,7 +52,13 @@ class Preview(ThreadingHTTPServer):
         with self._making:
             if self._shown != self._build:
                 self._load()
-            content = self._site.make(path) if self._site and path in self._site else None
+            if self._site and path not in self._site:
+                self._made.pop(path, None)
+            elif self._site:
+                # A source that has changed again is followed by a build, and so by a reload.
+                with suppress(SkillcError, OSError):
+                    self._made[path] = self._site.make(path)
+            content = self._made.get(path)
             if not path.endswith(".html"):
                 return content
             note = f'<pre class="preview-error">{html.escape(self._problem)}</pre>' * bool(self._problem)
@@ -65,6 +73,8 @@ class Preview(ThreadingHTTPServer):
             self._site, self._problem = Site(*valid_plan(self._tree, check_hosts=False)), ""
         except Refusal as refusal:
             self._problem = "\n".join(f"{d.path}:{d.line}: {d.message}" for d in refusal.diagnostics[:20])
+        except (SkillcError, OSError) as error:
+            self._problem = str(error)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """A browser drops its connection whenever it leaves a page."""
@@ -79,10 +89,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(403)
             return
         path, _, query = self.path[1:].partition("?")
-        try:
-            content = self._content(path := path or "index.html", query)
-        except (SkillcError, OSError):
-            content = None  # the file changed just now, and the next build reloads the page
+        content = self._content(path := path or "index.html", query)
         if content is None:
             self.send_error(404)
             return

@@ -1,0 +1,70 @@
+from support.samples import FAKE_TOKEN
+
+ENTRY = "skill-src/alpha/SKILL.md"
+COST = "It costs $1.50.\n"
+
+
+def codes(lib, *options):
+    return lib.run("lint", "--json", *options, code=None).codes
+
+
+def test_severity_is_configurable_but_cannot_hide_a_build_error(lib):
+    lib.skill("alpha", body=COST)
+    lib.run("lint")
+    lib.run("lint", "--strict", code=1)
+    for severity, code in (("error", 1), ("off", 0)):
+        lib.write("skillc.yaml", f"lint:\n  rules:\n    W_POSITIONAL: {severity}\n")
+        lib.run("lint", *["--strict"] * (not code), code=code)
+    lib.write("skillc.yaml", {"lint": {"rules": {"E_NO_FRONTMATTER": "off", "W_POSITIONL": "off"}}})
+    assert "E_LINT_SETTING" in codes(lib)
+
+
+def test_a_suppression_covers_its_place_and_is_reported_when_idle(lib):
+    lib.skill("alpha", body=f"<!-- skillc-ignore W_POSITIONAL -->\n{COST}")
+    assert (codes(lib), codes(lib, "--no-ignore")) == ([], ["W_POSITIONAL"])
+    lib.skill("alpha", body=f"<!-- skillc-ignore W_POSITIONAL -->\nFree.\n\n{COST}")
+    assert codes(lib) == ["W_POSITIONAL", "W_UNUSED_SUPPRESSION"]
+    lib.write("skillc.yaml", {"lint": {"ignore": [{"paths": ["skill-src/a*"]}]}})
+    assert codes(lib) == []
+
+
+def test_a_baseline_survives_moved_lines_and_covers_no_new_finding(lib):
+    lib.skill("alpha", body=f"Use {FAKE_TOKEN}\n")
+    lib.run("lint", "--write-baseline")
+    assert FAKE_TOKEN not in lib.read("lint-baseline.json")
+    lib.skill("alpha", body=f"First.\n\nUse {FAKE_TOKEN}\n")
+    assert codes(lib) == []
+    lib.skill("alpha", body=f"Use {FAKE_TOKEN[:-2]}9Q\n")
+    assert codes(lib) == ["E_SECRET"]
+
+
+def test_fix_changes_only_what_is_wrong(lib):
+    lib.write(
+        ENTRY,
+        "---\r\n# Keep me.\r\nname:   alpha\r\ndescription: Use when: it rains\r\n---\r\nPay\u200bment.\r\n".encode(),
+    )
+    lib.run("lint", "--fix")
+    assert (
+        lib.read(ENTRY)
+        == '---\r\n# Keep me.\r\nname:   alpha\r\ndescription: "Use when: it rains"\r\n---\r\nPayment.\r\n'
+    )
+
+
+def test_sarif_and_github_output(lib):
+    lib.skill("alpha", body=COST)
+    run = lib.run("lint", "--format", "sarif").json["runs"][0]
+    place = run["results"][0]["locations"][0]["physicalLocation"]
+    assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == (ENTRY, 5)
+    assert [rule["id"] for rule in run["tool"]["driver"]["rules"]] == ["W_POSITIONAL"]
+    assert lib.run("lint", "--format", "github").out.startswith(f"::warning file={ENTRY},line=5,")
+
+
+def test_named_files_and_a_warm_cache_see_the_same_findings(lib):
+    lib.skill("alpha", body="See [this](../_shared/style.md).\n")
+    lib.skill("beta", body=COST)
+    lib.write("skill-src/_shared/style.md", "Be brief.\n")
+    assert (codes(lib), codes(lib, ENTRY)) == (["W_POSITIONAL"], [])
+    lib.write("skill-src/_shared/style.md", FAKE_TOKEN)
+    warm = lib.run("lint", "--json", code=1).json["diagnostics"]
+    lib.remove(".skillc")
+    assert warm == lib.run("lint", "--json", code=1).json["diagnostics"] and len(warm) == 2
