@@ -39,15 +39,10 @@ def test_a_baseline_survives_moved_lines_and_covers_no_new_finding(lib):
 
 
 def test_fix_changes_only_what_is_wrong(lib):
-    lib.write(
-        ENTRY,
-        "---\r\n# Keep me.\r\nname:   alpha\r\ndescription: Use when: it rains\r\n---\r\nPay\u200bment.\r\n".encode(),
-    )
+    text = "---\r\n# Keep me.\r\nname:   alpha\r\ndescription: {}\r\n---\r\n{}\r\n"
+    lib.write(ENTRY, text.format("Use when: it rains", "Pay\u200bment.").encode())
     lib.run("lint", "--fix")
-    assert (
-        lib.read(ENTRY)
-        == '---\r\n# Keep me.\r\nname:   alpha\r\ndescription: "Use when: it rains"\r\n---\r\nPayment.\r\n'
-    )
+    assert lib.read(ENTRY) == text.format('"Use when: it rains"', "Payment.")
 
 
 def test_sarif_and_github_output(lib):
