@@ -1,0 +1,38 @@
+"""Installing 200 skills from a local folder, for Codex and Claude Code, beside `skills add --copy`."""
+
+import dataclasses
+import time
+
+from bench.harness import SKILLC, Bench, show_table
+from bench.tools import npm_package
+
+SKILLS = 200
+
+
+def run(bench: Bench) -> None:
+    bench = dataclasses.replace(bench, skills=bench.skills or SKILLS)
+    skills = bench.sources(bench.scratch / "folder" / "skills")
+    bench.sources(bench.scratch / "library" / "skill-src")
+    hosts = ["--host", "codex", "--host", "claude-code"]
+    commands = {
+        "skillc, a folder of skills": [SKILLC, "install", "../folder", *hosts],
+        "skillc, a library that it compiles": [SKILLC, "install", "../library", *hosts],
+    }
+    if bench.peers:
+        peer = npm_package("skills", "1.7.4") / ".bin" / "skills"
+        options = ["--copy", "--yes", "--skill", "*", "--agent", "codex", "claude-code"]
+        commands["skills add --copy"] = [peer, "add", "../folder", *options]
+    project, seconds = bench.repository("project"), {}
+
+    def start_over() -> None:
+        for path in (path for path in project.iterdir() if path.name != ".git"):
+            path.rename(bench.scratch / f"old-{time.time_ns()}")
+
+    rows = []
+    for name, command in commands.items():
+        seconds[name] = bench.median(command, project, start_over).seconds
+        rows.append([name, seconds[name], len(list(project.glob(".*/skills/*/SKILL.md")))])
+    for row in rows:
+        row.append(f"{rows[-1][1] / row[1]:.1f}x" if bench.peers else "")
+    header = ["Installer", "Seconds", "Copies made", "Ratio (target 2)"]
+    show_table(f"Installing {skills:,} skills, median of {bench.runs}", header, rows)
