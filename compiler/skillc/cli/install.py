@@ -148,7 +148,7 @@ def _show(installer: Installer, outcome: Outcome, verbose: bool, as_json: bool) 
     for step in news if verbose else news[:_MOST_LISTED]:
         _show_step(step)
     if len(news) > _MOST_LISTED and not verbose:
-        say(f"... and {len(news) - _MOST_LISTED:,} more (--verbose lists them, with their permissions)")
+        say(f"... and {len(news) - _MOST_LISTED:,} more (--verbose lists them)")
     show_diagnostics(report.diagnostics, verbose=verbose)
     if not ok:
         say(f"Nothing was changed: {tally(report.diagnostics)}.", "red")

@@ -48,13 +48,16 @@ def run_trials(
 
     with progress("Running trials", len(waiting)) as advance, ThreadPoolExecutor(jobs) as pool:
         running: set[Future[Blocked | None]] = set()
+        # The first runs alone: hosts set themselves up on a first start, and OpenCode fails if two do.
+        width = jobs if patient else 1
         try:
             while True:
                 if len(streak) < MOST_BLOCKED_IN_A_ROW:
-                    running |= {pool.submit(perform, trial) for trial in islice(queue, jobs - len(running))}
+                    running |= {pool.submit(perform, trial) for trial in islice(queue, width - len(running))}
                 if not running:
                     break
                 ended, running = wait(running, return_when=FIRST_COMPLETED)
+                width = jobs
                 for future in ended:
                     blocked = future.result()
                     streak = [*streak, blocked] if blocked else []

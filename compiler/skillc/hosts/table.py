@@ -53,6 +53,7 @@ class Host(NamedTuple):
     project_folders: tuple[str, ...]
     user_folders: tuple[str, ...]  # each starts with `~/`
     plugins: bool
+    plugin_paths: bool
     manual_only: str
     model_only: bool
     expands_body: bool
@@ -122,6 +123,7 @@ def _host(name: str, base: Record, own: Record) -> Host:
         tuple(folder.rstrip("/") for folder in data.get("projectFolders", [".agents/skills"])),
         tuple(folder.rstrip("/") for folder in data.get("userFolders", ())),
         data.get("plugins", False),
+        data.get("pluginPaths", False),
         data.get("manualOnly", "none"),
         data.get("modelOnly", False),
         data.get("expandsBody", False),

@@ -17,7 +17,7 @@ from skillc.emit.plan import Plan
 from skillc.emit.plugins import Plugin, plugin_files, plugins_of
 from skillc.hosts.probes import PROBES, Bundle, Listing, ProbeFailed, Session, bare_environment, version_of
 from skillc.hosts.table import Host
-from skillc.hosts.views import PLUGIN, View, views
+from skillc.hosts.views import PLUGIN, View, installs, views
 from skillc.source.model import Library
 from skillc.trees.tree import File
 
@@ -62,7 +62,7 @@ def plan_checks(library: Library, plan: Plan, hosts: list[Host]) -> tuple[list[C
             for view in its:
                 plugin = next((plugins[p] for p in view.paths if p in plugins), None)
                 contents = {id(projection.skills) for projection in view.distinct()}
-                if view.is_plugin and plugin and probe.plugin:
+                if view.is_plugin and plugin and probe.plugin and installs(host, plugin.target):
                     checks.append(Check(view, os.path.abspath(program), plugin))
                 elif not contents <= asked:
                     checks.append(Check(view, os.path.abspath(program), None))

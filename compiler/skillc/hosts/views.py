@@ -9,7 +9,7 @@ from typing import NamedTuple
 from skillc.emit.plan import Plan
 from skillc.emit.projection import Built, Projection
 from skillc.hosts.table import Host, declared_hosts, host_table
-from skillc.source.model import Library
+from skillc.source.model import Library, Target
 from skillc.source.settings import DEFAULT_PATHS, declared_targets
 
 PLUGIN = "plugin"
@@ -51,6 +51,11 @@ def supported_hosts(library: Library) -> list[Host]:
     return declared_hosts(library.settings.data) or list(host_table(library.settings.data).values())
 
 
+def installs(host: Host, plugin: Target) -> bool:
+    """Some hosts look for a plugin's skills in `skills/` alone."""
+    return host.plugins and (host.plugin_paths or bool(plugin.within) or plugin.path == DEFAULT_PATHS[PLUGIN])
+
+
 def views(library: Library, plan: Plan, hosts: Iterable[Host]) -> list[View]:
     """For each host, its view of a checkout and then of each plugin. One that reads no target has none."""
     known = {folder for host in host_table(library.settings.data).values() for folder in host.project_folders}
@@ -74,6 +79,5 @@ def views(library: Library, plan: Plan, hosts: Iterable[Host]) -> list[View]:
         if read := {folder: folders[folder] for folder in host.project_folders if folder in folders}:
             found.append(View(host, read))
         # With no other target, `skills/` is what installers copy to a host that has no plugins.
-        if host.plugins or not folders:
-            found += [View(host, {PLUGIN: projection}) for projection in plugins]
+        found += [View(host, {PLUGIN: one}) for one in plugins if installs(host, one.target) or not folders]
     return found

@@ -42,10 +42,16 @@ def confusable_pairs(library: Library) -> list[Pair]:
 
 def similar_pairs(texts: Mapping[str, str], least: float = ALIKE) -> list[Pair]:
     """For each text, the earlier one that is most like it: so n copies make n - 1 pairs, not n²."""
-    found = {name: set(terms(split_description(texts[name])[0])) for name in sorted(texts)}
+    counts = {name: Counter(terms(split_description(texts[name])[0])) for name in sorted(texts)}
+    found = {name: set(some) for name, some in counts.items()}
     spread = Counter(term for some in found.values() for term in some)
     squares = {term: (weight(term) * math.log(1 + (len(found) + 10) / n)) ** 2 for term, n in spread.items()}
     lengths = {name: math.sqrt(math.fsum(map(squares.__getitem__, some))) for name, some in found.items()}
+
+    def stands_out(name: str, rival: str) -> bool:
+        """pdf-to-text and word-to-text share nearly every word, and the one in the name is enough."""
+        return any(counts[name][term] > counts[rival][term] for term in {*terms(name)} - {*terms(rival)})
+
     holders: dict[str, list[str]] = defaultdict(list)
     pairs = []
     for name, some in found.items():
@@ -60,6 +66,8 @@ def similar_pairs(texts: Mapping[str, str], least: float = ALIKE) -> list[Pair]:
             rival: math.fsum(map(squares.__getitem__, some & found[rival])) / (lengths[name] * lengths[rival])
             for rival in sorted(rivals)
         }
-        if likeness and likeness[nearest := max(likeness, key=likeness.__getitem__)] >= least:
+        alike = [rival for rival in likeness if likeness[rival] >= least]
+        if alike := [one for one in alike if not (stands_out(name, one) and stands_out(one, name))]:
+            nearest = max(alike, key=likeness.__getitem__)
             pairs.append(Pair(nearest, name, round(likeness[nearest], 3)))
     return sorted(pairs)

@@ -7,6 +7,7 @@
   const [svg, about, centre] = ["graph", "about", "centre"].map((id) => document.getElementById(id));
   const boxes = [...document.querySelectorAll(".controls [type=checkbox]")];
 
+  const label = (node) => (cards[node].title.length > 30 ? `${cards[node].title.slice(0, 29)}…` : cards[node].title);
   const make = (tag, properties = {}, ...children) => {
     const made = Object.assign(document.createElement(tag), properties);
     made.append(...children);
@@ -21,7 +22,10 @@
 
   function choose(focus, near) {
     if (focus < 0) {
-      return [...near.keys()].sort((a, b) => near.get(b).size - near.get(a).size).slice(0, MOST);
+      if (near.size <= MOST) return [...near.keys()];
+      const inside = new Set(edges.filter(([, , type]) => types[type] === "in-category").map(([member]) => member));
+      const outermost = [...near.keys()].filter((node) => !inside.has(node));
+      return outermost.sort((a, b) => near.get(b).size - near.get(a).size).slice(0, MOST);
     }
     const chosen = new Set([focus, ...(near.get(focus) ?? [])].slice(0, MOST));
     for (const node of [...chosen]) {
@@ -31,26 +35,40 @@
     return [...chosen];
   }
 
-  // Springs along the edges, and a push between all pairs that is wider than tall, as the labels are.
-  function settle(nodes, links) {
-    const at = new Map(nodes.map((node, n) => [node, { x: 60 * Math.sqrt(n) * Math.cos(2.4 * n), y: 60 * Math.sqrt(n) * Math.sin(2.4 * n) }]));
+  // Springs along the edges and a push between all pairs; then it is fitted to the box, and labels are parted.
+  function settle(nodes, links, width, height) {
+    const at = new Map(nodes.map((node, n) => [node, { x: 60 * Math.sqrt(n) * Math.cos(2.4 * n), y: 60 * Math.sqrt(n) * Math.sin(2.4 * n), half: 3.7 * label(node).length + 6 }]));
     const points = [...at.values()];
+    const pairs = points.flatMap((a, n) => points.slice(n + 1).map((b) => [a, b]));
     for (let heat = 1; heat > 0.01; heat *= 0.985) {
       const pull = (a, b, force) => {
         const [x, y] = [(b.x - a.x) * force * heat, (b.y - a.y) * force * heat];
         a.x += x; a.y += y; b.x -= x; b.y -= y;
       };
-      points.forEach((a, n) => points.slice(n + 1).forEach((b) => pull(a, b, -Math.min(900 / ((a.x - b.x) ** 2 + (a.y - b.y) ** 2 + 1), 0.5))));
+      pairs.forEach(([a, b]) => pull(a, b, -Math.min(900 / ((a.x - b.x) ** 2 + (a.y - b.y) ** 2 + 1), 0.5)));
       links.forEach(([a, b]) => pull(at.get(a), at.get(b), 0.04));
-      points.forEach((point) => { point.x *= 1 - 0.05 * heat; point.y *= 1 - 0.035 * heat; });
+      points.forEach((point) => { point.x *= 1 - 0.05 * heat; point.y *= 1 - 0.05 * heat; });
     }
-    points.forEach((point) => (point.x *= 2.1));
+    const fit = (axis, size, margin) => {
+      const values = points.map((point) => point[axis]);
+      const [least, range] = [Math.min(...values), Math.max(...values) - Math.min(...values)];
+      points.forEach((point) => (point[axis] = margin + (range ? (point[axis] - least) / range : 0.5) * (size - 2 * margin)));
+    };
+    fit("x", width, 115);
+    for (let pass = 0; pass < 40; pass++) {
+      fit("y", height, 36);
+      for (const [a, b] of pairs.filter(([a, b]) => Math.abs(a.x - b.x) < a.half + b.half)) {
+        const apart = (Math.max(40 - Math.abs(a.y - b.y), 0) / 2) * (a.y < b.y ? 1 : -1);
+        a.y -= apart; b.y += apart;
+      }
+    }
+    fit("y", height, 36);
     return at;
   }
 
   function describe(focus, shown, all, wanted) {
     if (focus < 0) {
-      const part = shown < all ? `These are the ${shown} most connected of ${all.toLocaleString("en")}. ` : "";
+      const part = shown < all ? `These are ${shown} starting points among ${all.toLocaleString("en")}. ` : "";
       return [make("p", {}, `${part}Choose one to see what is around it. Only relations that the sources state are drawn.`)];
     }
     const groups = new Map();
@@ -77,14 +95,10 @@
     }
     const nodes = choose(focus, near);
     const links = wanted.filter(([a, b]) => nodes.includes(a) && nodes.includes(b));
-    const at = settle(nodes, links);
-    const extent = (axis, margin) => {
-      const values = [0, ...[...at.values()].map((point) => point[axis])];
-      return [Math.min(...values) - margin, Math.max(...values) - Math.min(...values) + 2 * margin];
-    };
-    const [[left, width], [top, height]] = [extent("x", 110), extent("y", 45)];
+    const [width, height] = [Math.max(svg.parentNode.clientWidth - 16, 640), 280 + 16 * nodes.length];
+    const at = settle(nodes, links, width, height);
     const hadFocus = svg.contains(document.activeElement);
-    svg.setAttribute("viewBox", `${left} ${top} ${width} ${height}`);
+    svg.setAttribute("height", height);
     svg.setAttribute("width", width);
     svg.replaceChildren(
       ...links.map(([a, b, type]) =>
@@ -93,7 +107,7 @@
       ...nodes.map((node) =>
         draw("a", { href: `#${names[node]}`, class: cards[node].kind, transform: `translate(${at.get(node).x} ${at.get(node).y})` },
           draw("circle", { r: node === focus ? 12 : 7 }),
-          draw("text", { y: node === focus ? 27 : 21 }, cards[node].title))),
+          draw("text", { y: node === focus ? 27 : 21 }, label(node)))),
     );
     if (hadFocus) svg.querySelector("a")?.focus();
     about.replaceChildren(...describe(focus, nodes.length, near.size, wanted));
