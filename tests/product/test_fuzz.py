@@ -104,3 +104,33 @@ def test_a_build_survives_a_mutated_input(lib, path):
         name: found for name, found in lib.snapshot("..").items() if not name.startswith("../library/")
     }
     assert outside == {"../neighbour/SKILL.md": (b"Not ours.", False)}
+
+
+@pytest.mark.parametrize(
+    ("path", "command"),
+    [
+        ("dist/beta/assets/manifest.json", "verify dist/beta"),
+        ("dist/beta.zip", "install dist/beta.zip --dry-run"),
+        ("project/skillc-lock.json", "-C project update --force"),
+        ("state.json", "state apply kept state.json state.json"),
+        ("batch.jsonl", "route --batch batch.jsonl"),
+        ("evals/datasets/dev.yaml", "eval routing"),
+        ("skill-src/alpha/diagram.mmd", "site"),
+    ],
+)
+def test_other_commands_survive_a_mutated_input(lib, path, command):
+    full_library(lib)
+    lib.write("packs/any/schema.json", {})
+    profile = dict.fromkeys(("stateSchema", "initialState"), "packs/any/schema.json")
+    lib.write("packs/kept.yaml", {"atoms": ["beta"], "runtimeState": profile})
+    lib.write("state.json", {"stage": ["one", 2], "checks": {"audit": None}})
+    lib.write("batch.jsonl", '{"id": 1, "query": "do not use alpha"}\n')
+    lib.write("evals/datasets/dev.yaml", "examples:\n  - {prompt: the alpha job, expectedAtoms: [alpha]}\n")
+    lib.write("skill-src/alpha/diagram.mmd", 'flowchart LR\nsubgraph s\na["A"] -- x --> b{B}\nend\nb --> a\n')
+    lib.run("package", "beta", "--out", "dist")
+    lib.git("init", "-q", "project")
+    lib.run("-C", "project", "install", "../dist/beta")
+    rng, original = random.Random(path), (lib / path).read_bytes()
+    for _ in range(20):
+        lib.write(path, mutate(original, rng))
+        assert lib.run(*command.split(), code=None, timeout=30).code in (0, 1, 2)
