@@ -26,7 +26,7 @@ if MODEL:
 
 @pytest.fixture
 def model_server(tmp_path):
-    options = "--threads 1 --parallel 1 --ctx-size 4096 --n-predict 64 --temp 0.2 --jinja --port 8080"
+    options = "--parallel 1 --ctx-size 4096 --threads 2 --temp 0.2 --jinja --port 8080"
     with (tmp_path / "server.log").open("wb") as log:
         command = [TOOLS / "llama/bin/llama-server", "--model", MODEL, *options.split()]
         server = subprocess.Popen(command, stdout=log, stderr=log)

@@ -41,7 +41,8 @@ RUN = {
 def point_at(host, home, url):
     """Write the host's own settings for a local endpoint, and return its entry for skillc.yaml."""
     provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"m": {}}}
-    for_pi = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": KEY, "models": [{"id": "m"}]}
+    brief = [{"id": "m", "maxTokens": 64}]  # or a small real model rambles until the time limit
+    for_pi = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": KEY, "models": brief}
     for_codex = f'name = "local"\nbase_url = "{url}/v1"\nwire_api = "responses"\nstream_max_retries = 0\n'
     path, settings, model = {
         "pi": (".pi/agent/models.json", {"providers": {"local": for_pi}}, "local/m"),

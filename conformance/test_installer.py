@@ -34,4 +34,3 @@ def test_skills_add_installs_from_the_index(lib, tmp_path):
 
     for name in ("alpha", "beta"):
         assert contents(project, f".agents/skills/{name}") == contents(lib, f"dist/{name}")
-    print(project.run("verify", ".agents/skills", code=None).text)

@@ -17,7 +17,6 @@ from skillc.governance.yardstick import Yardstick
 from skillc.source.model import Library, Record
 from skillc.trees.work import WorkTree
 
-MODES = ("human", "model-assisted", "model-generated")
 _LONGEST_ID = 100  # decisions and attempts add to it
 
 
