@@ -8,6 +8,7 @@ import dataclasses
 import json
 import shlex
 import shutil
+import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -31,7 +32,10 @@ def run(bench: Bench) -> None:
         runs = bench.runs if (size or 0) < 5000 else 1
         session = Session(dataclasses.replace(bench, scratch=scratch, skills=size, runs=runs, peers=False))
         steps = (session.compile, session.explore, session.evaluate, session.govern, session.ship)
-        columns[f"{session.size:,} skills"] = dict(step for part in steps for step in part())
+        column = columns[f"{session.size:,} skills"] = {}
+        for name, timing in (step for part in steps for step in part()):
+            print(f"{session.size:,} skills, {name}: {timing.seconds:.2f} s", file=sys.stderr)
+            column[name] = timing
         shutil.rmtree(scratch)
     rows = [
         [f"`{name}`", *(f"{c[name].seconds:.2f} s, {c[name].peak_mib:.0f} MiB" for c in columns.values())]

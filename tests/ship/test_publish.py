@@ -30,7 +30,9 @@ def test_a_dry_run_reports_what_the_real_run_does(source, registry):
     real = publish(source, registry).json
     assert (real["branch"], real["inEffect"]) == (PERSONAL, True)
     assert (rehearsal["skills"], rehearsal["branch"]) == (real["skills"], real["branch"])
-    assert publish(source, registry).json["branch"] is None
+    source.git("remote", "add", "shelf", registry.root)
+    assert source.run("publish", "shelf", "--json").json["branch"] is None
+    assert "gamma" in source.run("list", "--remote", "shelf").out
 
 
 def test_company_takes_effect_on_merge_and_personal_wins(source, registry, project):

@@ -76,16 +76,16 @@ class Remote:
 
     def commit(self, parent: str | None, files: Mapping[str, tuple[bytes, bool]], message: str) -> str:
         """A new commit by the user, with these files (content, executable) over those of `parent`."""
-        import pygit2
-
-        raw, index = self.repository.raw, pygit2.Index()
-        if parent:
-            index.read_tree(raw[parent].peel(pygit2.Tree))
-        modes = {False: pygit2.enums.FileMode.BLOB, True: pygit2.enums.FileMode.BLOB_EXECUTABLE}
+        # One pack is several times quicker to write and to push than thousands of loose objects.
+        script = [b"reset refs/staged\ncommit refs/staged\ncommitter skillc <> 0 +0000\ndata 0\n"]
+        script += [f"from {parent}\n".encode()] if parent else []
         for path, (content, executable) in files.items():
-            index.add(pygit2.IndexEntry(path, raw.create_blob(content), modes[executable]))
+            quoted = b"".join(b"\\%03o" % byte for byte in os.fsencode(path))
+            mode = b"755" if executable else b"644"
+            script += [b'M %s inline "%s"\ndata %d\n' % (mode, quoted, len(content)), content, b"\n"]
+        self.git("fast-import", "--quiet", "--force", stdin=b"".join(script))
         parents = ["-p", parent] if parent else []
-        made = self.git("commit-tree", str(index.write_tree(raw)), *parents, stdin=message.encode())
+        made = self.git("commit-tree", "refs/staged^{tree}", *parents, stdin=message.encode())
         return made.decode().strip()
 
     def push(self, branches: Mapping[str, str], *, dry_run: bool = False) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic, errors
-from skillc.base.parallel import parallel_map
 from skillc.evaluation.datasets import GATES
 from skillc.evaluation.gates import Failure, missed_floors, regressions, values_of
 from skillc.evaluation.metrics import ROUTING_METRICS
@@ -16,8 +15,8 @@ from skillc.evaluation.trigger_cases import TriggerCase
 from skillc.governance import rules
 from skillc.governance.change import Change
 from skillc.governance.yardstick import Yardstick, carried, is_about
-from skillc.routing.profiles import body_counts, body_file, routable
 from skillc.routing.router import Router
+from skillc.routing.store import KnownBodies, bodies_of
 from skillc.source.model import Library, Record
 
 
@@ -81,15 +80,7 @@ def measure(change: Change, base: Yardstick, triggers: list[TriggerCase]) -> Mea
     if errors(change.after.diagnostics):
         return None
 
-    counts: dict[str, dict[str, int]] = {}
-
-    def router(library: Library) -> Router:
-        """The two sides share nearly every body, so each is read once."""
-        skills = [(body_file(library, skill.name).digest, skill) for skill in routable(library)]
-        new = [(digest, skill) for digest, skill in skills if digest not in counts]
-        read = parallel_map(lambda pair: body_counts(library, pair[1]), new)
-        counts.update(zip((digest for digest, _ in new), read, strict=True))
-        return Router.of(library, [counts[digest] for digest, _ in skills])
+    bodies: KnownBodies = {}  # the two sides share nearly all of them
 
     def on(library: Library, renamed: Mapping[str, str]) -> Report:
         datasets = {
@@ -106,7 +97,7 @@ def measure(change: Change, base: Yardstick, triggers: list[TriggerCase]) -> Mea
             c._replace(skill=renamed.get(c.skill, c.skill)) for c in triggers if c.skill not in change.removed
         ]
         return (
-            run(Inputs(library, datasets, cases, []), router(library))
+            run(Inputs(library, datasets, cases, []), Router.of(library, bodies_of(library, bodies)))
             if datasets or cases
             else Report({}, [])
         )

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from skillc.routing.index import Counts
     from skillc.source.model import Library
 
+KnownBodies = dict[str, tuple[str, bytes]]  # by digest: a body's terms, and a byte for the count of each
+
 
 def open_router(work: WorkTree) -> Router:
     """While nothing on disk has changed, the library is not loaded. Raises `Refusal` if it has errors."""
@@ -26,25 +28,25 @@ def open_router(work: WorkTree) -> Router:
 
 
 def router_for(work: WorkTree, library: Library) -> Router:
-    """`Router.of(library)`, reading only new bodies. The library is `work`'s or a Git tree's."""
+    """`Router.of(library)` for the library of `work`, reading only the bodies that are new."""
     from skillc.routing.profiles import body_file, profiles_of
 
-    if library.tree is not work:
-        return Router.of(library, _bodies(work, library))
     profiles = profiles_of(library)
-    key = digest_of(
-        ascii((profiles, [body_file(library, one.name).digest for one in profiles.skills])).encode()
-    )
+    digests = [body_file(library, one.name).digest for one in profiles.skills]
+    key = digest_of(ascii((profiles, digests)).encode())
     stored, data = load_cache(work.root, "router") or (None, ())
     if stored != key:
-        data = Router.of(library, _bodies(work, library), profiles).data
+        known: KnownBodies = load_cache(work.root, "router-bodies") or {}
+        data = Router.of(library, bodies_of(library, known), profiles).data
         if work.snapshot.writable:
+            save_cache(work.root, "router-bodies", {digest: known[digest] for digest in digests})
             save_cache(work.root, "router", (key, data))
     work.keep("router", key)
     return Router(data)
 
 
-def _bodies(work: WorkTree, library: Library) -> list[Counts]:
+def bodies_of(library: Library, known: KnownBodies) -> list[Counts]:
+    """The terms of each routable skill's body. Those that are not in `known` are read, and added to it."""
     from skillc.base.parallel import parallel_map
     from skillc.routing.profiles import body_counts, body_file, routable
 
@@ -53,10 +55,7 @@ def _bodies(work: WorkTree, library: Library) -> list[Counts]:
         return " ".join(counts), bytes(counts.values())
 
     digests = {skill.name: body_file(library, skill.name).digest for skill in routable(library)}
-    known: dict[str, tuple[str, bytes]] = load_cache(work.root, "router-bodies") or {}
     new = [name for name, digest in digests.items() if digest not in known]
     known.update(zip((digests[name] for name in new), parallel_map(read, new), strict=True))
-    if new and library.tree is work and work.snapshot.writable:
-        save_cache(work.root, "router-bodies", {digest: known[digest] for digest in digests.values()})
     packed = (known[digest] for digest in digests.values())
     return [dict(zip(found.split(), times, strict=True)) for found, times in packed]

@@ -15,7 +15,7 @@ from skillc.distribution import rules
 from skillc.distribution.bundle import Bundle
 from skillc.distribution.installing.loose import loose_bundles
 from skillc.distribution.registry import COMPANY, SCOPES, Registry, Release, releases_in, same_version
-from skillc.source.origin import GIT, open_origin, origin_kind, tree_at
+from skillc.source.origin import GIT, is_url, open_origin, origin_kind, tree_at
 from skillc.trees.tree import Tree
 from skillc.trees.work import WorkTree
 
@@ -47,6 +47,10 @@ class Shelf(NamedTuple):
 @contextmanager
 def open_shelf(source: str, ref: str | None = None, *, registry: bool | None = None) -> Iterator[Shelf]:
     """A repository can be both a library and a registry. Its releases win, unless `registry` is False."""
+    if not is_url(source) and not os.path.exists(source):
+        from skillc.git.remote import named_remote
+
+        source = named_remote(".", source) or source  # such as `origin`, which `publish` takes too
     if origin_kind(source, ref) != GIT:
         with open_origin(source) as origin:
             yield _shelf(origin.location, origin.tree, _checked_out(origin.tree), registry)
