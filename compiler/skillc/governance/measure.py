@@ -16,7 +16,7 @@ from skillc.governance import rules
 from skillc.governance.change import Change
 from skillc.governance.yardstick import Yardstick, carried, is_about
 from skillc.routing.router import Router
-from skillc.routing.store import KnownBodies, bodies_of
+from skillc.routing.store import Bodies
 from skillc.source.model import Library, Record
 
 
@@ -80,7 +80,7 @@ def measure(change: Change, base: Yardstick, triggers: list[TriggerCase]) -> Mea
     if errors(change.after.diagnostics):
         return None
 
-    bodies: KnownBodies = {}  # the two sides share nearly all of them
+    bodies = Bodies()  # the two sides share nearly all of them
 
     def on(library: Library, renamed: Mapping[str, str]) -> Report:
         datasets = {
@@ -97,7 +97,7 @@ def measure(change: Change, base: Yardstick, triggers: list[TriggerCase]) -> Mea
             c._replace(skill=renamed.get(c.skill, c.skill)) for c in triggers if c.skill not in change.removed
         ]
         return (
-            run(Inputs(library, datasets, cases, []), Router.of(library, bodies_of(library, bodies)))
+            run(Inputs(library, datasets, cases, []), Router.of(library, bodies.of(library)))
             if datasets or cases
             else Report({}, [])
         )

@@ -7,6 +7,7 @@ from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
@@ -138,12 +139,12 @@ def _saturate(amount: float) -> float:
 
 
 def _invert(column: Sequence[Counts]) -> dict[str, bytes]:
-    postings: dict[str, list[int]] = defaultdict(list)
+    postings: dict[str, array[int]] = defaultdict(partial(array, "I"))
     for number, counts in enumerate(column):
         document = number << 8
         for term, times in counts.items():
             postings[term].append(document | (times if times < 255 else 255))
-    return {term: array("I", found).tobytes() for term, found in postings.items()}
+    return {term: found.tobytes() for term, found in postings.items()}
 
 
 def _scales(field: str, column: Sequence[Counts]) -> tuple[list[float], list[float]]:

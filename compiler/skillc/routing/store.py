@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING
 
 from skillc.routing.router import Router
@@ -12,8 +13,6 @@ from skillc.trees.work import WorkTree
 if TYPE_CHECKING:
     from skillc.routing.index import Counts
     from skillc.source.model import Library
-
-KnownBodies = dict[str, tuple[str, bytes]]  # by digest: a body's terms, and a byte for the count of each
 
 
 def open_router(work: WorkTree) -> Router:
@@ -36,26 +35,35 @@ def router_for(work: WorkTree, library: Library) -> Router:
     key = digest_of(ascii((profiles, digests)).encode())
     stored, data = load_cache(work.root, "router") or (None, ())
     if stored != key:
-        known: KnownBodies = load_cache(work.root, "router-bodies") or {}
-        data = Router.of(library, bodies_of(library, known), profiles).data
+        bodies = Bodies(load_cache(work.root, "router-bodies"))
+        data = Router.of(library, bodies.of(library), profiles).data
         if work.snapshot.writable:
-            save_cache(work.root, "router-bodies", {digest: known[digest] for digest in digests})
+            save_cache(work.root, "router-bodies", {digest: bodies.packed[digest] for digest in digests})
             save_cache(work.root, "router", (key, data))
     work.keep("router", key)
     return Router(data)
 
 
-def bodies_of(library: Library, known: KnownBodies) -> list[Counts]:
-    """The terms of each routable skill's body. Those that are not in `known` are read, and added to it."""
-    from skillc.base.parallel import parallel_map
-    from skillc.routing.profiles import body_counts, body_file, routable
+class Bodies:
+    """The terms of skills' bodies. Each is read once, however many libraries have it."""
 
-    def read(name: str) -> tuple[str, bytes]:
-        counts = body_counts(library, library.skills[name])
-        return " ".join(counts), bytes(counts.values())
+    def __init__(self, packed: dict[str, tuple[str, bytes]] | None = None) -> None:
+        self.packed = packed or {}  # by digest: the terms, and a byte for the count of each
+        self._counts: dict[str, Counts] = {}
 
-    digests = {skill.name: body_file(library, skill.name).digest for skill in routable(library)}
-    new = [name for name, digest in digests.items() if digest not in known]
-    known.update(zip((digests[name] for name in new), parallel_map(read, new), strict=True))
-    packed = (known[digest] for digest in digests.values())
-    return [dict(zip(found.split(), times, strict=True)) for found, times in packed]
+    def of(self, library: Library) -> list[Counts]:
+        from skillc.base.parallel import parallel_map
+        from skillc.routing.profiles import body_counts, body_file, routable
+
+        def read(name: str) -> tuple[str, bytes]:
+            counts = body_counts(library, library.skills[name])
+            return " ".join(counts), bytes(counts.values())
+
+        digests = {skill.name: body_file(library, skill.name).digest for skill in routable(library)}
+        new = [name for name, digest in digests.items() if digest not in self.packed]
+        self.packed.update(zip((digests[name] for name in new), parallel_map(read, new), strict=True))
+        for digest in {*digests.values()} - self._counts.keys():
+            found, times = self.packed[digest]
+            # Bodies share most of their words, and one copy of each halves the memory.
+            self._counts[digest] = dict(zip(map(sys.intern, found.split()), times, strict=True))
+        return [self._counts[digest] for digest in digests.values()]
