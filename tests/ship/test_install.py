@@ -15,6 +15,7 @@ def installed(project, folder=".agents/skills"):
 
 def test_install_shows_permissions_and_uninstall_leaves_no_trace(source, project):
     project.write(".claude/skills/theirs/SKILL.md", "Someone else's.\n")
+    (project / ".agents").mkdir()
     before = project.snapshot()
     project.run("install", source.root, "--dry-run")
     assert project.snapshot() == before

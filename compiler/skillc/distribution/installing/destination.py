@@ -25,6 +25,7 @@ class Destination:
         self.tree, self.user = WorkTree(root), user
         self.root = self.tree.root
         self.settings: Record = {}
+        self.were_empty: set[str] = set()  # before the first install, as the lock file has it
         if not user and self.tree.kind(CONFIG):
             from skillc.source.records import Records
 
@@ -77,7 +78,9 @@ class Destination:
             return {}
         if kind != FILE:
             raise Refusal(rules.LOCK.at(path, "this is not a file"))
-        lock: Lock = records.read(self.tree, self.tree.file(path), "lock", rules.LOCK)["skills"]
+        record = records.read(self.tree, self.tree.file(path), "lock", rules.LOCK)
+        lock: Lock = record["skills"]
+        self.were_empty = set(record.get("emptyFolders", ()))
         # Anyone can edit a lock file, so it may reach no further than a host's skill folder.
         allowed = {folder for host in self.hosts.values() for folder in self._folders(host)}
         for name, entry in lock.items():
@@ -101,8 +104,9 @@ class Destination:
         return [one.removeprefix("~/") for one in (host.user_folders if self.user else host.project_folders)]
 
 
-def lock_file(lock: Lock) -> File:
-    return records.render({"lockVersion": 1, "skills": dict(sorted(lock.items()))})
+def lock_file(lock: Lock, were_empty: Iterable[str]) -> File:
+    empty = {"emptyFolders": sorted(were_empty)} if were_empty else {}
+    return records.render({"lockVersion": 1, **empty, "skills": dict(sorted(lock.items()))})
 
 
 def locked_folders(path: str) -> dict[str, Record]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from skillc.base.diagnostics import Diagnostic
@@ -49,8 +50,12 @@ class Placement:
             self._add(step)
         lock_path, after = destination.lock_path, lock | {step.name: step.after or {} for step in steps}
         remaining = {name: entry for name, entry in after.items() if entry}
+        # The writer removes each folder that it empties, and one that was here before must stay.
+        above = {up for folder in self.folders for up in ancestors(folder)}
+        empty = {up for up in above if self.tree.kind(up) == FOLDER and not self.tree.entries(up)}
+        self.kept = above & destination.were_empty
         if remaining and remaining != lock:
-            self.planned[lock_path] = lock_file(remaining)
+            self.planned[lock_path] = lock_file(remaining, destination.were_empty | empty)
         unfinished = map(read_manifest, Journal(self.tree.root, JOURNAL).manifests())
         self.owned = Claims(lock_path, Manifest(self.recorded, {}, "sound"), unfinished)
         stale = {path for m in self.owned.current for path in m.files if self._folder_of(path)}
@@ -79,6 +84,8 @@ class Placement:
             journal=JOURNAL,
             whole=[folder for folder in whole if f"{folder}/{ENTRY}" in self.planned],
         )
+        for folder in self.kept:
+            os.makedirs(f"{self.tree.root}/{folder}", exist_ok=True)
         return self.report._replace(backup=backup)
 
     def _add(self, step: Step) -> None:
