@@ -51,6 +51,11 @@ class Bench:
         self.run(["git", "init", "-q"], folder)
         return folder
 
+    def set_aside(self, *paths: Path) -> None:
+        """Moved, not deleted: ext4 is slow to reuse inodes that it has just freed."""
+        for path in (path for path in paths if path.exists()):
+            path.rename(self.scratch / f"old-{time.time_ns()}")
+
     def environment(self) -> dict[str, str]:
         (home := self.scratch / "home").mkdir(exist_ok=True)
         git = {f"GIT_{role}_{key}": "bench" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}

@@ -93,9 +93,7 @@ def measure(bench: Bench, tool: Tool, folder: Path) -> None:
     inputs = {path.name for path in folder.iterdir()}
 
     def start_over() -> None:
-        # Moved aside, not deleted: ext4 is slow to reuse inodes that it has just freed.
-        for path in (path for path in folder.iterdir() if path.name not in inputs):
-            path.rename(bench.scratch / f"old-{time.time_ns()}")
+        bench.set_aside(*(path for path in folder.iterdir() if path.name not in inputs))
 
     tool.timings["cold build"] = bench.median(tool.build, folder, start_over)
     tool.timings["nothing changed"] = bench.median(tool.build, folder)

@@ -9,7 +9,6 @@ import json
 import shlex
 import shutil
 import sys
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -96,10 +95,6 @@ class Session:
             [SKILLC, *shlex.split(f"{shown} {rest}")], where or self.folder, ok
         )
 
-    def set_aside(self, *paths: Path) -> None:
-        for path in (path for path in paths if path.exists()):
-            path.rename(self.bench.scratch / f"old-{time.time_ns()}")
-
     def commit(self) -> None:
         self.once("build")
         self.bench.run(["git", "add", "--all"], self.folder)
@@ -111,11 +106,11 @@ class Session:
         yield self.timed("--help")
         yield self.timed("explain | E_SECRET")
         yield self.timed("init")
-        yield self.timed("build", lambda: self.set_aside(*outputs), " (cold)")
+        yield self.timed("build", lambda: self.bench.set_aside(*outputs), " (cold)")
         yield self.once("clean")
         self.commit()
-        yield self.timed("check", lambda: self.set_aside(cache), " (no cache)")
-        yield self.timed("lint", lambda: self.set_aside(cache), " (no cache)")
+        yield self.timed("check", lambda: self.bench.set_aside(cache), " (no cache)")
+        yield self.timed("lint", lambda: self.bench.set_aside(cache), " (no cache)")
         self.once("build")
         yield self.timed("build", note=" (no change)")
         yield self.timed("check --rev HEAD")
@@ -129,7 +124,7 @@ class Session:
         yield self.timed(f"distill | {EXAMPLES / 'distill/traces.jsonl'} --dry-run")
         other = self.bench.repository("other")
         yield self.timed(
-            "import | ../library/skills", lambda: self.set_aside(other / "skill-src"), where=other
+            "import | ../library/skills", lambda: self.bench.set_aside(other / "skill-src"), where=other
         )
 
     def explore(self) -> Iterator[Step]:
@@ -144,7 +139,7 @@ class Session:
             "state init | kept",
         ]
         yield from map(self.timed, [*lines, "service list", "catalog duplicates"])
-        yield self.timed("site | --out ../site", lambda: self.set_aside(self.bench.scratch / "site"))
+        yield self.timed("site | --out ../site", lambda: self.bench.set_aside(self.bench.scratch / "site"))
 
     def evaluate(self) -> Iterator[Step]:
         trial = f"{self.skill} --harness mock --repeats 1"
@@ -182,7 +177,7 @@ class Session:
         scratch, project = self.bench.scratch, self.bench.repository("project")
         self.bench.run(["git", "init", "-q", "--bare", "registry.git"], scratch)
         self.bench.run(["git", "config", "--global", "user.email", "bench@example.invalid"], scratch)
-        yield self.timed("package | --out ../dist", lambda: self.set_aside(scratch / "dist"))
+        yield self.timed("package | --out ../dist", lambda: self.bench.set_aside(scratch / "dist"))
         yield self.timed("verify | ../dist")
         yield self.once("publish | ../registry.git --confirm-warnings", ok=FINDINGS)
         yield self.timed("list --remote | ../library", where=project)

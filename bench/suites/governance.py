@@ -14,9 +14,7 @@ def run(bench: Bench) -> None:
     skills = bench.sources(folder / "skill-src")
 
     def start_over() -> None:
-        # Moved aside, not deleted: ext4 is slow to reuse inodes that it has just freed.
-        for path in (path for path in folder.iterdir() if path.name not in (".git", "skill-src")):
-            path.rename(bench.scratch / f"old-{time.time_ns()}")
+        bench.set_aside(*(path for path in folder.iterdir() if path.name not in (".git", "skill-src")))
 
     def stage() -> None:
         bench.run([SKILLC, "build"], folder)

@@ -1,7 +1,6 @@
 """Installing 200 skills from a local folder, for Codex and Claude Code, beside `skills add --copy`."""
 
 import dataclasses
-import time
 
 from bench.harness import SKILLC, Bench, show_table
 from bench.tools import npm_package
@@ -25,8 +24,7 @@ def run(bench: Bench) -> None:
     project, seconds = bench.repository("project"), {}
 
     def start_over() -> None:
-        for path in (path for path in project.iterdir() if path.name != ".git"):
-            path.rename(bench.scratch / f"old-{time.time_ns()}")
+        bench.set_aside(*(path for path in project.iterdir() if path.name != ".git"))
 
     rows = []
     for name, command in commands.items():

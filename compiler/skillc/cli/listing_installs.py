@@ -1,19 +1,15 @@
 """`list --installed` and `list --remote`."""
 
-from skillc.base.diagnostics import errors
 from skillc.cli.output import diagnostics_json, say, say_json, say_table, show_diagnostics
 from skillc.distribution.installing.destination import Destination
 from skillc.distribution.installing.shelves import open_shelf
-from skillc.distribution.verify import check_folder
 
 
 def list_installed(user: bool, as_json: bool) -> None:
     destination, skills = Destination.find(user=user), []
     for name, entry in destination.read_lock().items():
-        checks = (check_folder(destination.tree, place, entry) for place in destination.places(name, entry))
-        differing = sorted({found.path for check in checks for found in errors(check.diagnostics)})
         about = {key: value for key, value in entry.items() if key not in ("files", "executables")}
-        skills.append({"name": name, **about, "differing": differing})
+        skills.append({"name": name, **about, "differing": destination.differing(name, entry)})
     if as_json:
         say_json({"root": destination.root, "skills": skills})
     elif skills:

@@ -9,11 +9,12 @@ from typing import Any
 from skillc.authoring.pending import Pending
 from skillc.base.errors import Refusal
 from skillc.base.paths import ENTRY
+from skillc.base.stamps import now
 from skillc.distill import rules
 from skillc.distill.candidates import Candidate
 from skillc.formats.schema import validated
 from skillc.formats.yaml import Document
-from skillc.governance.ledger import DISTILL, now
+from skillc.governance.ledger import DISTILL
 from skillc.trees.tree import Tree, digest_of
 
 AUDIT = f"{DISTILL}/audit.jsonl"

@@ -11,6 +11,7 @@ from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
 from skillc.base.paths import is_junk
+from skillc.base.stamps import canonical
 from skillc.distill import rules
 from skillc.distill.intents import general_intent
 from skillc.distill.tools import purpose, tool_name
@@ -174,4 +175,4 @@ def _texts(value: Any) -> list[str]:
 
 def _digest(data: Any) -> str:
     """Of the data, so that spacing and line ends do not make new evidence."""
-    return digest_of(json.dumps(data, sort_keys=True, separators=(",", ":")).encode())
+    return digest_of(canonical(data))

@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from skillc.base.errors import UsageError
 from skillc.git.command import as_stdin, fields, git
 
 
@@ -53,6 +54,14 @@ def open_checkout(folder: str) -> Checkout:
     excludes = os.path.expanduser(settings.get("core.excludesfile", f"{_user_folder()}/ignore"))
     modes, autocrlf = enabled("core.filemode", "true"), enabled("core.autocrlf", "false")
     return Checkout(top, git_dir, common_dir, modes, autocrlf, os.path.join(top, excludes))
+
+
+def head_commit(folder: str) -> str | None:
+    """None before the first commit, or if Git cannot read the repository."""
+    try:
+        return git(folder, "rev-parse", "--verify", "--quiet", "HEAD", ok=(0, 1)).decode().strip() or None
+    except UsageError:
+        return None
 
 
 def index_modes(checkout: Checkout, folder: str) -> dict[str, int]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from skillc.base.errors import Refusal
+from skillc.base.stamps import now
 from skillc.base.state import write_atomically
 from skillc.formats.editing import REMOVE, edit_yaml
 from skillc.formats.yaml import Keys
@@ -14,7 +15,7 @@ from skillc.governance.change import Change
 from skillc.governance.check import judge_proposal, policy_for
 from skillc.governance.claims import approval_problems
 from skillc.governance.demands import PROMOTION, Demand, needed
-from skillc.governance.ledger import Filed, Ledger, new_record, now, place_on_disk, proposal_digest
+from skillc.governance.ledger import Filed, Ledger, new_record, place_on_disk, proposal_digest
 from skillc.governance.locate import find_current, not_found
 from skillc.governance.policy import Policy, Signer, same_name
 from skillc.governance.spans import Revisions

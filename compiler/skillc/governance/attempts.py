@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from skillc.base.errors import Refusal, UsageError
+from skillc.base.stamps import now
 from skillc.base.text import count, did_you_mean, shorten
 from skillc.evaluation.datasets import Dataset
 from skillc.evaluation.metrics import ROUTING_METRICS
@@ -15,7 +16,7 @@ from skillc.governance.change import Change
 from skillc.governance.claims import is_allowed
 from skillc.governance.grading import Grading
 from skillc.governance.leaks import pasted_prompts
-from skillc.governance.ledger import Filed, Ledger, new_record, now, write_record
+from skillc.governance.ledger import Filed, Ledger, new_record, write_record
 from skillc.governance.proposals import pending_change
 from skillc.governance.spans import Revisions, change_digest
 from skillc.governance.yardstick import Yardstick

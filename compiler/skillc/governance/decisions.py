@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal, UsageError
+from skillc.base.stamps import now
 from skillc.governance import rules
 from skillc.governance.audit import ALLOWED_FROM, independent_of, rewritten, undoing
 from skillc.governance.canary import canary_files, canary_folder
@@ -21,7 +22,6 @@ from skillc.governance.ledger import (
     Filed,
     Ledger,
     new_record,
-    now,
     proposal_digest,
     write_record,
 )

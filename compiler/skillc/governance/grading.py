@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import CONFIG, SOURCE, is_within
+from skillc.base.stamps import canonical
 from skillc.base.text import count
 from skillc.evaluation.datasets import GATES, Dataset
 from skillc.evaluation.trigger_cases import TriggerCase, trigger_cases
 from skillc.governance import policy, rules
 from skillc.governance.change import Change
-from skillc.governance.ledger import canonical
 from skillc.governance.yardstick import GATE_FILES, Yardstick, carried, fixtures_of, is_about, names_in
 
 if TYPE_CHECKING:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import os
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic, Rule
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import KNOWLEDGE, is_within, parent
+from skillc.base.stamps import canonical
 from skillc.base.state import write_atomically
 from skillc.base.text import did_you_mean
 from skillc.formats.schema import load_record
@@ -46,10 +45,6 @@ def is_historical(proposal: Filed) -> bool:
     return "changeDigest" not in proposal.data
 
 
-def canonical(data: object) -> bytes:
-    return json.dumps(data, sort_keys=True, separators=(",", ":")).encode()
-
-
 def proposal_digest(proposal: Filed) -> str:
     """What an approval binds: the change's digest and every other field, revisions aside."""
     bound = {key: value for key, value in proposal.data.items() if key not in _UNBOUND}
@@ -60,10 +55,6 @@ def state_after(decision: Filed) -> str:
     if decision.data["action"] == "promote":
         return CANARY if "canary" in decision.data else PROMOTED
     return REJECTED if decision.data["action"] == "reject" else ROLLED_BACK
-
-
-def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class Ledger:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from skillc.base.diagnostics import Rule
 from skillc.base.errors import Refusal
+from skillc.base.stamps import canonical
 from skillc.git import signing
 from skillc.governance import rules
-from skillc.governance.ledger import canonical
 from skillc.source.model import Record, Settings
 from skillc.source.records import Records
 from skillc.source.settings import load_settings

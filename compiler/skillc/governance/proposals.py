@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from skillc.base.errors import Refusal, UsageError
+from skillc.base.stamps import now
 from skillc.base.text import did_you_mean
 from skillc.governance import rules
 from skillc.governance.change import Change
 from skillc.governance.claims import citation_problems, is_allowed
 from skillc.governance.demands import needed
-from skillc.governance.ledger import Filed, Ledger, new_record, now, proposal_digest, write_record
+from skillc.governance.ledger import Filed, Ledger, new_record, proposal_digest, write_record
 from skillc.governance.spans import Revisions, change_digest
 from skillc.governance.yardstick import Yardstick
 from skillc.source.model import Library, Record

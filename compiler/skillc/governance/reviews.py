@@ -8,10 +8,11 @@ from typing import NamedTuple
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import UsageError
 from skillc.base.paths import basename
+from skillc.base.stamps import now
 from skillc.base.text import did_you_mean
 from skillc.governance import rules
 from skillc.governance.change import Change
-from skillc.governance.ledger import Filed, Ledger, new_record, now, write_record
+from skillc.governance.ledger import Filed, Ledger, new_record, write_record
 from skillc.governance.policy import Policy, is_generator
 from skillc.governance.skills import inputs_of, skill_digest
 from skillc.source.authority import authority_of, widenings

@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from skillc.base.paths import CONFIG, CONTRACT, ENTRY, TAXONOMY, is_within
+from skillc.base.stamps import canonical
 from skillc.base.versions import version_order
-from skillc.governance.ledger import canonical
 from skillc.source.authority import Widening, authority_of, widenings
 from skillc.source.model import Library, Skill
 from skillc.source.settings import DEFAULT_PATHS

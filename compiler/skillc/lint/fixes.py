@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import stat
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
@@ -95,11 +94,9 @@ def _fix_file(path: str, diagnostics: list[Diagnostic], dry_run: bool) -> set[st
                     content = new
                     codes.update(one.code for one in found)
     if codes and not dry_run:
-        mode = stat.S_IMODE(os.stat(real).st_mode)
         if _read(real) != original:
             raise TreeChanged(os.path.relpath(path))
         write_atomically(real, content)
-        os.chmod(real, mode)
     return codes
 
 

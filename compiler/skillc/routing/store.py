@@ -36,9 +36,11 @@ def router_for(work: WorkTree, library: Library) -> Router:
     stored, data = load_cache(work.root, "router") or (None, ())
     if stored != key:
         bodies = Bodies(load_cache(work.root, "router-bodies"))
+        has_new = not bodies.packed.keys() >= {*digests}
         data = Router.of(library, bodies.of(library), profiles).data
         if work.snapshot.writable:
-            save_cache(work.root, "router-bodies", {digest: bodies.packed[digest] for digest in digests})
+            if has_new:
+                save_cache(work.root, "router-bodies", {digest: bodies.packed[digest] for digest in digests})
             save_cache(work.root, "router", (key, data))
     work.keep("router", key)
     return Router(data)

@@ -2,19 +2,19 @@
 
 import json
 import os
-from datetime import UTC, datetime
 from typing import Any
 
+from skillc.base.stamps import canonical, now
 from skillc.trees.tree import digest_of
 
 
 def append_entry(log: str, pack: str, before: Any, patch: Any, after: Any) -> None:
     entry = {
-        "at": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "at": now(),
         "pack": pack,
-        "before": _digest(before),
+        "before": digest_of(canonical(before)),
         "patch": patch,
-        "after": _digest(after),
+        "after": digest_of(canonical(after)),
     }
     with open(log, "a+b") as stream:
         stream.seek(max(stream.tell() - 1, 0))
@@ -23,7 +23,3 @@ def append_entry(log: str, pack: str, before: Any, patch: Any, after: Any) -> No
         stream.write(opening + json.dumps(entry).encode() + b"\n")
         stream.flush()
         os.fsync(stream.fileno())
-
-
-def _digest(state: Any) -> str:
-    return digest_of(json.dumps(state, sort_keys=True, separators=(",", ":")).encode())

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 
+from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import CONFIG, SOURCE, is_within
 from skillc.distribution import records, rules
+from skillc.distribution.verify import check_folder
 from skillc.hosts.table import Host, declared_hosts, host_table
 from skillc.source.model import Record
 from skillc.source.origin import is_url
@@ -71,6 +73,11 @@ class Destination:
     def places(self, name: str, entry: Record) -> list[str]:
         """The real folder of each copy of a skill."""
         return sorted({f"{self.real(folder)}/{name}" for folder in entry["folders"]})
+
+    def differing(self, name: str, entry: Record) -> list[str]:
+        """The installed paths of a skill that are not as its lock entry says."""
+        checks = (check_folder(self.tree, place, entry) for place in self.places(name, entry))
+        return sorted({found.path for check in checks for found in errors(check.diagnostics)})
 
     def read_lock(self) -> Lock:
         path = self.lock_path

@@ -12,10 +12,10 @@ from skillc.base.errors import Refusal, UsageError
 from skillc.distribution import rules
 from skillc.distribution.choice import choose, named, with_members
 from skillc.distribution.installing.destination import Destination, Lock
+from skillc.distribution.installing.offers import Offer
 from skillc.distribution.installing.placing import JOURNAL, Placement
-from skillc.distribution.installing.shelves import Offer, Shelf, open_shelf
+from skillc.distribution.installing.shelves import Shelf, open_shelf
 from skillc.distribution.installing.steps import Step, objections, step_to
-from skillc.distribution.verify import check_folder
 from skillc.engine.build import exclusively
 from skillc.engine.report import Report
 from skillc.hosts.table import Host, choose_hosts
@@ -34,7 +34,7 @@ class Installer:
     def __init__(
         self,
         destination: Destination,
-        agrees: Callable[[list[Step]], bool] = lambda steps: False,
+        agrees: Callable[[list[Step]], bool],
         *,
         dry_run: bool = False,
         force: bool = False,
@@ -75,33 +75,10 @@ class Installer:
         def steps(lock: Lock) -> Iterator[Step | Diagnostic]:
             found: dict[str, Step] = {}
             for group in _by_source(lock, choose(_requires(lock), selectors), "ref"):
-                first = lock[group[0]]
-                source = self.destination.source_of(first)
-                shelf = self._open.enter_context(
-                    open_shelf(source, first.get("ref"), registry="scope" in first)
-                )
-                pending = [(name, lock[name]) for name in group]
-                for name, like in pending:  # grows as packs bring new members
-                    before = lock.get(name)
-                    if name in found or (before and before["source"] != first["source"]):
-                        continue
-                    if not (
-                        offer := shelf.offer(name, like["version"] if before and like.get("pinned") else "")
-                    ):
-                        yield rules.SOURCE_LOST.at("", f"{name} is no longer in {first['source']}")
-                        continue
-                    asked = {
-                        key: like.get(key) for key in ("source", "ref", *("named", "pinned") * bool(before))
-                    }
-                    step = step_to(self.destination, offer, before, self._hosts(like), asked)
-                    found[name] = step._replace(unasked=not before)
-                    # A member that was left out on purpose stays out.
-                    new = {*offer.requires} - {*(before or {}).get("requires", ()), *lock}
-                    pending += [(member, like) for member in sorted(new)]
+                yield from self._follow_source(lock, group, found)
             after = lock | {name: step.after or {} for name, step in found.items()}
-            yield from (
-                found | {name: Step(name, lock[name], None) for name in _orphans(lock, after)}
-            ).values()
+            found |= {name: Step(name, lock[name], None) for name in _orphans(lock, after)}
+            yield from found.values()
 
         return self._take(steps, keep_edits=True)
 
@@ -111,9 +88,8 @@ class Installer:
         def steps(lock: Lock) -> Iterator[Step | Diagnostic]:
             if not lock:
                 raise UsageError(f"there is no {self.destination.lock_path} with skills to restore")
-            for group in _by_source(
-                lock, [name for name in lock if not self._is_sound(name, lock[name])], "commit"
-            ):
+            unsound = [name for name, entry in lock.items() if self.destination.differing(name, entry)]
+            for group in _by_source(lock, unsound, "commit"):
                 wanted = {name: lock[name] for name in group}
                 for shelf in self._shelves_as_locked(wanted[group[0]], source):
                     for name, entry in list(wanted.items()):
@@ -137,6 +113,28 @@ class Installer:
             return (Step(name, lock[name], None) for name in sorted({*gone, *_orphans(lock, after)}))
 
         return self._take(steps, keep_edits=False)
+
+    def _follow_source(self, lock: Lock, group: list[str], found: dict[str, Step]) -> Iterator[Diagnostic]:
+        """Add to `found` the newest step for each of one source's skills, and for packs' new members."""
+        first = lock[group[0]]
+        source = self.destination.source_of(first)
+        shelf = self._open.enter_context(open_shelf(source, first.get("ref"), registry="scope" in first))
+        pending = [(name, lock[name]) for name in group]  # a new member goes by its pack's entry
+        for name, like in pending:
+            if name in found:
+                continue
+            before = lock.get(name, {})
+            offer = shelf.offer(name, before["version"] if before.get("pinned") else "")
+            if offer is None:
+                yield rules.SOURCE_LOST.at("", f"{name} is no longer in {first['source']}")
+                continue
+            asked = {"source": like["source"], "ref": like.get("ref")}
+            asked |= {"named": before.get("named"), "pinned": before.get("pinned")}
+            step = step_to(self.destination, offer, lock.get(name), self._hosts(like), asked)
+            found[name] = step._replace(unasked=not before)
+            # A member that was left out on purpose stays out.
+            new = {*offer.requires} - {*before.get("requires", ()), *lock}
+            pending += [(member, like) for member in sorted(new)]
 
     def _take(self, make_steps: Steps, *, keep_edits: bool) -> Outcome:
         def run() -> Outcome:
@@ -165,11 +163,6 @@ class Installer:
     def _hosts(self, entry: Record | None, more: Sequence[Host] = ()) -> list[Host]:
         had = choose_hosts(self.destination.hosts, (entry or {}).get("hosts", ()))
         return list({host.id: host for host in (*had, *more)}.values())
-
-    def _is_sound(self, name: str, entry: Record) -> bool:
-        tree = self.destination.tree
-        places = self.destination.places(name, entry)
-        return not any(errors(check_folder(tree, place, entry).diagnostics) for place in places)
 
     def _shelves_as_locked(self, entry: Record, instead: str | None) -> Iterator[Shelf]:
         """A folder was read as it stood, which its commit need not hold; so it is tried first."""

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
 from skillc.base.paths import CONTRACT, ENTRY, SOURCE, basename, is_skill_name, join
 from skillc.distribution import records, rules
 from skillc.distribution.bundle import BUNDLE_MANIFEST, Bundle, declarations, is_manifest, seal
+from skillc.distribution.installing.offers import Offer
 from skillc.distribution.verify import read_bundle, read_bundle_manifest
 from skillc.source.discovery import Found, discover
 from skillc.source.documents import read_entry
@@ -20,37 +19,31 @@ from skillc.source.skills import repaired_entry
 from skillc.trees.tree import Tree
 
 
-class Loose(NamedTuple):
-    name: str
-    version: str
-    description: str
-    requires: list[str]
-    bundle: Callable[[], Bundle]
-
-
-def loose_bundles(tree: Tree, own_name: str) -> tuple[list[Loose], dict[str, Diagnostic]]:
+def loose_offers(
+    tree: Tree, own_name: str, commit: str | None
+) -> tuple[dict[str, list[Offer]], dict[str, Diagnostic]]:
     """The skills, and why each other one was left out. `own_name` is for a tree that is one skill."""
-    taken: dict[str, tuple[Loose, Found]] = {}
+    taken: dict[str, tuple[Offer, Found]] = {}
     skipped = {}
     for found in sorted(discover(tree).skills, key=_standing):
         manifest = found.files.get(BUNDLE_MANIFEST)
         name = str(found.frontmatter.get("name") or basename(found.folder) or own_name)
         description = str(found.frontmatter.get("description", "")).strip()
         if manifest and is_manifest(tree, manifest):
-            loose = _packaged(tree, found, name, description)
+            offer = _packaged(tree, found, description, commit)
         elif why := _unfit(found, name):
             if name not in taken:
                 skipped[name] = rules.SKILL_SKIPPED.at(join(found.folder, found.entry), why)
             continue
         else:
             version = stated_version({}, found.frontmatter) or "0.0.0"
-            loose = Loose(name, version, description, [], partial(_sealed, tree, found, name, version))
+            offer = Offer(version, description, [], partial(_sealed, tree, found, name, version), commit)
         if name not in taken:
-            taken[name] = loose, found
+            taken[name] = offer, found
         elif not any(_standing(found)[:2]):
             why = f'it differs from {taken[name][1].folder}, which is also named "{name}" and was taken'
             skipped[found.folder] = rules.SKILL_SKIPPED.at(found.folder, why)
-    return [taken[name][0] for name in sorted(taken)], skipped
+    return {name: [taken[name][0]] for name in sorted(taken)}, skipped
 
 
 def _standing(found: Found) -> tuple[bool, bool, bool, str]:
@@ -69,14 +62,14 @@ def _unfit(found: Found, name: str) -> str:
     return records.path_problem(found.files)
 
 
-def _packaged(tree: Tree, found: Found, name: str, description: str) -> Loose:
+def _packaged(tree: Tree, found: Found, description: str, commit: str | None) -> Offer:
     """One that does not verify stays on offer, so that asking for it is refused and not passed over."""
     try:
         manifest = read_bundle_manifest(tree, found.folder)
     except Refusal:
         manifest = {}
     version, requires = manifest.get("version", "0.0.0"), manifest.get("requires", [])
-    return Loose(name, version, description, requires, partial(read_bundle, tree, found.folder))
+    return Offer(version, description, requires, partial(read_bundle, tree, found.folder), commit)
 
 
 def _sealed(tree: Tree, found: Found, name: str, version: str) -> Bundle:

@@ -3,35 +3,25 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.errors import Refusal, UsageError
+from skillc.base.errors import Refusal
 from skillc.base.paths import CONFIG, SOURCE
 from skillc.distribution import rules
-from skillc.distribution.bundle import Bundle
-from skillc.distribution.installing.loose import loose_bundles
+from skillc.distribution.installing.loose import loose_offers
+from skillc.distribution.installing.offers import Offer
 from skillc.distribution.registry import COMPANY, SCOPES, Registry, Release, releases_in, same_version
+from skillc.git.checkout import head_commit
 from skillc.source.origin import GIT, is_url, open_origin, origin_kind, tree_at
 from skillc.trees.tree import Tree
-from skillc.trees.work import WorkTree
 
 if TYPE_CHECKING:
     from skillc.distribution.bundler import Bundler
     from skillc.git.remote import Remote
-
-
-class Offer(NamedTuple):
-    version: str
-    description: str
-    requires: Sequence[str]
-    bundle: Callable[[], Bundle]  # verifies it
-    commit: str | None
-    scope: str | None = None
-    internal: bool = False  # installed only by its exact name
 
 
 class Shelf(NamedTuple):
@@ -53,7 +43,8 @@ def open_shelf(source: str, ref: str | None = None, *, registry: bool | None = N
         source = named_remote(".", source) or source  # such as `origin`, which `publish` takes too
     if origin_kind(source, ref) != GIT:
         with open_origin(source) as origin:
-            yield _shelf(origin.location, origin.tree, _checked_out(origin.tree), registry)
+            commit = head_commit(source) if os.path.lexists(f"{source}/.git") else None
+            yield _shelf(origin.location, origin.tree, commit, registry)
         return
     from skillc.git.remote import open_remote, without_credentials
 
@@ -81,11 +72,8 @@ def _shelf(location: str, tree: Tree, commit: str | None, registry: bool | None)
         from skillc.engine.compile import valid_library
 
         return Shelf(location, library_offers(Bundler(valid_library(tree)), commit), {})
-    found, skipped = loose_bundles(tree, os.path.basename(location.rstrip("/")).partition(".")[0])
-    offers = {
-        one.name: [Offer(one.version, one.description, one.requires, one.bundle, commit)] for one in found
-    }
-    return Shelf(location, offers, skipped)
+    own_name = os.path.basename(location.rstrip("/")).partition(".")[0]
+    return Shelf(location, *loose_offers(tree, own_name, commit))
 
 
 def _registry_shelf(location: str, scopes: list[dict[str, list[Release]]]) -> Shelf:
@@ -118,14 +106,3 @@ def library_offers(bundler: Bundler, commit: str | None) -> dict[str, list[Offer
         ]
         for name, built in bundler.built.items()
     }
-
-
-def _checked_out(tree: Tree) -> str | None:
-    if not isinstance(tree, WorkTree) or not os.path.lexists(f"{tree.root}/.git"):
-        return None
-    from skillc.git.command import git
-
-    try:
-        return git(tree.root, "rev-parse", "--verify", "--quiet", "HEAD", ok=(0, 1)).decode().strip() or None
-    except UsageError:
-        return None

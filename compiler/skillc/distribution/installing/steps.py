@@ -10,7 +10,7 @@ from skillc.base.paths import ENTRY
 from skillc.distribution import rules
 from skillc.distribution.bundle import BUNDLE_MANIFEST, Bundle, listing_of
 from skillc.distribution.installing.destination import Destination
-from skillc.distribution.installing.shelves import Offer
+from skillc.distribution.installing.offers import Offer
 from skillc.hosts.capabilities import infer, unmet
 from skillc.hosts.table import Host
 from skillc.source.authority import widenings
@@ -60,12 +60,9 @@ def step_to(
 ) -> Step:
     """`asked` has the entry's `source`, and any `ref`, `named` and `pinned`."""
     bundle = offer.bundle()
-    # A commit that leaves a skill alone leaves its entry alone, so the lock file's diff shows what changed.
-    same = before and (before["digest"], before["source"]) == (bundle.digest, asked["source"])
-    same = same and before and (before.get("ref"), before.get("scope")) == (asked.get("ref"), offer.scope)
     entry = {
         **asked,
-        "commit": before.get("commit") if same and before else offer.commit,
+        "commit": offer.commit,
         "scope": offer.scope,
         "version": bundle.version,
         "digest": bundle.digest,
@@ -75,6 +72,9 @@ def step_to(
         "authority": bundle.authority,
         **listing_of(bundle.files),
     }
+    # A commit that leaves a skill alone leaves its entry alone, so the lock file's diff shows what changed.
+    if before and all(before.get(key) == entry.get(key) for key in ("digest", "source", "ref", "scope")):
+        entry["commit"] = before.get("commit")
     kept = {key: value for key, value in entry.items() if value or key == "executables"}
     return Step(bundle.name, before, kept, bundle)
 
