@@ -1,13 +1,17 @@
 import os
 import shutil
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from support.library import Library
 
 # The only programs that a test can find, so that none runs an agent host that this machine has.
-PROGRAMS = "git sh bash env cat sleep make ssh-keygen sed uname basename dirname rm mkdir true false"
+PROGRAMS = (
+    "git git-lfs sh bash env cat sleep make ssh-keygen sed tr uname basename dirname rm mkdir true false"
+)
 REAL_PATH = os.environ["PATH"]
 
 
@@ -42,3 +46,25 @@ def find_program():
 def lib(tmp_path):
     """An empty library in a new Git repository."""
     return Library.create(tmp_path / "library")
+
+
+@pytest.fixture
+def current_git(monkeypatch):
+    """Git 2.45 or later, for reftable: the one on PATH, or else in the folder that SKILLC_TEST_GIT names."""
+    if folder := os.environ.get("SKILLC_TEST_GIT"):
+        programs = Path(os.environ["HOME"], "current-git")
+        if not programs.exists():
+            programs.mkdir()
+            (programs / "git").symlink_to(Path(folder, "git"))
+        monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
+    version = subprocess.run(["git", "--version"], capture_output=True, text=True).stdout.split()[2]
+    if tuple(map(int, version.split(".")[:2])) < (2, 45):
+        pytest.skip("needs Git 2.45; set SKILLC_TEST_GIT to the folder of one")
+
+
+@pytest.fixture
+def git_config(tmp_path, monkeypatch):
+    """Sets a global Git setting, for this test alone."""
+    shutil.copy(Path(os.environ["HOME"], ".gitconfig"), file := tmp_path / "gitconfig")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(file))
+    return lambda key, value: subprocess.run(["git", "config", "--global", key, str(value)], check=True)

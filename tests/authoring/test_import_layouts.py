@@ -181,6 +181,7 @@ def test_ignored_and_private_files_stay_behind(lib, repo, tmp_path):
     assert list(lib.snapshot("skill-src")) == ["skill-src/one/SKILL.md"]
     assert {d["path"] for d in result.json["diagnostics"]} == {
         "drafts",
+        "skills/one/.env",
         "skills/one/api.key",
         "skills/one/outside.txt",
     }

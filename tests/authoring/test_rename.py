@@ -131,7 +131,7 @@ def kill():
 
 
 @pytest.mark.parametrize("step", [0, 1, 2, 8, 14])
-def test_an_error_undoes_everything_and_a_kill_is_finished_by_the_next_run(full, step):
+def test_an_error_undoes_everything_and_a_kill_is_undone_by_the_next_run(full, step):
     before = full.snapshot()
     full.run(
         "rename", "old-name", "new-name", before=at_rename(step, disk_error), env={"SKILLC_DEBUG": ""}, code=2
@@ -142,9 +142,24 @@ def test_an_error_undoes_everything_and_a_kill_is_finished_by_the_next_run(full,
     is_renamed(full)
 
 
-def test_finishing_spares_a_file_that_was_edited_after_the_kill(full):
-    full.run("rename", "old-name", "new-name", before=at_rename(2, kill), code=-signal.SIGKILL)
+@pytest.mark.parametrize("step", [2, 3, 8])
+@pytest.mark.parametrize("undo", [(), ("checkout", "."), ("reset", "--hard"), ("stash", "-u")])
+def test_a_killed_edit_is_never_built_or_done_again(full, step, undo):
+    full.commit()
+    before = full.snapshot()
+    full.run("rename", "old-name", "new-name", before=at_rename(step, kill), code=-signal.SIGKILL)
+    assert "`skillc build` undoes it" in full.run("check", code=2).err
+    if undo:
+        full.git(*undo)
+    full.run("build")
+    assert full.snapshot() == before
+
+
+def test_undoing_spares_a_file_that_was_edited_after_the_kill(full):
+    full.commit()
+    full.run("rename", "old-name", "new-name", before=at_rename(14, kill), code=-signal.SIGKILL)
     full.append("packs/flow.yaml", "# mine\n")
-    assert full.run("rename", "old-name", "new-name", "--json", code=1).codes == ["E_INTERRUPTED_EDIT"]
-    assert full.read("packs/flow.yaml").endswith("# mine\n")
-    assert any(b"&a new-name" in saved for saved in full.backups())
+    halfway = full.snapshot()
+    for command in (("build",), ("new", "other"), ("build",)):
+        assert full.run(*command, "--json", code=1).codes == ["E_INTERRUPTED_EDIT"]
+    assert full.snapshot() == halfway

@@ -207,3 +207,32 @@ def test_clean_removes_outputs_and_the_cache_even_with_broken_sources(built):
     assert all(path.startswith("skill-src/") for path in built.snapshot())
     assert (built / ".skillc/runs/one.json").exists()
     assert not (built / ".skillc/cache").exists()
+
+
+@pytest.mark.parametrize("theirs", ['{"short_name": "App",}', "{}", "<html>"])
+def test_an_unreadable_manifest_of_another_tool_is_not_replaced(lib, theirs):
+    lib.skill("alpha")
+    lib.write("build/manifest.json", theirs)
+    lib.write(".claude/skills/alpha/SKILL.md", "Theirs.\n")
+    before = lib.snapshot()
+    assert lib.run("build", "--json", code=1).codes == ["E_COLLISION", "E_HAND_EDIT"]
+    lib.run("clean")
+    assert lib.snapshot() == before
+
+
+def test_conflict_markers_in_a_hand_edit_do_not_make_it_a_conflict(lib):
+    lib.skill("alpha")
+    lib.commit()
+    lib.append("skills/alpha/SKILL.md", "<<<<<<< HEAD\nx\n=======\ny\n>>>>>>> b\n")
+    assert lib.run("build", "--json", code=1).codes == ["E_HAND_EDIT"]
+
+
+def test_a_skill_that_another_branch_tracks_by_hand_is_left_alone(lib):
+    lib.skill("alpha")
+    lib.write("skills/beta/SKILL.md", "---\nname: beta\ndescription: By hand.\n---\n")
+    lib.commit()
+    lib.git("checkout", "-qb", "imported")
+    lib.run("import", ".")
+    lib.commit()
+    lib.git("checkout", "-q", "main")
+    assert lib.run("build", "--json").json["changes"] == []

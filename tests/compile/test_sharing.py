@@ -96,6 +96,25 @@ def test_editing_a_partial_rebuilds_exactly_its_users(lib):
         ("{% include '.env' %}", "E_TEMPLATE"),
         ("{{ [1, 2] | random }}", "E_TEMPLATE"),
         ("{% include 'SKILL.md.j2' %}", "E_TEMPLATE"),
+        ("{{ vars.items }}", "E_TEMPLATE"),
+        ("{{ 'a' ~ vars.keys }}", "E_TEMPLATE"),
+        ("{{ [vars.get] }}", "E_TEMPLATE"),
+        ("{{ [1] | map('string') }}", "E_TEMPLATE"),
+        ("{{ cycler(1) | string }}", "E_TEMPLATE"),
+        ("{{ '{}'.format(''.upper) }}", "E_TEMPLATE"),
+        ("{{ '{0.upper}'.format('') }}", "E_TEMPLATE"),
+        ("{{ ['a'] | map(attribute='title') | join }}", "E_TEMPLATE"),
+        ("{{ ['a'] | join(attribute='title') }}", "E_TEMPLATE"),
+        ("{% set r = range(99999) | list %}{% for a in r %}{{ r | sort | length }}{% endfor %}", "E_LIMIT"),
+        ("{% set r = range(99999) | list %}{% for a in r %}{{ -1 in r }}{% endfor %}", "E_LIMIT"),
+        ("{% set r = range(99999) | list %}{% for a in r %}{{ r.count(a) }}{% endfor %}", "E_LIMIT"),
+        ("{% set s = 'a' * 99999 %}{{ s | replace('a', s) }}", "E_LIMIT"),
+        ("{% set s = 'a' * 99999 %}{{ s.join(s) }}", "E_LIMIT"),
+        ("{{ '{:9999999999}'.format(1) }}", "E_LIMIT"),
+        (
+            "{% set n = namespace(a=1) %}{% for i in range(60) %}{% set n.a = [n.a, n.a] %}{% endfor %}",
+            "E_LIMIT",
+        ),
         ("{{ 'a' * 10**10 }}", "E_LIMIT"),
         ("{{ 'a' | center(10**10) }}", "E_LIMIT"),
         ("{% set r = range(99999) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}", "E_LIMIT"),
@@ -109,7 +128,7 @@ def test_a_template_error_points_at_its_own_line(lib, text, code):
     lib.write("secret.txt", "secret")
     lib.write("skill-src/alpha/.env", "secret")
     lib.write("skill-src/alpha/SKILL.md.j2", f"{HEAD}\n{text}\n")
-    [found] = lib.run("build", "--json", code=1).json["diagnostics"]
+    [_, found] = lib.run("build", "--json", code=1, timeout=30).json["diagnostics"]
     assert (found["code"], found["path"], found["line"]) == (code, "skill-src/alpha/SKILL.md.j2", 6)
 
 
@@ -117,3 +136,23 @@ def test_an_error_in_a_partial_points_at_the_partial(lib):
     lib.write("skill-src/_shared/note.md", "One\n{{ nope }}\n")
     lib.write("skill-src/alpha/SKILL.md.j2", HEAD + '{% include "note.md" %}')
     assert "skill-src/_shared/note.md:2:1: error E_TEMPLATE" in lib.run("build", code=1).err
+
+
+def test_ordinary_filters_and_methods_still_work(lib):
+    lib.write("skillc.yaml", {"variables": {"items": [{"n": "b", "k": 2}, {"n": "a", "k": 1}]}})
+    text = (
+        "{{ vars['items'] | sort(attribute='k') | map(attribute='n') | map('upper') | join(', ') }}"
+        " {{ vars['items'] | selectattr('k', 'gt', 1) | list | length }} {{ '{:>3}'.format(7) }}"
+        " {{ vars['items'] | join('+', attribute='n') }} {{ 'a b'.split() | last }} {{ nope | default('d') }}"
+    )
+    lib.write("skill-src/alpha/SKILL.md.j2", HEAD + text)
+    lib.run("build")
+    assert lib.read("skills/alpha/SKILL.md").endswith("A, B 1   7 b+a b d")
+
+
+def test_thousands_of_broken_links_are_all_reported(lib):
+    lib.skill("alpha", body="".join(f"[l](old/{number}.txt)\n" for number in range(3000)))
+    lib.write("skillc.yaml", "targets: []\n")
+    for number in range(3000):
+        lib.write(f"skill-src/alpha/new/{number}.txt", "x")
+    assert len(lib.run("build", "--json").json["diagnostics"]) == 3000

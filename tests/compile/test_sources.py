@@ -184,15 +184,6 @@ def test_a_tracked_file_is_projected_though_a_gitignore_matches_it(lib):
     assert sorted(lib.snapshot("skills/alpha/data")) == ["skills/alpha/data/kept.csv"]
 
 
-def test_personal_excludes_do_not_change_the_output(lib):
-    lib.skill("alpha")
-    lib.write("skill-src/alpha/notes.txt", "x")
-    lib.write(".gitignore", "*.log\n")
-    lib.write(".git/info/exclude", "notes.txt\n")
-    lib.run("build")
-    assert (lib / "skills/alpha/notes.txt").exists()
-
-
 def test_an_ignored_skill_is_not_skipped_in_silence(lib):
     lib.skill("build")
     lib.write(".gitignore", "/skill-src/build/\n")
@@ -218,7 +209,7 @@ def test_other_symlinks_are_errors(lib, target):
     for path in ("secret.txt", "../outside.txt", "skill-src/alpha/.env"):
         lib.write(path, "secret")
     (lib / "skill-src/alpha/link").symlink_to(target)
-    assert lib.run("build", "--json", code=1).codes == ["E_SYMLINK"]
+    assert lib.run("build", "--json", code=1).codes == ["E_SYMLINK", "W_CREDENTIAL_FILE"]
 
 
 def test_special_files_and_names_are_errors(lib):

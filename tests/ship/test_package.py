@@ -59,7 +59,13 @@ def test_a_secret_stops_it(source):
 def test_packaging_again_removes_only_its_own_files(source):
     source.write("dist/mine.txt", "Mine.\n")
     source.run("package", "--out", "dist")
-    source.run("package", "gamma", "--out", "dist", "--format", "zip")
+    whole = source.snapshot("dist")
+    source.run("package", "gamma", "--out", "dist")
+    assert source.snapshot("dist") == whole
+    source.remove("packs")
+    source.remove("skill-src/alpha")
+    source.remove("skill-src/beta")
+    source.run("package", "--out", "dist", "--format", "zip")
     assert sorted(os.listdir(source / "dist")) == [".skillc-package.json", "gamma.zip", "mine.txt"]
     source.run("package", "--out", "skill-src/out", code=2)
 

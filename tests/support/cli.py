@@ -14,7 +14,7 @@ from skillc.cli.main import run as run_cli
 
 PRELOADED = (
     "jinja2.sandbox jsonschema jsonschema_rs pyromark ruamel.yaml subprocess skillc.cli.build "
-    "skillc.cli.check skillc.engine.guard skillc.engine.survey skillc.engine.writer skillc.formats.schema "
+    "skillc.cli.check skillc.engine.sync skillc.engine.survey skillc.engine.writer skillc.formats.schema "
     "skillc.trees.stored"
 )
 for module in PRELOADED.split():

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from skillc.authoring import rules
 from skillc.authoring.merging import carry
-from skillc.authoring.pending import Pending
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal, UsageError
@@ -16,11 +15,12 @@ from skillc.base.paths import ENTRY, MANIFEST, SOURCE, ancestors, is_within
 from skillc.emit.plan import Plan
 from skillc.engine.journal import record_originals
 from skillc.engine.ownership import Ownership, manifest_in
+from skillc.engine.pending import Pending
 from skillc.engine.report import EDITED, EXTRA, FOREIGN, MISSING, MODE_CHANGED, Change
 from skillc.engine.survey import survey
 from skillc.formats.markdown import MARKDOWN_SUFFIXES, find_links, rewrite_links
 from skillc.source.model import Content
-from skillc.source.scan import SERVICE_FILES
+from skillc.source.walk import SERVICE_FILES
 from skillc.trees.tree import FILE, File
 from skillc.trees.work import WorkTree
 
@@ -155,7 +155,7 @@ class _Adopter:
             as_written = {new.destination: old.destination for new, old in pairs}
             sides = [rewrite_links(side, as_written) for side in sides]
         is_template = written.content is not None and (inside != ENTRY or source.endswith(".j2"))
-        merged, line = carry(sides[0], sides[1], self.pending.raw(source))
+        merged, line = carry(sides[0], sides[1], self.pending.bytes_at(source))
         if line and is_template:
             origins = " or ".join((f"a template expression in {source}", *content.inputs))
             raise _cannot(path, f"this line comes from {origins}", line=line)

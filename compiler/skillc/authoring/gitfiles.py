@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
-from skillc.authoring.pending import Pending
 from skillc.base.paths import BUILD, MANIFEST, ancestors
 from skillc.emit.indexes import INDEX_FILES
 from skillc.emit.plugins import MARKETPLACES, PLUGIN_FILES, PLUGINS
-from skillc.git.setup import would_ignore
+from skillc.engine.pending import Pending
 from skillc.source.model import Settings
 
 GITIGNORE, GITATTRIBUTES = ".gitignore", ".gitattributes"
@@ -17,28 +16,39 @@ GITIGNORE, GITATTRIBUTES = ".gitignore", ".gitattributes"
 _BUILD_FILES = sorted((*INDEX_FILES, MANIFEST))
 
 
-def ignored_among(pending: Pending, paths: list[str]) -> list[str]:
-    work = pending.work
-    if not paths or not (work.checkout or work.has_ignore_file()):
-        return []
-    return would_ignore(work.checkout, work.root, paths)
-
-
 def reveal_build(pending: Pending) -> None:
     """Only skillc's files come out of hiding: the project may keep its own artifacts in `build/` too."""
-    if ignored_among(pending, _BUILD_FILES):
-        lines = [f"!/{BUILD}/", f"/{BUILD}/*", *(f"!/{path}" for path in _BUILD_FILES)]
-        _append(pending, GITIGNORE, "skillc commits its indexes and manifest", lines)
+    _append(
+        pending,
+        GITIGNORE,
+        "skillc commits its indexes and manifest",
+        _exceptions(pending, _BUILD_FILES, {BUILD}),
+    )
 
 
-def reveal(pending: Pending, tails: Iterable[str]) -> None:
-    """Stop ignoring these files, each given from its skill's folder on, in the sources and every output."""
-    lines = [
-        f"!**/{_literal(step)}{'/' * (step != tail)}"
-        for tail in tails
-        for step in (*ancestors(tail)[::-1], tail)
-    ]
+def reveal(pending: Pending, paths: list[str], folders: Collection[str]) -> None:
+    """Stop ignoring these files, each in one of these folders, and nothing else that is there."""
+    lines = _exceptions(pending, paths, folders)
     _append(pending, GITIGNORE, "Files of imported skills that a rule above would hide", lines)
+
+
+def _exceptions(pending: Pending, paths: list[str], folders: Collection[str]) -> list[str]:
+    work, steps = pending.work, {}
+    for path in work.ignored(paths):
+        above = ancestors(path)[::-1]
+        start = next((n for n, up in enumerate(above) if up in folders), None)
+        # Where a whole output folder is ignored, that is the user's choice.
+        if start is not None and not (start and work.ignored([f"{above[start - 1]}/"])):
+            steps[path] = above[start:]
+    hidden = work.ignored({f"{folder}/" for above in steps.values() for folder in above})
+    lines = []
+    for path, above in steps.items():
+        for folder in (folder for folder in above if f"{folder}/" in hidden):
+            lines.append(f"!/{_literal(folder)}/")
+            if folder == BUILD or any(there not in steps for there, _ in work.walk(folder)):
+                lines.append(f"/{_literal(folder)}/*")
+        lines.append(f"!/{_literal(path)}")
+    return lines
 
 
 def mark_generated(pending: Pending, settings: Settings) -> None:
@@ -54,7 +64,7 @@ def mark_generated(pending: Pending, settings: Settings) -> None:
 
 
 def _append(pending: Pending, path: str, comment: str, lines: list[str]) -> None:
-    content = pending.raw(path)
+    content = pending.bytes_at(path)
     present = content.decode(errors="replace").splitlines()
     if new := [line for line in dict.fromkeys(lines) if line not in present]:
         gap = "\n" * bool(content) + "\n" * (not content.endswith(b"\n") and bool(content))

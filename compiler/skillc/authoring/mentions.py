@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from skillc.authoring.pending import Pending
 from skillc.base.paths import CONFIG, KNOWLEDGE, TAXONOMY
+from skillc.engine.pending import Pending
 from skillc.evaluation.baselines import BASELINE, holds_for, load_baseline
 from skillc.evaluation.datasets import load_datasets
 from skillc.formats.text import decode
@@ -49,7 +49,7 @@ def rename_in_records(library: Library, pending: Pending, skill: Skill, new: str
 
 def _holding(pending: Pending, path: str, name: str) -> Iterator[Keys]:
     """Where a file has exactly this text as a value."""
-    content = pending.raw(path)
+    content = pending.bytes_at(path)
     if name.encode() not in content:
         return
     document = parse_yaml(decode(content))

@@ -1,20 +1,19 @@
 """Skill names: checking one that was typed, and making one from other text."""
 
 import re
-import unicodedata
 from collections.abc import Collection
 
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import is_skill_name
 from skillc.base.text import did_you_mean
+from skillc.base.words import normalise
 from skillc.source.model import Library, Skill
 from skillc.source.rules import NAME
 
 
 def slug(text: str, longest: int = 64) -> str:
     """Empty if the text has no Latin letter or digit."""
-    plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).lower()
-    return "-".join(re.findall(r"[a-z0-9]+", plain))[:longest].rstrip("-")
+    return "-".join(re.findall(r"[a-z0-9]+", normalise(text)))[:longest].rstrip("-")
 
 
 def title(name: str) -> str:

@@ -9,17 +9,17 @@ from collections.abc import Iterator
 from skillc.authoring import rules
 from skillc.authoring.mentions import rename_in_records
 from skillc.authoring.names import check_name, skill_named
-from skillc.authoring.pending import Pending
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
-from skillc.base.paths import ENTRY, SIDECAR, SOURCE, basename, is_junk, is_within, join, parent
+from skillc.base.paths import ENTRY, SIDECAR, SOURCE, basename, is_within, join, parent
 from skillc.emit.readme import without_regions
 from skillc.engine.compile import valid_library
+from skillc.engine.pending import Pending
 from skillc.formats.markdown import MARKDOWN_SUFFIXES, find_links, split_destination
 from skillc.formats.text import position
 from skillc.source.model import Library, Skill
-from skillc.source.scan import SERVICE_FILES
+from skillc.source.walk import SERVICE_FILES
 from skillc.trees.tree import FILE, LINK
 from skillc.trees.work import WorkTree
 
@@ -34,7 +34,7 @@ def rename(work: WorkTree, old: str, new: str) -> tuple[Pending, list[Diagnostic
     real = join(work.resolve(parent(skill.folder)) or "", basename(skill.folder))
     pending = Pending(work, (real, join(parent(real), new)) if folder != skill.folder else None)
     sources = work.resolve(SOURCE) or SOURCE
-    everything = {p: kind for p, kind in work.walk(sources) if not any(map(is_junk, p.split("/")))}
+    everything = work.sources_in(sources)
     renamer = _Renamer(library, skill, new, pending)
     for path in (path for path, kind in everything.items() if kind == LINK):
         if (target := renamer.new_path(path, was := work.readlink(path), flat=False)) != was:
@@ -66,9 +66,7 @@ def _new_folder(library: Library, skill: Skill, new: str) -> str:
         raise _cannot(skill, "this skill is named after its category or pack", "Change that id by hand.")
     if library.held_back:
         raise _cannot(skill, "a canary is running", "Promote its proposal in full, or roll it back, first.")
-    if isinstance(work := library.tree, WorkTree) and work.never_added(
-        "rename", [f"{folder}/{ENTRY}"], [folder]
-    ):
+    if library.tree.ignored([f"{folder}/{ENTRY}"]):
         raise _cannot(skill, f"a .gitignore would hide {folder}", "Choose another name, or add an exception.")
     return folder
 
@@ -111,7 +109,7 @@ class _Renamer:
         return "/".join(parts)
 
     def rewrite_links(self, path: str) -> None:
-        content = before = self.pending.raw(self.pending.after(path))
+        content = before = self.pending.bytes_at(self.pending.after(path))
         for link in reversed(find_links(content)):
             new = self.new_path(path, link.destination, flat=link.destination in self.resolved.get(path, ()))
             if new != link.destination:
@@ -142,7 +140,9 @@ class _Renamer:
             self.substitute(f"{folder}/{SIDECAR}", rb"(\$)%s(?![\w-])" % skill.name.encode())
 
     def substitute(self, path: str, pattern: bytes, most: int = 0) -> None:
-        content, changes = re.subn(pattern, rb"\g<1>" + self.new.encode(), self.pending.raw(path), count=most)
+        content, changes = re.subn(
+            pattern, rb"\g<1>" + self.new.encode(), self.pending.bytes_at(path), count=most
+        )
         if changes:
             self.pending.write(path, content)
 
@@ -152,7 +152,7 @@ def _leftovers(pending: Pending, paths: Iterator[str], old: str) -> list[Diagnos
     marked = rb"(?<![\w-])" if "-" in old else rb"(?<=[`$/])"
     warnings = []
     for path in paths:
-        content = pending.raw(path)
+        content = pending.bytes_at(path)
         if found := re.search(marked + old.encode() + rb"(?![\w-])", content):
             warnings.append(
                 rules.OLD_NAME.at(path, f'"{old}" is still here', *position(content, found.start()))

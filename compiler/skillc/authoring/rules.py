@@ -7,11 +7,6 @@ SOURCE_EXISTS = rule(
     "A command would create a source that is already there. skillc never overwrites one.",
     "Choose another name, or move the existing one away.",
 )
-INTERRUPTED_EDIT = rule(
-    "E_INTERRUPTED_EDIT",
-    "A command was killed while it changed the sources, and a file has been edited since.",
-    "Compare the file with the saved version, then run the command again.",
-)
 NOTHING_FOUND = rule(
     "E_NOTHING_FOUND",
     "The source of an import holds no skill.",

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from skillc.authoring import rules
 from skillc.authoring.boilerplate import render, schema_line
 from skillc.authoring.names import check_name, skill_named, title
-from skillc.authoring.pending import Pending
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import (
     CONTRACT,
@@ -23,6 +22,7 @@ from skillc.base.paths import (
     basename,
 )
 from skillc.base.text import did_you_mean
+from skillc.engine.pending import Pending
 from skillc.formats.schema import load_record
 from skillc.source.loader import load
 from skillc.source.model import Library
@@ -103,7 +103,7 @@ def _category(library: Library, pending: Pending, request: Request) -> None:
     }
     if not pending.kind(TAXONOMY):
         pending.write(TAXONOMY, schema_line(TAXONOMY, "taxonomy") + "\n")
-    nodes = load_record(pending.raw(TAXONOMY), "taxonomy", TAXONOMY).get("nodes", ())
+    nodes = load_record(pending.bytes_at(TAXONOMY), "taxonomy", TAXONOMY).get("nodes", ())
     pending.edit(TAXONOMY, {("nodes", len(nodes)): {key: value for key, value in node.items() if value}})
     _dataset(pending, request, request.prompts, "expectedCategory", request.name, None)
 

@@ -10,12 +10,11 @@ from skillc.authoring import gitfiles
 from skillc.authoring.boilerplate import install_schemas, render, schema_line
 from skillc.authoring.ci_source import own_wheel, stated_source
 from skillc.authoring.names import check_name, slug
-from skillc.authoring.pending import Pending
-from skillc.authoring.transaction import commit
 from skillc.base.errors import UsageError
 from skillc.base.paths import CONFIG, SOURCE
-from skillc.git.checkout import Checkout
-from skillc.git.setup import hooks_folder
+from skillc.engine.pending import Pending
+from skillc.engine.transaction import commit
+from skillc.git.checkout import Checkout, hooks_folder
 from skillc.source.records import Records
 from skillc.source.settings import load_settings
 from skillc.trees.stored import require_checkout

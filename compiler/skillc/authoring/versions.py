@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection
 from typing import NamedTuple
 
 from skillc.authoring import rules
 from skillc.authoring.names import skill_named
-from skillc.authoring.pending import Pending
 from skillc.base.errors import Refusal
 from skillc.base.paths import ENTRY
-from skillc.emit.projection import project
+from skillc.base.versions import parse_version
 from skillc.engine.compile import valid_library
+from skillc.engine.pending import Pending
 from skillc.formats.yaml import Keys
+from skillc.source.identity import changed_paths
 from skillc.source.loader import load
-from skillc.source.model import Library, Skill, Target
+from skillc.source.model import Skill
 from skillc.trees.stored import StoredTree
 from skillc.trees.work import WorkTree
-
-PARTS = ("major", "minor", "patch")
-
-_VERSION = r"(v?)(\d{1,18})(?:\.(\d{1,18})(?:\.(\d{1,18}))?(-[0-9A-Za-z.-]+)?(?:\+[0-9A-Za-z.-]+)?)?"
 
 
 class Bump(NamedTuple):
@@ -35,50 +31,22 @@ def bump(work: WorkTree, base: str, part: str, only: Collection[str]) -> tuple[P
     earlier = load(StoredTree.at(work, base))
     library, pending, bumps = valid_library(work), Pending(work), []
     chosen = [skill_named(library, name) for name in dict.fromkeys(only)] or list(library.skills.values())
-    changed = _changed(earlier, library)
-    for skill in (skill for skill in chosen if skill.name in changed):
-        current = skill.version or library.settings.version
-        order = _order(current, skill)
-        was = earlier.skills[skill.name].version or earlier.settings.version
-        wanted = _raised(_order(was, skill) if re.fullmatch(_VERSION, was) else order, part)
-        if order[:3] < wanted or (order[:3] == wanted and current == was):
-            version = "v" * (current[0] == "v") + ".".join(map(str, wanted))
+    for skill in chosen:
+        if not (old := earlier.skills.get(skill.name)) or not changed_paths(old, skill):
+            continue
+        current, was = skill.version or library.settings.version, old.version or earlier.settings.version
+        if (now := parse_version(current)) is None:
+            line = skill.lines.get("metadata") or skill.lines.get("version", 1)
+            raise Refusal(rules.CANNOT_BUMP.at(skill.entry, f'"{current}" is not a semantic version', line))
+        # A prerelease of the wanted size becomes its own release, as 2.0.0-rc.1 becomes 2.0.0.
+        wanted = (parse_version(was) or now).replace(build=None).next_version(part)
+        if now.finalize_version() < wanted or current == was:
+            version = "v" * (current[0] == "v") + str(wanted)
             _state(pending, skill, version)
             bumps.append(Bump(skill.name, current, version))
     if bumps:
         pending.verified()
     return pending, bumps
-
-
-def _changed(earlier: Library, library: Library) -> set[str]:
-    """The skills of both whose contract, or whose files in any target, differ."""
-    both = earlier.skills.keys() & library.skills.keys()
-    changed = {name for name in both if earlier.skills[name].contract != library.skills[name].contract}
-    varied = {target for one in (earlier, library) for s in one.skills.values() for target in s.variants}
-    for target in ("plugin", *varied):
-        old, new = (project(one, Target(target, "")).skills for one in (earlier, library))
-        for name in both - changed:
-            stamps = [
-                {p: (f.digest, f.executable) for p, f in side[name].files.items()} for side in (old, new)
-            ]
-            changed.update([name] if stamps[0] != stamps[1] else [])
-    return changed
-
-
-def _order(version: str, skill: Skill) -> tuple[int, ...]:
-    """Its three numbers, then 0 for a prerelease and 1 for a release."""
-    found = re.fullmatch(_VERSION, version)
-    if not found:
-        line = skill.lines.get("metadata") or skill.lines.get("version", 1)
-        raise Refusal(rules.CANNOT_BUMP.at(skill.entry, f'"{version}" is not a semantic version', line))
-    return (*(int(number or 0) for number in found.group(2, 3, 4)), int(not found[5]))
-
-
-def _raised(order: tuple[int, ...], part: str) -> tuple[int, ...]:
-    """A prerelease of the wanted size becomes its own release, as 2.0.0-rc.1 becomes 2.0.0."""
-    at = PARTS.index(part)
-    step = int(bool(order[3]) or any(order[at + 1 : 3]))
-    return (*order[:at], order[at] + step, *[0] * (2 - at))
 
 
 def _state(pending: Pending, skill: Skill, version: str) -> None:

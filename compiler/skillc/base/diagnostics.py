@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from skillc.base.secrets import mask
+
 RULES: dict[str, Rule] = {}
 
 
@@ -28,25 +30,31 @@ class Rule(NamedTuple):
     code: str
     summary: str
     fix: str
+    is_note: bool = False  # for information: it fails nothing, even with --strict
 
     @property
     def severity(self) -> str:
-        return "error" if self.code.startswith("E_") else "warning"
+        return "error" if self.code.startswith("E_") else "note" if self.is_note else "warning"
 
     def at(self, path: str, message: str, line: int = 1, column: int = 1, *, fix: str = "") -> Diagnostic:
-        return Diagnostic(path, line, column, self.code, self.severity, message, fix or self.fix)
+        """Any message may quote a line that holds a secret."""
+        return Diagnostic(path, line, column, self.code, self.severity, mask(message), fix or self.fix)
 
 
-def rule(code: str, summary: str, fix: str) -> Rule:
+def rule(code: str, summary: str, fix: str, *, note: bool = False) -> Rule:
     """Register a rule. A package keeps its rules in `rules.py`, where `explain` finds them."""
     if code in RULES:
         raise ValueError(f"{code} is registered twice")
-    RULES[code] = Rule(code, summary, fix)
+    RULES[code] = Rule(code, summary, fix, note)
     return RULES[code]
 
 
 def errors(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return [found for found in diagnostics if found.severity == "error"]
+
+
+def fails(diagnostics: Iterable[Diagnostic], strict: bool = False) -> bool:
+    return any(one.severity == "error" or (strict and one.severity == "warning") for one in diagnostics)
 
 
 def freeze(diagnostics: Iterable[Diagnostic]) -> list[tuple[object, ...]]:

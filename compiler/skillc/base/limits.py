@@ -13,3 +13,4 @@ MARKDOWN_LINKS = 50_000  # relative links in one file
 FOLDER_DEPTH = 48
 SOURCE_ENTRIES = 500_000
 TEMPLATE_STEPS = 200_000  # loop passes, calls and includes in one template
+TEMPLATE_VALUES = 2_000_000  # items that its filters and operators handle; 16 characters count as one

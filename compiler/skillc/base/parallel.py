@@ -15,7 +15,14 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_WORKERS = 8
-_in_worker = False
+_THREADS = "/proc/self/task"
+_may_fork = False
+
+
+def allow_forking() -> None:
+    """Only the command line does: a program that imports skillc may hold locks that a child would keep."""
+    global _may_fork
+    _may_fork = sys.platform == "linux"  # macOS's own libraries do not survive a fork
 
 
 def parallel_map(work: Callable[[T], R], items: Sequence[T], per_worker: int = 100) -> list[R]:
@@ -23,8 +30,8 @@ def parallel_map(work: Callable[[T], R], items: Sequence[T], per_worker: int = 1
 
     Results must be plain data (what `marshal` stores); side effects on memory are lost.
     """
-    workers = min(_cores(), _MOST_WORKERS, len(items) // per_worker)
-    if workers < 2:
+    workers = min(_MOST_WORKERS, len(items) // per_worker)
+    if workers < 2 or (workers := min(workers, _cores())) < 2:
         return [work(item) for item in items]
     children: list[tuple[int, BinaryIO]] = []
     results: list[R] = [None] * len(items)  # type: ignore[list-item]
@@ -58,11 +65,9 @@ def in_background(work: Callable[[], R]) -> Callable[[], R | None]:
 
 
 def _cores() -> int:
-    if _in_worker:
-        return 1
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return (os.cpu_count() or 1) if hasattr(os, "fork") else 1
+    # Threads that a native library started, as the file watcher's are, show only here.
+    is_alone = _may_fork and os.path.isdir(_THREADS) and len(os.listdir(_THREADS)) == 1
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" and is_alone else 1
 
 
 def _start(work: Callable[[T], R], items: Sequence[T]) -> tuple[int, BinaryIO]:
@@ -76,8 +81,8 @@ def _start(work: Callable[[T], R], items: Sequence[T]) -> tuple[int, BinaryIO]:
 
 
 def _serve(work: Callable[[T], R], items: Sequence[T], pipe: int) -> NoReturn:
-    global _in_worker
-    _in_worker = True
+    global _may_fork
+    _may_fork = False
     try:
         with open(pipe, "wb") as stream:
             try:

@@ -14,6 +14,8 @@ DATASETS = "evals/datasets"
 BUILD = "build"
 MANIFEST = "build/manifest.json"
 STATE = ".skillc"
+EDIT = ".skillc/edit"
+EDIT_STEPS = ".skillc/edit/steps.json"
 
 ENTRY = "SKILL.md"
 ENTRY_TEMPLATE = "SKILL.md.j2"
@@ -26,6 +28,17 @@ _JUNK_NAMES = frozenset(
 )
 _JUNK_SUFFIXES = ("~", ".pyc", ".kate-swp", ".crswap", "___jb_tmp___", "___jb_old___", ":Zone.Identifier")
 _ENV_SAMPLES = (".example", ".sample", ".template", ".dist")
+_SAMPLES = frozenset(("example", "sample", "template", "dist"))
+_CREDENTIAL_NAMES = frozenset(
+    (
+        *(".envrc", ".netrc", "_netrc", ".pgpass", "pgpass.conf", ".my.cnf", ".mylogin.cnf", ".htpasswd"),
+        *(".git-credentials", ".pypirc", ".dockercfg", ".s3cfg", ".boto", ".vault-token", ".dev.vars"),
+        *("credentials", "credentials.json", ".credentials.json", "credentials.toml", "kubeconfig"),
+        *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk", "master.key"),
+    )
+)
+_CREDENTIAL_FOLDERS = (".ssh", ".aws", ".gnupg", ".kube", ".azure")
+_KEY_STORES = (".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx", ".keytab", ".tfstate", ".tfstate.backup")
 
 
 def is_junk(name: str) -> bool:
@@ -41,6 +54,28 @@ def is_junk(name: str) -> bool:
     return name[0] == "#" == name[-1]
 
 
+def is_credential(name: str, is_folder: bool = False) -> bool:
+    """A name that tools keep passwords or keys under. Some other files are known by their content."""
+    name = name.lower()
+    if is_folder:
+        return name in _CREDENTIAL_FOLDERS
+    if name in _CREDENTIAL_NAMES or name.endswith(_KEY_STORES):
+        return True
+    is_secret_json = name.endswith(".json") and name.startswith("client_secret")
+    if not is_secret_json and ".env" not in name:
+        return False
+    words = re.split(r"[._-]", name)
+    is_env = name.endswith(".env") or name.startswith((".env.", ".env-", ".env_", ".envrc."))
+    return (is_env or is_secret_json) and _SAMPLES.isdisjoint(words)
+
+
+def is_public(path: str) -> bool:
+    """Whether no part of a file's path is junk, or a place for credentials."""
+    *folders, name = path.split("/")
+    private = is_junk(name) or is_credential(name)
+    return not private and not any(is_junk(folder) or is_credential(folder, True) for folder in folders)
+
+
 def is_skill_name(name: str) -> bool:
     return len(name) <= 64 and re.fullmatch(r"[a-z0-9]+(?:-[a-z0-9]+)*", name) is not None
 
@@ -50,6 +85,15 @@ def is_canonical(path: str) -> bool:
     if "\\" in path or "\0" in path or path[1:2] == ":":
         return False
     return not any(part in ("", ".", "..", ".git") for part in path.lower().split("/"))
+
+
+def folded(name: str) -> str:
+    """A name as a case-insensitive file system sees it."""
+    if name.isascii():
+        return name.lower()
+    import unicodedata
+
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def parent(path: str) -> str:

@@ -1,12 +1,16 @@
 """The `.skillc/` folder: this clone's cache, lock, journal, runs and backups."""
 
 import os
-import sys
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+import locket  # type: ignore[import-untyped]
+
 from skillc.base.errors import UsageError
 from skillc.base.paths import STATE
+
+_holders: set[tuple[str, int]] = set()  # so that a source edit can build while it holds the lock
 
 
 def state_folder(root: str, name: str = "") -> str:
@@ -44,33 +48,25 @@ def locked(root: str, *, tidy: bool = False) -> Iterator[None]:
 
     With `tidy`, a `.skillc/` that is left with nothing to keep is removed.
     """
-    while True:
-        # The holder before us may have removed the folder, and the file that we were waiting on.
-        with ExitStack() as stack:
+    holder = (root, threading.get_ident())
+    with ExitStack() as stack:
+        while holder not in _holders:
+            # The holder before us may have removed the folder, and the file that we were waiting on.
             try:
-                stream = stack.enter_context(open(f"{state_folder(root)}/lock", "ab"))
-                _wait_for(stream.fileno())
-                if not os.path.samestat(os.fstat(stream.fileno()), os.stat(stream.name)):
-                    continue
+                with open(path := f"{state_folder(root)}/lock", "ab") as stream:
+                    opened = os.fstat(stream.fileno())
+                stack.enter_context(locket.lock_file(path))
+                if os.path.samestat(opened, os.stat(path)):
+                    _holders.add(holder)
+                    stack.callback(_holders.remove, holder)
+                    break
             except FileNotFoundError:
-                if os.path.isdir(root):
-                    continue
-                raise
-            if tidy:
-                stack.callback(_remove_if_idle, os.path.join(root, STATE))
-            yield
-            return
-
-
-def _wait_for(descriptor: int) -> None:
-    if sys.platform == "win32":
-        import msvcrt
-
-        msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
-    else:
-        import fcntl
-
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+                if not os.path.isdir(root):
+                    raise
+            stack.close()
+        if tidy:
+            stack.callback(_remove_if_idle, os.path.join(root, STATE))
+        yield
 
 
 def _remove_if_idle(state: str) -> None:

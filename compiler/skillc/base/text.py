@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from skillc.base.secrets import mask
 
 _CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
@@ -32,11 +34,17 @@ def one_line(text: str) -> str:
 
 def shorten(text: str, width: int) -> str:
     text = one_line(text)
+    if len(text) > width:
+        text = mask(text, certain_only=True)  # first, since a part of a secret is no longer recognised
     return text if len(text) <= width else text[: width - 1].rstrip() + "…"
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some(items: Sequence[str], most: int = 5) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

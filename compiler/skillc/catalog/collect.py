@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
 from skillc.base.errors import Refusal, UsageError
-from skillc.base.state import locked, write_atomically
 from skillc.base.text import did_you_mean
 from skillc.catalog import rules, snapshot
 from skillc.catalog.registry import read_registry
 from skillc.catalog.repositories import read_repository
 from skillc.catalog.sources import SOURCES, Source
+from skillc.engine.pending import Pending
+from skillc.engine.transaction import commit, write_source
 from skillc.source.records import Records
 from skillc.trees.work import WorkTree
 
@@ -36,7 +36,7 @@ def chosen(sources: dict[str, Source], names: Collection[str]) -> list[Source]:
 
 
 def collect_source(work: WorkTree, records: Records, source: Source, *, dry_run: bool) -> Outcome:
-    target, old, place = _on_disk(work, source.id), _last(work, source.id), ("sources", source.number)
+    old, place = _last(work, source.id), ("sources", source.number)
     try:
         if source.repository:
             kind, (revision, entries, skipped) = "git", read_repository(work.root, source)
@@ -51,9 +51,7 @@ def collect_source(work: WorkTree, records: Records, source: Source, *, dry_run:
     content = snapshot.encode(source.id, kind, source.location, revision, entries)
     unchanged = snapshot.decode(content, source.id) == old
     if not unchanged and not dry_run:
-        with locked(work.root):
-            os.makedirs(os.path.dirname(target), exist_ok=True)
-            write_atomically(target, content)
+        write_source(work, _path(source.id), content, "catalog collect")
     before, after = ({one["id"]: one for one in some} for some in (old.entries if old else (), entries))
     changed = sum(before[its_id] != after[its_id] for its_id in before.keys() & after.keys())
     counts = len(after), len(after.keys() - before), changed, len(before.keys() - after)
@@ -62,12 +60,13 @@ def collect_source(work: WorkTree, records: Records, source: Source, *, dry_run:
 
 def drop_unlisted(work: WorkTree, sources: Collection[str], *, dry_run: bool) -> list[Outcome]:
     """Remove the snapshots of sources that are no longer listed, if they are as they were written."""
-    outcomes = []
+    outcomes, pending = [], Pending(work)
     for name in snapshot.stored_sources(work):
         if name not in sources and (old := _last(work, name)):
-            if not dry_run:
-                os.unlink(_on_disk(work, name))
+            pending.remove(work.resolve(_path(name)) or "")
             outcomes.append(Outcome(name, "removed", removed=len(old.entries)))
+    if not dry_run:
+        commit(pending, "catalog collect")
     return outcomes
 
 
@@ -77,7 +76,5 @@ def _last(work: WorkTree, source: str) -> snapshot.Snapshot | None:
     return None
 
 
-def _on_disk(work: WorkTree, source: str) -> str:
-    if (folder := work.resolve(snapshot.SNAPSHOTS)) is None:
-        raise UsageError(f"{snapshot.SNAPSHOTS} leads out of the library")
-    return os.path.join(work.root, folder, f"{source}.jsonl")
+def _path(source: str) -> str:
+    return f"{snapshot.SNAPSHOTS}/{source}.jsonl"

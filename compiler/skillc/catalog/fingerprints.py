@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import json
 import re
 from collections.abc import Mapping
 from zlib import crc32
 
+from skillc.base.stamps import canonical
 from skillc.formats.frontmatter import split
 from skillc.trees.tree import File, digest_of
 
@@ -22,7 +22,7 @@ _UNSPACED = re.compile(rb"[\xe3-\xed][\x80-\xbf]{2}")  # Chinese, Japanese and K
 
 
 def fingerprint(files: Mapping[str, File]) -> str:
-    return digest_of(json.dumps(sorted((path, file.digest) for path, file in files.items())).encode())
+    return digest_of(canonical(sorted((path, file.digest) for path, file in files.items()), spaced=True))
 
 
 def text_marks(description: str, entry: bytes) -> tuple[str, str]:

@@ -6,6 +6,8 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from skillc.base.words import words
+
 _NOTICE = re.compile(r"(?im)^\W*(?:copyright\b(?! +(?:notice|license|holder|owner|and)\b)|©|\(c\) +\d).*")
 # Words that honest copies of one licence differ in.
 _VARIABLE = {"copyright", "holder", "holders", "owner", "author", "authors", "all", "rights", "reserved"}
@@ -62,7 +64,9 @@ def _known() -> dict[str, _Known]:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", text.lower().replace("licence", "license").replace("https", "http"))
+    return list(
+        filter(str.isalpha, words(text.lower().replace("licence", "license").replace("https", "http")))
+    )
 
 
 def _runs(words: list[str]) -> list[Run]:

@@ -15,6 +15,7 @@ from urllib.parse import urlencode
 from skillc import __version__
 from skillc.base import limits
 from skillc.base.errors import UsageError
+from skillc.base.stamps import canonical
 from skillc.base.text import shorten
 from skillc.catalog.licenses import UNKNOWN
 from skillc.catalog.snapshot import LONGEST_TEXT, Entry
@@ -87,7 +88,7 @@ def _read_record(source: Source, record: Any) -> tuple[_Version, Entry]:
         "revision": version,
         "path": _text(repository.get("subfolder")),
         "author": name.partition("/")[0],
-        "fingerprint": digest_of(json.dumps(server, sort_keys=True).encode()),
+        "fingerprint": digest_of(canonical(server, spaced=True)),
         "license": UNKNOWN,  # the registry's records state none
         "status": status,
     }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from skillc.catalog.model import Catalog
 from skillc.catalog.snapshot import Entry
-from skillc.routing.profiles import Profile
+from skillc.routing.model import Profile
 from skillc.routing.query import parse
 from skillc.routing.ranker import Ranker
 from skillc.trees.cache import load_cache, save_cache

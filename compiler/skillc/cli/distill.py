@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from skillc.authoring.transaction import open_sources
 from skillc.base.errors import UsageError
 from skillc.base.text import count, did_you_mean
 from skillc.cli.options import common_options, dry_run_option, force_option
@@ -16,6 +15,7 @@ from skillc.distill.audit import Audit
 from skillc.distill.candidates import Candidate, distil
 from skillc.distill.drafting import CANDIDATES, draft, pattern_path
 from skillc.distill.runs import HELD_OUT, TRAIN, UNUSED, read_runs
+from skillc.engine.workspace import open_sources
 from skillc.trees.work import WorkTree
 
 _TALLIES = {"training": TRAIN, "heldOut": HELD_OUT, "failed": "failed", "unused": UNUSED}
@@ -52,7 +52,7 @@ def distill(
     """
     if not bool(approved) == bool(options["by"]) == bool(options["reason"]):
         raise UsageError("--approve NAME, --by PERSON and --reason TEXT go together")
-    work, runs = open_sources(".", dry_run=options["dry_run"]).work, read_runs(traces)
+    work, runs = open_sources(".", dry_run=options["dry_run"]), read_runs(traces)
     candidates = distil(runs, family, name)
     if approved:
         _approve(work, candidates, approved, options, as_json)

@@ -13,7 +13,7 @@ from skillc.cli.options import common_options, dry_run_option, verbose_option
 from skillc.cli.output import diagnostics_json, say, say_json, show_diagnostics
 
 if TYPE_CHECKING:
-    from skillc.authoring.pending import Pending
+    from skillc.engine.pending import Pending
 
 
 def skill_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
@@ -38,7 +38,7 @@ def conclude(
     verbose: bool = False,
 ) -> None:
     """Make the edits, unless this is a dry run, and say what they are."""
-    from skillc.authoring.transaction import commit
+    from skillc.engine.transaction import commit
 
     if not dry_run:
         commit(pending, command)
@@ -72,9 +72,9 @@ def adopt(paths: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     has no single place in the sources, skillc says why and changes nothing.
     """
     from skillc.authoring import adoption
-    from skillc.authoring.transaction import open_sources
+    from skillc.engine.workspace import open_sources
 
-    pending, adopted = adoption.adopt(open_sources(".", dry_run=dry_run).work, paths)
+    pending, adopted = adoption.adopt(open_sources(".", dry_run=dry_run), paths)
     lines = [f"{one.path} -> {one.source}" for one in adopted] or ["There is no hand edit to adopt."]
     data = {"adopted": [one._asdict() for one in adopted]}
     conclude(pending, "adopt", lines, data, dry_run=dry_run, as_json=as_json)
@@ -95,14 +95,12 @@ def rename(old: str, new: str, dry_run: bool, verbose: bool, as_json: bool) -> N
     the old name gets a warning.
     """
     from skillc.authoring import renaming
-    from skillc.authoring.pending import Pending
-    from skillc.authoring.transaction import open_sources
+    from skillc.engine.workspace import open_sources
 
     command = f"rename {old} {new}"
-    work, finished = open_sources(".", dry_run=dry_run)
-    pending, warnings = (Pending(work), []) if finished == command else renaming.rename(work, old, new)
+    pending, warnings = renaming.rename(open_sources(".", dry_run=dry_run), old, new)
     lines = [f"move   {pending.move[0]} -> {pending.move[1]}"] if pending.move else []
-    lines = lines + written_lines(pending) or [f"Finished the `{command}` that was interrupted."]
+    lines += written_lines(pending)
     data = {"old": old, "new": new, "moved": pending.move}
     conclude(
         pending, command, lines, data, dry_run=dry_run, as_json=as_json, warnings=warnings, verbose=verbose
@@ -130,9 +128,9 @@ def bump(skills: tuple[str, ...], base: str, part: str, dry_run: bool, as_json: 
     high enough is left alone, so running this twice changes nothing more.
     """
     from skillc.authoring import versions
-    from skillc.authoring.transaction import open_sources
+    from skillc.engine.workspace import open_sources
 
-    pending, bumps = versions.bump(open_sources(".", dry_run=dry_run).work, base, part, skills)
+    pending, bumps = versions.bump(open_sources(".", dry_run=dry_run), base, part, skills)
     lines = [f"{one.name}: {one.before} -> {one.after}" for one in bumps]
     lines.append(f"{count(len(bumps), 'skill')} changed since {base} without a new version.")
     conclude(

@@ -8,9 +8,10 @@ from skillc.cli.options import common_options, verbose_option
 from skillc.cli.output import FEW, finish, progress, say, say_json, say_table
 from skillc.engine.compile import valid_library
 from skillc.engine.workspace import open_library
+from skillc.evaluation.thresholds import load_thresholds
 from skillc.evaluation.trials import results
 from skillc.evaluation.trials.cases import task_cases
-from skillc.evaluation.trials.effect import Effect, effect_thresholds, measure_effect
+from skillc.evaluation.trials.effect import Effect, measure_effect
 from skillc.evaluation.trials.plans import chosen_skills
 from skillc.evaluation.trials.tasks import EARLIER, WITH, WITHOUT, Design, earlier_revision, run_tasks
 from skillc.harness.protocol import TOOL_LEVELS
@@ -62,7 +63,10 @@ def tasks(
         raise click.UsageError("--against chooses the other arm, so it cannot go with `--arm with`.")
     with open_library(".") as tree:
         library = valid_library(tree)
-        cases, thresholds = task_cases(library, chosen_skills(library, skills)), effect_thresholds(tree)
+        cases, thresholds = (
+            task_cases(library, chosen_skills(library, skills)),
+            load_thresholds(tree)["effect"],
+        )
     shared.require_cases(cases, "task", "a skill's evals/tasks.yaml or evals/evals.json")
     harness = choose(library, tree.root, harness_name, model=model, timeout=timeout, tools=tools)
     judge = choose(library, tree.root, judge_name) if judge_name else harness
@@ -103,7 +107,7 @@ def effect(without: str, with_skill: str, as_json: bool) -> None:
     """
     with open_library(".") as tree:
         measured = measure_effect(
-            find_run(tree.root, without), find_run(tree.root, with_skill), effect_thresholds(tree)
+            find_run(tree.root, without), find_run(tree.root, with_skill), load_thresholds(tree)["effect"]
         )
     if as_json:
         say_json({"ok": not measured.reasons, **measured.as_json()})

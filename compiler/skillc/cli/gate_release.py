@@ -7,8 +7,7 @@ from skillc.base.text import count, shorten
 from skillc.cli.eval_options import resumable
 from skillc.cli.output import FEW, diagnostics_json, progress, say, say_json, show_diagnostics
 from skillc.engine.workspace import open_library
-from skillc.release.attestation import refusal_of
-from skillc.release.gate import Release, assess
+from skillc.release.gate import Release, assess, decide
 from skillc.release.model import ALTERED, FAILED, GOOD, LAYERS, MISSING, NOT_APPLICABLE, PASSED
 from skillc.release.report import report_path, write_report
 from skillc.source.model import Record
@@ -33,17 +32,10 @@ def run_release_gate(request: Request) -> bool:
     with open_library(".") as work, resumable():
         path = report_path(work.root, request.out)
         release = assess(work, request.skills, progress, strict=request.strict)
-    refusal = refusal_of(request.attestation, request.trusted, work.root, release.evidence_root)
-    offered = bool(request.attestation or request.trusted)
-    ready = release.fixture_passed and release.local_evidence_ready and not refusal
-    passed = release.fixture_passed if request.fixture else ready
-    diagnostics = [*release.diagnostics, *([refusal] if refusal and offered else ())]
-    verdicts = {"ok": passed, "passed": passed, "productionReady": ready, "fixture": request.fixture}
-    attestation = {
-        "status": "accepted" if not refusal else "refused" if offered else "missing",
-        "reason": refusal and refusal.message,
-    }
-    found = verdicts | release.as_json() | {"attestation": attestation, "report": os.path.relpath(path)}
+    found, diagnostics = decide(
+        release, work.root, request.attestation, request.trusted, fixture=request.fixture
+    )
+    found["report"], passed = os.path.relpath(path), bool(found["passed"])
     write_report(path, release, found)
     if request.as_json:
         say_json(found | {"diagnostics": diagnostics_json(diagnostics)})

@@ -44,9 +44,9 @@ def import_skills(
     """
     from skillc.authoring.importing.importer import import_from
     from skillc.authoring.importing.sources import open_source
-    from skillc.authoring.transaction import open_sources
+    from skillc.engine.workspace import open_sources
 
-    work = open_sources(".", dry_run=dry_run, create=True).work
+    work = open_sources(".", dry_run=dry_run, create=True)
     with open_source(work, source, ref) as opened:
         result = import_from(work, opened, only=only, name=name, dry_run=dry_run)
     numbers = {s: sum(item.status == s for item in result.skills) for s in ("imported", "present", "skipped")}

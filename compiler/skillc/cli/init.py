@@ -27,9 +27,9 @@ def init(
     .gitattributes, and of a .gitignore that would hide build/.
     """
     from skillc.authoring.start import Request, start
-    from skillc.authoring.transaction import open_sources
+    from skillc.engine.workspace import open_sources
 
-    work = open_sources(".", dry_run=dry_run, create=True).work
+    work = open_sources(".", dry_run=dry_run, create=True)
     outcomes = start(work, Request(name, github, install_from, hook), dry_run=dry_run)
     if as_json:
         say_json({"ok": True, "dryRun": dry_run, "files": [outcome._asdict() for outcome in outcomes]})

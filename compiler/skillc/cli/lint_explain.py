@@ -11,7 +11,6 @@ from skillc.base.errors import UsageError
 from skillc.base.text import did_you_mean
 from skillc.cli.options import common_options
 from skillc.cli.output import say, say_json, say_table
-from skillc.lint.rules import default_severity
 
 
 def all_rules() -> dict[str, Rule]:
@@ -33,7 +32,8 @@ def explain(code: str | None, as_json: bool) -> None:
 
     rules = all_rules()
     records: list[dict[str, Any]] = [
-        rule._asdict() | {"severity": default_severity(rule), "fixable": rule.code in FIXABLE}
+        {"code": rule.code, "summary": rule.summary, "fix": rule.fix}
+        | {"severity": rule.severity, "fixable": rule.code in FIXABLE}
         for rule in ([_named(code, rules)] if code else rules.values())
     ]
     if as_json:

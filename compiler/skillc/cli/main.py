@@ -7,6 +7,7 @@ import importlib
 import io
 import os
 import sys
+import warnings
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
@@ -14,6 +15,7 @@ import click
 
 from skillc import __version__
 from skillc.base.errors import Refusal, SkillcError
+from skillc.base.parallel import allow_forking
 from skillc.cli.commands import COMMANDS
 from skillc.cli.options import directory_option
 
@@ -63,7 +65,15 @@ def cli() -> None:
     """
 
 
+def _show_notice(message: Warning | str, *_: object) -> None:
+    from skillc.cli.output import say
+
+    say(f"warning: {message}", "yellow", err=True)
+
+
 def run(arguments: list[str]) -> int:
+    allow_forking()
+    warnings.showwarning = _show_notice  # type: ignore[assignment]
     try:
         status = cli.main(arguments, "skillc", standalone_mode=False)
         sys.stdout.flush()

@@ -47,10 +47,10 @@ def new(
     """
     from skillc.authoring.boilerplate import install_schemas
     from skillc.authoring.scaffold import Request, scaffold
-    from skillc.authoring.transaction import open_sources
+    from skillc.engine.workspace import open_sources
 
     drafting = name == "taxonomy" and its_type is None
-    work = open_sources(".", dry_run=dry_run).work
+    work = open_sources(".", dry_run=dry_run)
     if drafting:
         from skillc.authoring.taxonomy.drafting import draft_taxonomy
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ import click
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal, SkillcError
+from skillc.base.secrets import mask
 from skillc.base.text import count, for_terminal, shorten
 
 FEW = 5  # of one kind, so that a thousand alike do not bury the rest
@@ -20,17 +22,32 @@ _COLOURS = {"error": "red", "warning": "yellow"}
 
 
 def say(text: str = "", colour: str | None = None, *, err: bool = False, bold: bool = False) -> None:
-    """Print a line. Control characters in it are shown, not obeyed."""
-    text = for_terminal(text)
+    """Print a line. Control characters in it are shown, not obeyed, and tokens are masked."""
+    text = for_terminal(mask(text, certain_only=True))
     if (colour or bold) and not os.environ.get("NO_COLOR"):
         text = click.style(text, fg=colour, bold=bold or None)
     click.echo(text, err=err)
 
 
-def say_json(data: Any) -> None:
+def say_json(data: Any, *, verbatim: bool = False, one_line: bool = False) -> None:
+    """`verbatim` is for data that only passes through skillc, such as a backend's answer."""
     import json
 
-    click.echo(json.dumps(data, indent=2 if sys.stdout.isatty() else None))
+    indent = 2 if sys.stdout.isatty() and not one_line else None
+    text = json.dumps(data, indent=indent)
+    # One search of the whole is quicker than one of each value. An escape would hide where a token starts.
+    spaced = "" if verbatim else re.sub(r"\\(?:u....|.)", " ", text)
+    if mask(spaced, certain_only=True) != spaced:
+        text = json.dumps(_masked(data), indent=indent)
+    click.echo(text)
+
+
+def _masked(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {_masked(key): _masked(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_masked(item) for item in data]
+    return mask(data, certain_only=True) if isinstance(data, str) else data
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -93,6 +110,7 @@ def show_failure(error: Exception, *, as_json: bool) -> None:
         message = f"{error.filename}: {error.strerror}" if error.filename and error.strerror else str(error)
     else:
         message = f"this is a bug in skillc ({type(error).__name__}: {error}); SKILLC_DEBUG=1 shows where"
+    message = mask(message)
     say(f"error: {message}", "red", err=True)
     if as_json:
         say_json({"ok": False, "error": message})

@@ -71,7 +71,7 @@ def route(
         router = with_options(open_router(work), work.root, semantic, model)
     if batch:
         for given, request in list(_requests(batch)):
-            click.echo(json.dumps(given | explain(router, router.route(request), limit)))
+            say_json(given | explain(router, router.route(request), limit), one_line=True)
     elif as_json:
         say_json(explain(router, router.route(request_of(words)), limit))
     else:

@@ -15,10 +15,9 @@ from skillc.base.text import did_you_mean, for_terminal
 from skillc.cli.options import common_options, json_option
 from skillc.cli.output import diagnostics_json, finish, say, say_json, say_table, show_diagnostics
 from skillc.engine.workspace import find_root, open_library
-from skillc.service import rules
 from skillc.service.call import Given, find_command, resolve
 from skillc.service.manifest import load_service
-from skillc.service.model import HIGH_RISK, Command, Service, full_name, usage
+from skillc.service.model import Command, Service, full_name, usage
 from skillc.source.records import Records
 from skillc.source.scan import scan
 from skillc.source.services import Declared, find_services
@@ -35,7 +34,7 @@ def _declared() -> tuple[dict[str, Declared], Records]:
     """Only the manifests are read, so a mistake in some other skill stops no service."""
     with open_library(".") as tree:
         records = Records(tree)
-        return find_services(records, scan(tree)), records
+        return find_services(records, scan(tree, load_settings(Records(tree)).sources)), records
 
 
 def _named(code: str) -> Declared:
@@ -178,10 +177,9 @@ def _parsed(tree: Service, command: Command, words: list[str]) -> dict[str, Any]
 def _carry_out(
     name: str, risk: str, call: list[str], root: str, settings: dict[str, Any], options: dict[str, Any]
 ) -> None:
-    from skillc.service.backend import run_backend
+    from skillc.service.backend import backend_arguments, run_action
 
-    confirmed = settings.get("confirmed", []) if risk == HIGH_RISK and options["yes"] else []
-    arguments = [*settings.get("backend", ()), *call, *confirmed]
+    arguments = backend_arguments(settings, risk, call, confirmed=options["yes"])
     report = {"command": name, "risk": risk, "dryRun": options["dry_run"], "arguments": arguments}
     if options["dry_run"]:
         if options["as_json"]:
@@ -189,13 +187,13 @@ def _carry_out(
         else:
             say(shlex.join(arguments))
         return
-    if risk == HIGH_RISK and not options["yes"]:
-        raise Refusal(rules.UNCONFIRMED.at("", f"{name} is a high-risk action and needs --yes"))
-    if "backend" not in settings:
-        raise UsageError("no backend is set; add `service: {backend: [PROGRAM, ARGUMENT]}` to skillc.yaml")
-    status, out, err = run_backend(arguments, root, capture=options["as_json"])
+    status, out, err = run_action(
+        name, settings, risk, call, root, confirmed=options["yes"], capture=options["as_json"]
+    )
     if options["as_json"]:
-        say_json({"ok": status == 0, **report, "exitCode": status, "stdout": out, "stderr": err})
+        say_json(
+            {"ok": status == 0, **report, "exitCode": status, "stdout": out, "stderr": err}, verbatim=True
+        )
     elif status:
         say(f"error: the backend exited with status {status}", "red", err=True)
     finish(status == 0)

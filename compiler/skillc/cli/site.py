@@ -28,7 +28,8 @@ def site(out: str | None, dry_run: bool, force: bool, verbose: bool, as_json: bo
         require_own_folder(library, out := out or os.path.relpath(f"{work.root}/site"))
         files, warnings = Site(library, plan).files()
         report = mirror(out, files, work, "site", dry_run=dry_run, force=force)
-    report = report._replace(diagnostics=warnings + report.diagnostics, skills=len(library.skills))
+    notes = [one for one in library.diagnostics if one.severity == "note"]
+    report = report._replace(diagnostics=notes + warnings + report.diagnostics, skills=len(library.skills))
     if as_json:
         say_json(report_json(report, not report.failed()) | {"dryRun": dry_run, "out": out})
         finish(not report.failed())

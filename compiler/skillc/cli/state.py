@@ -78,7 +78,7 @@ def apply(pack: str, current: BinaryIO, patch: BinaryIO, write: bool, log: str |
     if write:
         text = json.dumps(after, indent=2, ensure_ascii=False) + "\n"
         write_atomically(os.path.realpath(current.name), text.encode(errors="backslashreplace"))
-    say_json(after)
+    say_json(after, verbatim=True)
 
 
 def _profile(pack: str) -> Profile:

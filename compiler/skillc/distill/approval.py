@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from skillc.authoring.pending import Pending
-from skillc.authoring.transaction import commit
 from skillc.base.errors import Refusal, SkillcError
 from skillc.base.paths import ENTRY, SOURCE, parent
 from skillc.distill import rules
@@ -16,6 +14,8 @@ from skillc.distill.audit import Audit, mark, marks
 from skillc.distill.candidates import Candidate
 from skillc.distill.drafting import CANDIDATES, back_up, pattern_path, put, refuse_unless_forced
 from skillc.engine.compile import valid_library
+from skillc.engine.pending import Pending
+from skillc.engine.transaction import commit
 from skillc.governance import rules as governance_rules
 from skillc.governance.approvals import approve
 from skillc.governance.demands import PROMOTION
@@ -74,7 +74,7 @@ def _approve(
     version, pending, library = audit.version_of(candidate), Pending(work), valid_library(work)
     files = candidate.files(version)
     for file, content in files.items():
-        if mark(pending.raw(path := f"{CANDIDATES}/{name}/{file}")) != mark(content):
+        if mark(pending.bytes_at(path := f"{CANDIDATES}/{name}/{file}")) != mark(content):
             raise Refusal(rules.UNREVIEWED.at(path, "this is missing, or is not what these traces give"))
     if problem := approver_problem(policy_of(library.settings), _AUTHORSHIP._asdict(), by):
         raise Refusal(governance_rules.APPROVER.at("", problem))
@@ -90,7 +90,7 @@ def _approve(
     if not request.dry_run:
         back_up(work, edited)
         before = {
-            path: Pending(work).raw(path)
+            path: Pending(work).bytes_at(path)
             for path in (*pending.written, f"{FOLDERS['proposal']}/{its_id}.yaml")
         }
         commit(pending, "distill")

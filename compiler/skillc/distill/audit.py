@@ -6,12 +6,12 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from skillc.authoring.pending import Pending
 from skillc.base.errors import Refusal
 from skillc.base.paths import ENTRY
 from skillc.base.stamps import now
 from skillc.distill import rules
 from skillc.distill.candidates import Candidate
+from skillc.engine.pending import Pending
 from skillc.formats.schema import validated
 from skillc.formats.yaml import Document
 from skillc.governance.ledger import DISTILL
@@ -47,7 +47,7 @@ class Audit:
 
     def save(self, pending: Pending) -> None:
         if self._new:
-            earlier = pending.raw(AUDIT)
+            earlier = pending.bytes_at(AUDIT)
             earlier += b"\n" * bool(earlier and not earlier.endswith(b"\n"))
             pending.write(AUDIT, earlier + "".join(json.dumps(event) + "\n" for event in self._new).encode())
             self._new = []

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 from skillc.base.errors import UsageError
 from skillc.base.paths import CONTRACT, ENTRY, is_skill_name
+from skillc.base.secrets import mask
 from skillc.base.text import count, did_you_mean, for_markdown, for_yaml, shorten
+from skillc.base.words import normalise
 from skillc.distill.agreement import FEWEST_RUNS, FEWEST_STEPS, Path, Vocabulary, common_procedure, follows
 from skillc.distill.intents import shared_wording
 from skillc.distill.recoveries import draft_patterns, within
 from skillc.distill.runs import HELD_OUT, TRAIN, Run, Step
 from skillc.formats.yaml import dump_yaml
 from skillc.lint.safety import scan_file
-from skillc.lint.secrets import redact
-from skillc.routing.tokens import normalise
 from skillc.trees.tree import digest_of
 
 
@@ -67,7 +67,7 @@ def _skill_name(family: str) -> str:
     """A family that a name cannot spell, or that looks like a path or a secret, is told by its digest."""
     text = normalise(family[:200]).strip()
     name = "-".join(re.findall(r"[a-z0-9]+", text))
-    if is_skill_name(name) and re.fullmatch(r"\w[\w .:-]*", text, re.ASCII) and redact(family) == family:
+    if is_skill_name(name) and re.fullmatch(r"\w[\w .:-]*", text, re.ASCII) and mask(family) == family:
         return name
     return f"task-{digest_of(family.encode(errors='replace'))[7:15]}"
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 
-from skillc.authoring.pending import Pending
-from skillc.authoring.transaction import commit
 from skillc.base.errors import Refusal
 from skillc.base.paths import PATTERNS
 from skillc.base.state import state_folder, write_atomically
 from skillc.distill import rules
 from skillc.distill.audit import Audit, mark, marks
 from skillc.distill.candidates import Candidate
+from skillc.engine.pending import Pending
+from skillc.engine.transaction import commit
 from skillc.formats.yaml import dump_yaml
 from skillc.governance.ledger import DISTILL
 from skillc.lint.safety import scan_file
@@ -53,7 +53,7 @@ def _draft_pattern(pending: Pending, audit: Audit, its_id: str, content: bytes) 
     if scan_file(content, path):
         audit.note("pattern-unsafe", its_id, files=marks({path: content}))
         return "unsafe"
-    present = pending.raw(path)
+    present = pending.bytes_at(path)
     if present and not audit.wrote(its_id, "pattern-drafted", path, present):
         return "kept"
     if not present and audit.wrote(its_id, "pattern-drafted", path, content):
@@ -71,7 +71,7 @@ def put(
     edited = []
     for file, content in files.items():
         path = f"{folder}/{file}"
-        if mark(present := pending.raw(path)) != mark(content):
+        if mark(present := pending.bytes_at(path)) != mark(content):
             edited += [path] if present and not audit.wrote(name, event, file, present) else []
             pending.write(path, content)
     return edited
@@ -87,4 +87,4 @@ def back_up(work: WorkTree, paths: Sequence[str]) -> None:
     for path in paths:
         copy = f"{state_folder(work.root, 'backups')}/distill-{token}/{path}"
         os.makedirs(os.path.dirname(copy), exist_ok=True)
-        write_atomically(copy, Pending(work).raw(path))
+        write_atomically(copy, Pending(work).bytes_at(path))

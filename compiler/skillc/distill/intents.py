@@ -7,9 +7,10 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+from skillc.base.secrets import mask
+from skillc.base.words import words
 from skillc.distill.tools import purpose
-from skillc.lint.secrets import redact
-from skillc.routing.tokens import is_unspaced, terms, words
+from skillc.routing.tokens import is_unspaced, terms
 
 _LONGEST_READ, _LONGEST_WORD, _MOST_WORDS = 2000, 20, 30
 _QUOTED = re.compile(
@@ -43,7 +44,7 @@ def general_intent(tool: str, intent: str, raw: Iterable[str]) -> str:
 @cache
 def _prose(text: str) -> str:
     line = unicodedata.normalize("NFKC", text).strip().partition("\n")[0]
-    line = _QUOTED.sub(_GAP, _CREDENTIAL.sub(r"\1", redact(line))).partition(": ")[0]
+    line = _QUOTED.sub(_GAP, _CREDENTIAL.sub(r"\1", mask(line))).partition(": ")[0]
     if program := _PROGRAM.search(line):
         line = line[: program.start()] + _GAP
     if syntax := _SHELL.search(line):

@@ -19,7 +19,6 @@ from skillc.formats.schema import validated
 from skillc.formats.text import check_size, decode
 from skillc.formats.yaml import Document
 from skillc.harness.trace import read_trace
-from skillc.lint.secrets import redact
 from skillc.trees.tree import digest_of
 
 TRAIN, HELD_OUT, UNUSED = "train", "held-out", "unused"
@@ -101,7 +100,7 @@ def _read_file(path: str) -> Iterator[tuple[int, tuple[str, Run] | Diagnostic]]:
                 _from_harness(read_trace(content)) if is_raw else _from_trajectory(json.loads(content)),
             )
         except Refusal as refusal:
-            yield from ((line, _redacted(found)) for found in refusal.diagnostics)
+            yield from ((line, found) for found in refusal.diagnostics)
 
 
 def _values(text: str) -> Iterator[tuple[int, Any]]:
@@ -119,11 +118,6 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
             at = text.find("\n{", at) + 1 or len(text)
         else:
             yield from ((line, item) for item in (data if isinstance(data, list) else [data]))
-
-
-def _redacted(found: Diagnostic) -> Diagnostic:
-    """A schema's message quotes the value, which in a trace may be anything."""
-    return found._replace(message=redact(found.message))
 
 
 def _from_trajectory(data: Any) -> tuple[str, Run]:

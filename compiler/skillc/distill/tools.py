@@ -7,7 +7,7 @@ import unicodedata
 from functools import cache
 from typing import Any
 
-from skillc.lint.secrets import redact
+from skillc.base.secrets import mask
 
 # Hosts have different names for one tool.
 _KINDS = {
@@ -65,7 +65,7 @@ _WRAPPERS = re.compile(
 @cache
 def tool_name(written: str) -> str:
     """A name such as `Bash(rm -rf x)` holds its input too."""
-    text = redact(unicodedata.normalize("NFKC", written[:200]).strip())
+    text = mask(unicodedata.normalize("NFKC", written[:200]).strip())
     name = re.match(r"\w[\w.:-]{0,63}(?![\w./\\:-])", text)
     return name[0].rstrip(".:") if name else "tool"
 

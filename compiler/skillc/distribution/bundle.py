@@ -60,11 +60,7 @@ class Bundle(NamedTuple):
 
 def seal(facts: Record, files: Mapping[str, File], frontmatter: Record, tree: Tree) -> Bundle:
     """Give files their manifest. `facts` has the name, the version and whatever else it is to say."""
-    # A checkout may have CRLF where Git stores LF; a bundle is the same on every machine.
-    stored = {
-        path: File.of(tree.content(file), file.source, file.executable) if file.on_disk else file
-        for path, file in sorted(files.items())
-    }
+    stored = {path: tree.checked_out(file) for path, file in sorted(files.items())}
     manifest = {"manifestVersion": 1, "algorithm": "sha256", **facts, **listing_of(stored)}
     rendered = records.render(manifest)
     return Bundle(manifest, rendered.digest, {BUNDLE_MANIFEST: rendered, **stored}, frontmatter, tree)

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal
 from skillc.base.paths import ENTRY
+from skillc.base.stamps import canonical
 from skillc.distribution import rules
 from skillc.distribution.bundle import BUNDLE_MANIFEST, Bundle, declarations, is_manifest, seal
 from skillc.distribution.choice import choose
 from skillc.distribution.embedding import embed
 from skillc.emit.layout import lay_out
-from skillc.emit.projection import project
+from skillc.emit.projection import project_whole
+from skillc.engine.filters import encrypted_sources
 from skillc.formats.flowchart import DIAGRAM_FILE
 from skillc.hosts.capabilities import COMPANIONS, needs_of
-from skillc.source.model import Library, Record, Skill, Target
+from skillc.source.model import Library, Record, Skill
 from skillc.trees.tree import File, digest_of
 
 
@@ -28,11 +29,12 @@ class Bundler:
         """`version` stands in for the library's."""
         self.library = library = library.held_back.get("plugin", library)
         self.tree, self.version = library.tree, version or library.settings.version
-        projection = project(library, Target("plugin", "a bundle"))
+        projection = project_whole(library, "plugin")
         if problems := errors(projection.diagnostics):
             raise Refusal(*problems)
         self.built = projection.skills
         self.files = {name: self._shippable(one.files) for name, one in self.built.items()}
+        self.encrypted = encrypted_sources(library)  # which also asks Git about every source at once
         # A skill that the library keeps out of its plugin is internal, until someone names it.
         targets = library.settings.targets
         public = [t for t in targets if "plugin" in (t.name, *t.also)] or targets or [projection.target]
@@ -82,6 +84,12 @@ class Bundler:
         frontmatter = one.skill.content_for("plugin").frontmatter if one.skill else generated
         return seal(facts, files, frontmatter, self.tree)._replace(warnings=tuple(warnings))
 
+    def encrypted_in(self, bundle: Bundle) -> set[str]:
+        """The sources of a bundle that Git stores through a filter."""
+        skill = self.library.skills.get(bundle.name)
+        sources = (*(file.source for file in bundle.files.values()), *(skill.content.inputs if skill else ()))
+        return self.encrypted.keys() & sources
+
     def diagram(self, name: str) -> File | None:
         return self.built[name].files.get(DIAGRAM_FILE)
 
@@ -109,7 +117,7 @@ class Bundler:
         """It names no source path, so moving a skill's folder changes nothing."""
         rows = sorted((path, file.digest, file.executable) for path, file in files.items())
         inputs = sorted(self._inputs[path].digest for skill in skills for path in _other_inputs(skill))
-        return digest_of(json.dumps([rows, inputs]).encode())
+        return digest_of(canonical([rows, inputs], spaced=True))
 
 
 def _other_inputs(skill: Skill) -> list[str]:

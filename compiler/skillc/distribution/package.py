@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from skillc.base import limits
@@ -23,6 +25,7 @@ from skillc.trees.tree import File
 FOLDER, ZIP, WELL_KNOWN = FORMS = ("folder", "zip", "well-known")
 
 INDEX_FOLDER = ".well-known/agent-skills"
+_INDEX = f"{INDEX_FOLDER}/index.json"
 _INDEX_SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
 _INDEX_MOST_FILES, _INDEX_MOST_BYTES = 1000, 50 * limits.MIB
 
@@ -48,17 +51,40 @@ def package(
     require_own_folder(library, out)
     packer = _Packer(Bundler(library), forms)
     packaged = [packer.add(name) for name in packer.bundler.choose(selectors, excluded)]
-    if WELL_KNOWN in packer.forms:
-        index = {"$schema": _INDEX_SCHEMA, "skills": packer.index}
-        packer.files[f"{INDEX_FOLDER}/index.json"] = records.render(index)
-    report = Report(sorted(packer.problems + screen(library, packer.shipped)), [])
+    names = {one.bundle.name for one in packaged}
+
+    def keep(path: str) -> bool:
+        """Packaging some skills leaves the bundles of the others."""
+        name = path.removeprefix(f"{INDEX_FOLDER}/").partition("/")[0].removesuffix(".zip")
+        return bool(selectors or excluded) and name not in names and path != _INDEX
+
+    kept = [entry for entry in _listed(out) if keep(entry["name"])]
+    if WELL_KNOWN in packer.forms or kept:
+        entries = sorted(packer.index + kept, key=lambda entry: entry["name"])
+        packer.files[_INDEX] = records.render({"$schema": _INDEX_SCHEMA, "skills": entries})
+    secret = {b.name: found for b in packer.shipped if (found := packer.bundler.encrypted_in(b))}
+    if secret:
+        packer.files[".gitignore"] = File.of("# Bundles here hold what a Git filter encrypts.\n*\n")
+    notes = [one for one in library.diagnostics if one.severity == "note"]
+    notes += (
+        rules.DECRYPTED.at(path, "its bundle holds this in the clear")
+        for path in set().union(*secret.values())
+    )
+    report = Report(sorted(packer.problems + notes + screen(library, packer.shipped)), [])
     if report.failed(strict):
         return packaged, report
     folders = [one.paths[FOLDER] for one in packaged if FOLDER in one.paths]
     written = mirror(
-        out, packer.files, library.tree, "package", folders=folders, dry_run=dry_run, force=force
+        out, packer.files, library.tree, "package", folders=folders, keep=keep, dry_run=dry_run, force=force
     )
     return packaged, written._replace(diagnostics=report.diagnostics + written.diagnostics)
+
+
+def _listed(out: str) -> list[Record]:
+    """The entries of the index that is there. One that has been edited is refused when it is replaced."""
+    with suppress(OSError, ValueError, LookupError, TypeError), open(f"{out}/{_INDEX}", "rb") as stream:
+        return [entry for entry in json.load(stream)["skills"] if isinstance(entry["name"], str)]
+    return []
 
 
 class _Packer:

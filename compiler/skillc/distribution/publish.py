@@ -32,6 +32,7 @@ from skillc.git.history import uncommitted
 from skillc.git.objects import Repository
 from skillc.lint.library import lint_library
 from skillc.source.model import Library, Record
+from skillc.source.rules import UNFILTERED_OUTPUT
 from skillc.trees.stored import require_checkout
 from skillc.trees.work import WorkTree
 
@@ -66,7 +67,7 @@ def publish(
     bundles = [bundler.bundle(name) for name in bundler.choose(selectors, excluded)]
     if problems := [*_unready(work, library), *_unusable_versions(bundles)]:
         return Publication([], sorted(problems))
-    origin = Repository(require_checkout(work).git_dir).commit("HEAD")
+    origin = Repository.of(require_checkout(work)).commit("HEAD")
 
     def attempt(registry: Registry) -> Publication:
         registry.require_user()
@@ -74,6 +75,9 @@ def publish(
         candidates = [_candidate(registry, scope, bundler, bundle, problems) for bundle in bundles]
         fresh = [one for one in candidates if not one.published]
         problems += _findings(bundler, fresh) if fresh else []
+        fix = "Leave this skill out with --exclude."
+        for path in sorted({path for one in fresh for path in bundler.encrypted_in(one.bundle)}):
+            problems.append(UNFILTERED_OUTPUT.at(path, "the registry would store this in the clear", fix=fix))
         if (warnings := sum(p.severity == "warning" for p in problems)) and not confirm_warnings:
             problems.append(rules.WARNINGS_UNCONFIRMED.at("", f"{count(warnings, 'warning')} to confirm"))
         if errors(problems) or not fresh:
@@ -91,10 +95,7 @@ def publish(
 
 
 def _unready(work: WorkTree, library: Library) -> Iterator[Diagnostic]:
-    changed = uncommitted(require_checkout(work), work.root, ["."])
-    # `git status` is silent about what a personal exclude file hides, and the build is not.
-    sources = (file.source for skill in library.skills.values() for file in skill.content.files.values())
-    for path in {*changed, *(p for p in sources if p not in work.index and work.kind(p) == "file")}:
+    for path in uncommitted(require_checkout(work), work.root, ["."]):
         yield rules.NOT_COMMITTED.at(path, "this is not committed")
     report = check(work)
     yield from errors(report.diagnostics)

@@ -8,11 +8,10 @@ from collections.abc import Iterable
 from skillc.base import limits
 from skillc.base.diagnostics import Rule
 from skillc.base.errors import Refusal
-from skillc.base.paths import ancestors, is_canonical, is_junk
+from skillc.base.paths import ancestors, folded, is_canonical, is_junk
 from skillc.formats.strict_json import read_json
 from skillc.formats.text import check_size
 from skillc.source.model import Record
-from skillc.source.scan import folded
 from skillc.trees.tree import File, Tree
 
 _MOST_BYTES = 128 * limits.MIB

@@ -88,7 +88,7 @@ def releases_in(tree: Tree, scope: str, commit: str | None) -> dict[str, list[Re
     """Each skill's releases, best first: the highest version, and prereleases after all others."""
 
     def standing(version: str) -> tuple[object, ...]:
-        return (order := version_order(version))[1], order
+        return not (order := version_order(version))[0].prerelease, order
 
     found = {}
     for name in filter(is_skill_name, tree.entries(REGISTRY)):

@@ -141,3 +141,8 @@ SOURCE_LOST = rule(
     "An installed skill is no longer in its source. It was left as it is.",
     "Remove it with `skillc uninstall`.",
 )
+DECRYPTED = rule(
+    "W_DECRYPTED",
+    "A bundle holds a file that Git stores through a filter, as git-crypt does. Git is told to ignore it.",
+    "Give the bundle only to those who may read that file.",
+)

@@ -50,7 +50,7 @@ def submit(
     if default is None:
         # A review needs a branch to merge into, and a personal branch must not become the default.
         default = "main" if registry.heads else remote.first_branch()
-        moves[default] = remote.commit(
+        moves[default] = remote.add_commit(
             None, {f"{REGISTRY}/README.md": (_README, False)}, "Start the registry"
         )
     branch = registry.branch(scope) or ""
@@ -60,7 +60,7 @@ def submit(
         branch = f"{BRANCHES}review/{topic}-{stamp[7:17]}"
         if branch in registry.heads:
             return Submission(branch, registry.heads[branch], default, pushed_before=True)
-    moves[branch] = remote.commit(parent, files, message)
+    moves[branch] = remote.add_commit(parent, files, message)
     try:
         remote.push(moves, dry_run=dry_run)
     except GitError as error:

@@ -15,7 +15,6 @@ from skillc.formats.text import check_size
 from skillc.source.documents import read_entry
 from skillc.source.model import Record
 from skillc.trees.tree import FILE, LINK, File, Tree
-from skillc.trees.work import WorkTree
 
 _BROWSER_FILES = (".DS_Store", "Thumbs.db", "desktop.ini")
 
@@ -42,7 +41,6 @@ def check_folder(tree: Tree, folder: str, locked: Record | None = None) -> Check
     listed, problems, sound = manifest["files"], list[Diagnostic](), {}
     found = tree.files(paths[path] for path in paths if path in listed or path == BUNDLE_MANIFEST)
     executables = {*manifest["executables"]} if "executables" in manifest else None
-    knows_modes = not isinstance(tree, WorkTree) or tree.tracks_modes
     for path in sorted({*listed, *paths}):
         place = join(folder, path)
         if place not in found and path in listed:
@@ -52,7 +50,7 @@ def check_folder(tree: Tree, folder: str, locked: Record | None = None) -> Check
             problems.append(rule.at(place, "this file is extra"))
         elif (file := _with_digest(tree, found[place], listed.get(path, found[place].digest))) is None:
             problems.append(rules.BUNDLE_ALTERED.at(place, "this file has been altered"))
-        elif executables is None or not knows_modes or file.executable == (path in executables):
+        elif executables is None or not tree.tracks_modes or file.executable == (path in executables):
             sound[path] = file if executables is None else file._replace(executable=path in executables)
         else:
             message = f"its mode has changed: it should {'not ' * file.executable}be executable"
@@ -117,5 +115,5 @@ def _with_digest(tree: Tree, file: File, digest: str) -> File | None:
         return None
     if not file.on_disk:
         return file
-    content = tree.content(file) if digest == file.digest else b"".join(tree.chunks(file))
+    content = tree.content(file) if digest == file.digest else tree.raw(file)
     return File.of(content, file.source, file.executable)

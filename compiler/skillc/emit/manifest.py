@@ -49,7 +49,7 @@ def read_manifest(content: bytes) -> Manifest:
     except (ValueError, RecursionError):
         return _salvage(content.decode(errors="replace"))
     if not isinstance(data, dict) or data.get("generator") != "skillc":
-        return Manifest({}, {}, "foreign" if data else "corrupt")
+        return Manifest({}, {}, "foreign")
     if isinstance(version := data.get("manifestVersion"), int) and version > VERSION:
         return Manifest({}, {}, "newer")
     try:
@@ -64,6 +64,8 @@ def _digests(section: dict[str, dict[str, str]]) -> dict[str, tuple[str, ...]]:
 
 def _salvage(text: str) -> Manifest:
     """Read the entries line by line, from both sides of any conflict."""
+    if text.strip() and not re.search(r'"generator":\s*"skillc"', text):
+        return Manifest({}, {}, "foreign")
     found = Manifest({}, {}, "conflicted" if "\n<<<<<<< " in f"\n{text}" else "corrupt")
     section, path = found.files, None
     for quoted, digest, regions in re.findall(_LINE, text):

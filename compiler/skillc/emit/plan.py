@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import CONFIG, MANIFEST, is_within
-from skillc.base.text import did_you_mean
+from skillc.base.text import did_you_mean, some
 from skillc.emit import rules
 from skillc.emit.indexes import index_files
 from skillc.emit.layout import matching
@@ -99,9 +99,8 @@ def _projections(library: Library, targets: list[Target]) -> list[Projection]:
         name for projection in projections if projection.target.within for name in projection.skills
     }
     if in_plugins and (left := [name for name in library.skills if name not in in_plugins]):
-        names = ", ".join(left[:5]) + (f" and {len(left) - 5} more" if len(left) > 5 else "")
         fix = "Put each in a pack or category, or use `plugins: library`."
-        projections[0].diagnostics.append(rules.LEFT_OUT.at(CONFIG, f"no plugin has {names}", fix=fix))
+        projections[0].diagnostics.append(rules.LEFT_OUT.at(CONFIG, f"no plugin has {some(left)}", fix=fix))
     return projections
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-import re
 from typing import NamedTuple
 
 from skillc.base.paths import CONFIG, join
+from skillc.base.versions import three_parts
 from skillc.emit import categories, packs
 from skillc.emit.layout import selected
 from skillc.source.model import Library, Record, Target
@@ -68,7 +68,7 @@ def plugin_files(library: Library, plugins: list[Plugin]) -> dict[str, File]:
     records: dict[str, Record] = {}
     claude, codex = [], []
     for plugin in plugins:
-        version = _three_parts(plugin.version)
+        version = three_parts(plugin.version)
         short = {"name": plugin.name, "version": version, "description": plugin.description}
         full = short | {"author": author} | common
         skills = plugin.target.path.removeprefix(f"{plugin.folder}/") if plugin.folder else plugin.target.path
@@ -99,7 +99,3 @@ def plugin_files(library: Library, plugins: list[Plugin]) -> dict[str, File]:
         path: File.of(json.dumps(r, indent=2, ensure_ascii=False) + "\n", CONFIG)
         for path, r in records.items()
     }
-
-
-def _three_parts(version: str) -> str:
-    return re.sub(r"^[\d.]+", lambda core: core[0] + ".0" * (2 - core[0].count(".")), version)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import ENTRY, SIDECAR, TAXONOMY, ancestors
+from skillc.base.paths import ENTRY, SIDECAR, TAXONOMY, ancestors, folded
 from skillc.emit import categories, packs, rules
 from skillc.emit.layout import NESTED_FOLDER, Layout, Place, lay_out, relative_link
 from skillc.emit.sidecar import sidecar
@@ -13,7 +13,6 @@ from skillc.formats.frontmatter import split
 from skillc.formats.markdown import as_destination, rewrite_found_links, split_destination
 from skillc.source.model import Content, Library, Skill, Target
 from skillc.source.rules import CONTRADICTION
-from skillc.source.scan import folded
 from skillc.trees.tree import File
 
 
@@ -77,6 +76,11 @@ def project(library: Library, target: Target) -> Projection:
         for path, file in one.files.items():
             files[f"{folder}/{entry if path == ENTRY else path}"] = file
     return Projection(target, skills, files, problems)
+
+
+def project_whole(library: Library, target: str) -> Projection:
+    """Every skill in one target's form, listed flat, whatever the settings say of that target."""
+    return project(library, Target(target, "a bundle"))
 
 
 def _built(

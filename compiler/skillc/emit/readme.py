@@ -40,7 +40,7 @@ def readme_regions(library: Library, problems: list[Diagnostic]) -> dict[str, Re
         file = tree.file(path)
         if not tree.parsed(file, _has_sign):
             continue
-        content = b"".join(tree.chunks(file))
+        content = tree.raw(file)
         if spans := _spans(content, path, problems):
             skills = [skill for skill in index_records(library)["skills"] if skill["kind"] != "category"]
             table = "\n".join(["", *skill_table(skills, path, _LONGEST_DESCRIPTION), "", ""]).encode()

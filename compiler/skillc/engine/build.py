@@ -10,7 +10,8 @@ from skillc.base.diagnostics import freeze, thaw
 from skillc.base.errors import TreeChanged
 from skillc.base.paths import MANIFEST
 from skillc.base.state import locked
-from skillc.engine.report import MODE_CHANGED, Report
+from skillc.engine.report import Report
+from skillc.engine.workspace import recover
 from skillc.trees.tree import Tree
 from skillc.trees.work import WorkTree
 
@@ -58,6 +59,7 @@ def exclusively(tree: WorkTree, work: Callable[[], T], *, journal: str = "journa
     with locked(tree.root, tidy=tidy):
         for attempts_left in reversed(range(_ATTEMPTS)):
             Journal(tree.root, journal).sweep()
+            recover(tree.root)
             tree.refresh()
             try:
                 return work()
@@ -76,32 +78,28 @@ def _replay(tree: WorkTree) -> Report | None:
 
 def _build(tree: WorkTree, *, dry_run: bool, force: bool, strict: bool, explain: bool) -> Report:
     from skillc.engine import journal
-    from skillc.engine.guard import permitted
     from skillc.engine.survey import source_of, survey, with_reasons
-    from skillc.engine.writer import apply
+    from skillc.engine.sync import Job, sync
 
-    report, library, plan = survey(tree)
+    found, library, plan = survey(tree)
     if plan is None:
-        return report
-    changes, problems = permitted(report.changes, plan.folders, partial(source_of, plan), force=force)
-    # Where modes live in the index, only `git add --chmod` can mend one.
-    changes = [change for change in changes if change.status != MODE_CHANGED or tree.tracks_modes]
-    settled = len(changes) == len(report.changes) and not any(d.path == MANIFEST for d in report.diagnostics)
+        return found
     if explain:
-        changes = with_reasons(library, changes, tree.snapshot.changed)
-    report = report._replace(diagnostics=sorted(report.diagnostics + problems), changes=changes)
-    if report.failed(strict):
-        return report._replace(changes=[])
-    if dry_run:
+        found = found._replace(changes=with_reasons(library, found.changes, tree.snapshot.changed))
+    manifest = plan.files[MANIFEST].content or b""
+    job = Job(tree, manifest, plan.folders, source_of=partial(source_of, plan))
+    if not dry_run:
+        journal.remember_roots(tree, plan.roots)
+    report = sync(tree, found, job, force=force, dry_run=dry_run, strict=strict)
+    if dry_run or report.failed(strict):
         return report
-    journal.remember_roots(tree, plan.roots)
-    if changes:
-        report = report._replace(
-            backup=apply(tree, changes, tree, plan.files[MANIFEST].content or b"", MANIFEST)
-        )
+    journal.remember_manifest(tree, manifest)
     journal.Journal(tree.root).close()
     journal.forget_originals(tree)
     tree.memo.forget_unused()
-    if settled:
+    # A skill's own rules for Git, once they are copied, govern its outputs too.
+    new_rules = any(change.path.endswith((".gitignore", ".gitattributes")) for change in report.changes)
+    said_of_manifest = any(one.path == MANIFEST for one in report.diagnostics)
+    if len(report.changes) == len(found.changes) and not new_rules and not said_of_manifest:
         tree.keep("build", (freeze(report.diagnostics), report.skills, report.files))
     return report

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator
 
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic
@@ -22,8 +21,6 @@ def manifest_in(tree: Tree, path: str = MANIFEST) -> Manifest:
 
 
 class Claims:
-    repairs_conflicts = False  # only a library has the merged sources to repair a file from
-
     def __init__(self, manifest_path: str, manifest: Manifest, also: Iterable[Manifest] = ()) -> None:
         """`manifest` is the record in the folder. `also` has others, such as those of unfinished runs."""
         if manifest.state == "newer":
@@ -33,21 +30,16 @@ class Claims:
         self.originals: dict[str, str] = {}
         self.diagnostics: list[Diagnostic] = []
 
-    @cached_property
-    def past(self) -> list[Manifest]:
-        """Records that are slow to get, and are read only when the current ones say no."""
-        return []
+    def records(self) -> Iterator[Manifest]:
+        """Those that are slow to get come last, and are read only when the others say no."""
+        return iter(self.current)
 
     def wrote(self, path: str, digests: Collection[str], section: str = "files") -> bool:
         """Whether skillc wrote one of these digests at this path."""
-
-        def claims(manifests: list[Manifest]) -> bool:
-            return any(digest in getattr(m, section).get(path, ()) for m in manifests for digest in digests)
-
-        return claims(self.current) or claims(self.past)
+        return any(digest in getattr(m, section).get(path, ()) for m in self.records() for digest in digests)
 
     def lists(self, path: str) -> bool:
-        return any(path in m.files for m in self.current) or any(path in m.files for m in self.past)
+        return any(path in m.files for m in self.records())
 
     def contested(self, path: str) -> bool:
         """Whether the sides of a merge disagree about a path, so that Git may have blended them."""

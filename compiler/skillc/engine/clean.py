@@ -5,10 +5,10 @@ import shutil
 from skillc.base.paths import MANIFEST, STATE
 from skillc.engine.build import exclusively
 from skillc.engine.compare import compare
-from skillc.engine.guard import permitted
+from skillc.engine.journal import remember_manifest
 from skillc.engine.ownership import Ownership, manifest_in
 from skillc.engine.report import OURS, SAVE_FIRST, STALE, Change, Report
-from skillc.engine.writer import apply
+from skillc.engine.sync import Job, sync
 from skillc.source.records import Records
 from skillc.source.settings import load_settings
 from skillc.trees.work import WorkTree
@@ -23,14 +23,10 @@ def clean(tree: WorkTree, *, dry_run: bool = False, force: bool = False) -> Repo
         if owned.manifest.state not in ("missing", "foreign"):
             owner = OURS if owned.manifest.state == "sound" else SAVE_FIRST
             changes.append(Change(MANIFEST, STALE, None, tree.file(MANIFEST), owner))
-        changes, problems = permitted(changes, (), lambda path: "", force=force)
-        report = Report(owned.diagnostics + problems, changes)
-        if report.failed():
-            return report._replace(changes=[])
-        if dry_run:
-            return report
-        backup = apply(tree, changes, tree, b"", MANIFEST)
-        shutil.rmtree(f"{tree.root}/{STATE}/cache", ignore_errors=True)
-        return report._replace(backup=backup)
+        report = sync(tree, Report(owned.diagnostics, changes), Job(tree, b""), force=force, dry_run=dry_run)
+        if not dry_run and not report.failed():
+            remember_manifest(tree, b"")
+            shutil.rmtree(f"{tree.root}/{STATE}/cache", ignore_errors=True)
+        return report
 
     return run() if dry_run else exclusively(tree, run)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 
-from skillc.base import limits
 from skillc.base.paths import ENTRY, ancestors, is_junk, is_within
 from skillc.engine.claims import Claims
 from skillc.engine.report import (
@@ -126,19 +125,5 @@ def _owner(tree: Tree, change: Change, folders: set[str], owned: Claims) -> str:
         and not owned.lists(f"{folder}/{ENTRY}")
         and not any(is_within(p, folder) for p in owned.originals)
     ):
-        return FOREIGN if owned.manifest.state != "corrupt" else SAVE_FIRST if change.planned else EDITED
-    if found and (owned.contested(path) or owned.manifest.state == "corrupt"):
-        return SAVE_FIRST
-    return SAVE_FIRST if found and owned.repairs_conflicts and _has_conflict(tree, change) else EDITED
-
-
-def _has_conflict(tree: Tree, change: Change) -> bool:
-    """Markers that the planned file does not have itself, as a skill about Git might."""
-
-    def markers(file: File | None) -> int:
-        if file is None or file.size > 32 * limits.MIB:
-            return 0
-        content = b"\n" + tree.content(file)
-        return min(content.count(b"\n<<<<<<< "), content.count(b"\n>>>>>>> "))
-
-    return markers(change.found) > markers(change.planned)
+        return EDITED if owned.manifest.state == "corrupt" else FOREIGN
+    return SAVE_FIRST if found and owned.contested(path) else EDITED

@@ -14,6 +14,8 @@ from skillc.trees.work import WorkTree
 
 JOURNAL = "journal"
 
+_LAST = "last-manifest.json"
+
 
 class Journal:
     """Written before the first output and dropped after the last, so a killed run's files stay ours."""
@@ -72,6 +74,18 @@ def remember_roots(tree: WorkTree, roots: Iterable[str]) -> None:
     known = known_roots(tree)
     if not set(roots) <= set(known):
         _write(tree, "roots.json", sorted({*known, *roots}))
+
+
+def last_manifest(tree: WorkTree) -> bytes:
+    """What this clone last built. `git restore` and `stash` take back the manifest, and not new files."""
+    with suppress(OSError), open(f"{tree.root}/{STATE}/{_LAST}", "rb") as stream:
+        return stream.read()
+    return b""
+
+
+def remember_manifest(tree: WorkTree, manifest: bytes) -> None:
+    if last_manifest(tree) != manifest:
+        write_atomically(f"{state_folder(tree.root)}/{_LAST}", manifest)
 
 
 def originals(tree: WorkTree) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from skillc.base.errors import UsageError
 from skillc.base.paths import is_canonical, is_within
@@ -11,13 +11,12 @@ from skillc.emit.manifest import read_manifest, render_manifest
 from skillc.engine.build import exclusively
 from skillc.engine.claims import Claims, manifest_in
 from skillc.engine.compare import compare
-from skillc.engine.guard import permitted_elsewhere
 from skillc.engine.journal import Journal
-from skillc.engine.report import MODE_CHANGED, Report
-from skillc.engine.writer import apply
+from skillc.engine.report import Report
+from skillc.engine.sync import Job, sync
 from skillc.source.model import Library
 from skillc.source.settings import resolve_output
-from skillc.trees.tree import File, Tree
+from skillc.trees.tree import FILE, File, Tree
 from skillc.trees.work import WorkTree
 
 
@@ -28,36 +27,37 @@ def mirror(
     job: str,
     *,
     folders: Collection[str] = (),
+    keep: Callable[[str], bool] = lambda path: False,
     dry_run: bool = False,
     force: bool = False,
 ) -> Report:
     """Write `files` into `out`, and remove what an earlier run of this `job` wrote and this one does not.
 
     Files without content are copied from `source`. `folders` are skill folders, which are ours whole or
-    not at all. Everything else in `out` is left alone. If the report has failed, nothing was written.
+    not at all. What `keep` accepts stays, as
+    does everything else in `out`. If the report has failed, nothing was written.
     """
     if os.path.lexists(out) and not os.path.isdir(out):
         raise UsageError(f"{out} is not a folder")
     record, journal = f".skillc-{job}.json", f"journal-{job}"
-    manifest = File.of(render_manifest(files, {}))
-    planned, tree = {**files, record: manifest}, WorkTree(out, look=dry_run)
+    tree = WorkTree(out, look=dry_run)
 
     def run() -> Report:
         unfinished = map(read_manifest, Journal(tree.root, journal).manifests())
         owned = Claims(record, manifest_in(tree, record), unfinished)
-        stale = {
-            path for m in owned.current for path in m.files if path not in planned and is_canonical(path)
+        earlier = {
+            p: d[-1] for m in owned.current for p, d in m.files.items() if p not in files and is_canonical(p)
         }
-        changes = compare(tree, planned, folders, stale, owned)
-        changes, problems = permitted_elsewhere(changes, folders, force=force)
-        changes = [change for change in changes if change.status != MODE_CHANGED or tree.tracks_modes]
-        report = Report([p.moved(os.path.join(out, p.path)) for p in problems], changes, files=len(files))
-        if report.failed():
-            return report._replace(changes=[])
-        if dry_run:
-            return report
-        backup = apply(tree, changes, source, manifest.content or b"", record, journal=journal)
-        return report._replace(backup=backup and os.path.join(out, backup))
+        there = tree.files(path for path in earlier if keep(path) and tree.kind(path) == FILE)
+        kept = {path: file._replace(digest=earlier[path]) for path, file in there.items()}
+        manifest = File.of(render_manifest({**files, **kept}, {}))
+        changes = compare(tree, {**files, record: manifest}, folders, earlier.keys() - {*kept, record}, owned)
+        what = Job(source, manifest.content or b"", folders, record, journal)
+        report = sync(tree, Report([], changes, files=len(files)), what, force=force, dry_run=dry_run)
+        problems = [one.moved(os.path.join(out, one.path)) for one in report.diagnostics]
+        return report._replace(
+            diagnostics=problems, backup=report.backup and os.path.join(out, report.backup)
+        )
 
     return run() if dry_run else exclusively(tree, run, journal=journal, tidy=True)
 

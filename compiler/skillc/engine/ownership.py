@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from skillc.base.paths import MANIFEST, ancestors, is_canonical, is_junk, is_skill_name, is_within
 from skillc.emit.indexes import INDEX_FILES
@@ -13,26 +13,22 @@ from skillc.emit.plugins import MARKETPLACES, PLUGIN_FILES, PLUGINS
 from skillc.engine import rules
 from skillc.engine.claims import Claims
 from skillc.engine.claims import manifest_in as manifest_in
-from skillc.engine.journal import Journal, known_roots, originals
+from skillc.engine.journal import Journal, known_roots, last_manifest, originals
 from skillc.source.model import Record
 from skillc.source.records import Records
 from skillc.source.settings import DEFAULT_PATHS, declared_targets, load_settings, resolve_output
-from skillc.trees.tree import Tree
+from skillc.trees.tree import FILE, Tree, digest_of
 from skillc.trees.work import WorkTree
 
+if TYPE_CHECKING:
+    from skillc.trees.stored import StoredTree
+
 _LOOSE_FILES = frozenset((*INDEX_FILES, *PLUGIN_FILES, *MARKETPLACES))
-_IN_PROGRESS = {
-    "MERGE_HEAD": "MERGE_HEAD",
-    "CHERRY_PICK_HEAD": "CHERRY_PICK_HEAD",
-    "REVERT_HEAD": "REVERT_HEAD^",
-}
-_IN_PROGRESS |= {"rebase-merge": "REBASE_HEAD", "rebase-apply": "REBASE_HEAD"}
+_SET_ASIDE = ("ORIG_HEAD", "refs/stash")
 
 
 class Ownership(Claims):
     """A library's outputs. Git is opened only when the manifest alone cannot answer."""
-
-    repairs_conflicts = True
 
     def __init__(
         self, tree: Tree, roots: Iterable[str], manifest: Manifest, also: Iterable[Manifest] = ()
@@ -42,21 +38,22 @@ class Ownership(Claims):
         self.work = tree if isinstance(tree, WorkTree) else None
         self.roots = {*roots, *DEFAULT_PATHS.values()}
         self.splits_plugins = False
+        self.last = Manifest({}, {}, "missing")
         if self.work:
             self.current += map(read_manifest, Journal(self.work.root).manifests())
+            there = tree.file(MANIFEST).digest if tree.kind(MANIFEST) == FILE else ""
+            if (last := last_manifest(self.work)) and digest_of(last) != there:
+                self.last = read_manifest(last)
             self.originals = originals(self.work)
             self.roots.update(known_roots(self.work))
 
     @cached_property
     def other_heads(self) -> list[str]:
         """The other side of a merge, rebase or cherry-pick that is under way."""
-        checkout = self.work and self.work.checkout
-        if not checkout:
-            return []
-        return [head for name, head in _IN_PROGRESS.items() if os.path.exists(f"{checkout.git_dir}/{name}")]
+        return checkout.other_heads() if (checkout := self.work and self.work.checkout) else []
 
     @cached_property
-    def past_trees(self) -> list[Tree]:
+    def past_trees(self) -> list[StoredTree]:
         """HEAD, any merge parents, and the commit that last wrote the manifest."""
         if not self.work or not self.work.checkout:
             return []
@@ -64,16 +61,30 @@ class Ownership(Claims):
         from skillc.git.objects import Repository
         from skillc.trees.stored import StoredTree
 
-        repository = Repository(self.work.checkout.git_dir)
+        repository = Repository.of(self.work.checkout)
         revisions = ["HEAD", *self.other_heads, *last_commit_touching(self.work.root, MANIFEST)]
         if (head := repository.find_commit("HEAD")) and len(parents := repository.parents(head)) > 1:
             revisions += parents
         commits = dict.fromkeys(filter(None, map(repository.find_commit, revisions)))
-        return [StoredTree.at(self.work, commit) for commit in commits]
+        return [StoredTree.at(self.work, commit, repository) for commit in commits]
 
     @cached_property
     def past(self) -> list[Manifest]:
         return [manifest_in(tree) for tree in self.past_trees]
+
+    def records(self) -> Iterator[Manifest]:
+        yield from (*self.current, self.last)
+        yield from self.past
+        yield from self.set_aside
+
+    @cached_property
+    def set_aside(self) -> list[Manifest]:
+        """Those of a stash and of a commit that was reset, which may have left untracked outputs behind."""
+        if not self.work or not self.past_trees:
+            return []
+        repository = self.past_trees[0].repository
+        commits = filter(None, map(repository.find_commit, _SET_ASIDE))
+        return [manifest_in(self.past_trees[0].at(self.work, commit, repository)) for commit in commits]
 
     @property
     def merging(self) -> bool:
@@ -81,16 +92,18 @@ class Ownership(Claims):
 
     def contested(self, path: str) -> bool:
         if not self.merging:
-            return False
+            return self.tree.unmerged(path)
         sections = [section for m in (*self.current, *self.past) for section in (m.files, m.regions)]
-        return len({digest for section in sections for digest in section.get(path, ())}) > 1
+        return len(
+            {digest for section in sections for digest in section.get(path, ())}
+        ) > 1 or self.tree.unmerged(path)
 
     def no_longer_planned(self, planned: Collection[str]) -> list[str]:
         """The paths that were generated and are not now, less any that could not have been."""
         settled = self.manifest.state == "sound" and not self.other_heads
         manifests = self.current if settled or self.is_first_build() else self.current + self.past
         claimed = sorted({path for m in manifests for path in m.files if path not in planned})
-        stale, doubted = list[str](), list[str]()
+        stale, doubted = list(self.left_behind(planned)), list[str]()
         for path in claimed:
             (stale if self.could_generate(path) else doubted).append(path)
         if doubted:
@@ -107,6 +120,19 @@ class Ownership(Claims):
             p for p in self.originals if p not in planned and is_canonical(p) and self.root_of(p) is not None
         )
         return sorted({*stale, *adopted})
+
+    def left_behind(self, planned: Collection[str]) -> Iterator[str]:
+        """What only this clone's last build knows of. Once Git tracks such a file, it is someone's choice."""
+        for path, digests in self.last.files.items():
+            if (
+                self.work
+                and path not in planned
+                and self.could_generate(path)
+                and self.tree.kind(path) == FILE
+            ):
+                file = self.tree.file(path)
+                if not self.work.git.is_tracked(path) and {file.digest, file.on_disk} & {*digests}:
+                    yield path
 
     def is_first_build(self) -> bool:
         """With no manifest and no place where an output could be, history has nothing to add."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from skillc.base.diagnostics import Diagnostic, errors
+from skillc.base.diagnostics import Diagnostic, fails
 from skillc.trees.tree import File
 
 MISSING, CHANGED, MODE_CHANGED, STALE, EXTRA = "missing", "changed", "mode-changed", "stale", "extra"
@@ -32,4 +32,4 @@ class Report(NamedTuple):
     replayed: bool = False  # nothing has changed since the last build
 
     def failed(self, strict: bool = False) -> bool:
-        return bool(self.diagnostics if strict else errors(self.diagnostics))
+        return fails(self.diagnostics, strict)

@@ -35,3 +35,8 @@ MODE_NOT_STORED = rule(
     "With core.fileMode off, Git will store a generated file with the wrong mode, and CI will report it.",
     "Run `git add --chmod=+x` (or `--chmod=-x`) on the file.",
 )
+INTERRUPTED_EDIT = rule(
+    "E_INTERRUPTED_EDIT",
+    "A command was killed while it changed the sources, and a file that it wrote has been edited since.",
+    "Finish or undo the change yourself (`git status` shows it), then delete `.skillc/edit`.",
+)

@@ -16,6 +16,7 @@ from skillc.emit.plan import Plan
 from skillc.engine import rules
 from skillc.engine.compare import compare, in_the_way, kinds_below
 from skillc.engine.compile import compile_tree
+from skillc.engine.filters import unfiltered_outputs
 from skillc.engine.ownership import Ownership, manifest_in
 from skillc.engine.report import (
     CHANGED,
@@ -29,9 +30,9 @@ from skillc.engine.report import (
     Change,
     Report,
 )
+from skillc.git.checkout import EXECUTABLE
 from skillc.source.model import Library
 from skillc.source.records import Records
-from skillc.source.scan import scan
 from skillc.source.settings import load_settings
 from skillc.trees.tree import FILE, File, Tree
 from skillc.trees.work import WorkTree
@@ -48,10 +49,12 @@ def survey(tree: Tree, earlier: Iterable[Manifest] = ()) -> Survey:
     # With a cold cache, the spare core reads the outputs; or, if there are none, lists the sources.
     has_outputs = tree.kind(MANIFEST) is not None
     if not has_outputs:
-        with tree.reading_ahead(partial(scan, tree)):
+        with tree.reading_ahead(partial(tree.look_below, SOURCE)):
             load_settings(Records(tree))  # which imports the parsers
     with tree.reading_ahead(partial(_read_outputs, tree)) if has_outputs else nullcontext():
         library, plan, diagnostics = compile_tree(tree)
+    if plan and (leaks := list(unfiltered_outputs(library, plan))):
+        plan, diagnostics = None, sorted(diagnostics + leaks)
     if plan is None:
         return Survey(Report(diagnostics, [], len(library.skills)), library, None)
     owned = Ownership(tree, plan.roots, manifest_in(tree), earlier)
@@ -81,23 +84,25 @@ def _as_git_sees_it(
     """Drop what Git would never commit, and warn of what it would commit wrongly or not at all."""
     warnings = []
     by_rule: dict[str, list[str]] = {}
-    for path, why in tree.never_added("outputs", list(plan.files), (*plan.roots, "build")).items():
-        by_rule.setdefault(why, []).append(path)
+    for path, exclusion in tree.ignored(plan.files if tree.checkout else ()).items():
+        by_rule.setdefault(exclusion.detail, []).append(path)
     for why, paths in by_rule.items():
         files = count(len(paths), "generated file")
         message = f"Git ignores {files} because of {why}, so CI will see them as missing"
         warnings.append(rules.IGNORED_OUTPUT.at(min(paths), message))
     # What a skill's scripts leave in its folder is not drift if Git ignores it.
     extras = [change.path for change in changes if change.status == EXTRA and change.owner == EDITED]
-    if ignored := tree.never_added("extras", extras, {up for path in extras for up in ancestors(path)}):
+    if ignored := tree.ignored(extras):
         kept = in_the_way(changes)
         changes = [c for c in changes if c.path not in ignored or c.path in kept]
     if not tree.tracks_modes:
         for path, file in plan.files.items():
-            if file.executable != (tree.index.get(path) == 0o100755):
+            if file.executable != (tree.git.mode(path) == EXECUTABLE):
                 fix = f"Run `git add --chmod={'+' if file.executable else '-'}x` on it."
                 warnings.append(rules.MODE_NOT_STORED.at(path, f"its mode should be {file.mode}", fix=fix))
-        changes = [change for change in changes if change.status != MODE_CHANGED or change.path in tree.index]
+        changes = [
+            change for change in changes if change.status != MODE_CHANGED or tree.git.mode(change.path)
+        ]
     return changes, warnings
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from skillc.base.errors import UsageError
-from skillc.base.paths import CONFIG, SOURCE
+from skillc.base.paths import CONFIG, EDIT_STEPS, SOURCE
 from skillc.trees.work import WorkTree
 
 
@@ -28,9 +28,32 @@ def require_root(start: str) -> str:
     )
 
 
+def recover(root: str, *, may_write: bool = True) -> None:
+    """No command reads sources that a killed edit left half changed."""
+    if os.path.lexists(f"{root}/{EDIT_STEPS}"):
+        from skillc.base.state import locked
+        from skillc.engine.transaction import roll_back
+
+        with locked(root := os.path.realpath(root)):
+            if may_write:
+                roll_back(root)
+            elif os.path.lexists(f"{root}/{EDIT_STEPS}"):
+                raise UsageError(
+                    "a command was killed while it changed the sources; `skillc build` undoes it"
+                )
+
+
 @contextmanager
 def open_library(start: str, *, save: bool = True, look: bool = True) -> Iterator[WorkTree]:
     """The working tree, with its cache; what was learnt is kept for the next command unless `save` is off."""
-    tree = WorkTree(require_root(start), writable=save, look=look)
+    recover(root := require_root(start), may_write=save or not look)
+    tree = WorkTree(root, writable=save, look=look)
     yield tree
     tree.save()
+
+
+def open_sources(start: str, *, dry_run: bool, create: bool = False) -> WorkTree:
+    """The library at or above `start`, to be edited; with `create`, a new one there if there is none."""
+    root = (find_root(start) or start) if create else require_root(start)
+    recover(root, may_write=not dry_run)
+    return WorkTree(root)

@@ -10,7 +10,6 @@ from __future__ import annotations
 import os
 import shutil
 import time
-from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -19,8 +18,9 @@ from skillc.base.errors import TreeChanged
 from skillc.base.parallel import parallel_map
 from skillc.base.paths import STATE, TEMP_PREFIX, ancestors, is_within, join, parent
 from skillc.base.state import state_folder
-from skillc.engine.journal import JOURNAL, Journal
+from skillc.engine.journal import Journal
 from skillc.engine.report import OURS, Change
+from skillc.engine.sync import Job
 from skillc.trees.snapshot import UNTRUSTED, stamp, stamp_before
 from skillc.trees.tree import FILE, FOLDER, File, Tree
 from skillc.trees.work import WorkTree
@@ -29,36 +29,20 @@ _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _FILES_PER_BATCH = 64
 
 
-def apply(
-    tree: WorkTree,
-    changes: list[Change],
-    source: Tree,
-    manifest: bytes,
-    manifest_path: str,
-    *,
-    journal: str = JOURNAL,
-    whole: Collection[str] = (),
-) -> str:
-    """Make the changes, copying from `source`, and return the folder of any backups. Hold the lock.
-
-    Each existing folder in `whole` takes all of its changes in one step.
-    """
-    log, writer = Journal(tree.root, journal), _Writer(tree, changes, source)
-    spares = {f: join(parent(f), f"{TEMP_PREFIX}{writer.token}.spare{n}") for n, f in enumerate(whole)}
+def apply(tree: WorkTree, changes: list[Change], job: Job) -> str:
+    """Make the changes, and return the folder of any backups. Hold the lock."""
+    log, writer = Journal(tree.root, job.journal), _Writer(tree, changes, job.source)
+    spares = {f: join(parent(f), f"{TEMP_PREFIX}{writer.token}.spare{n}") for n, f in enumerate(job.whole)}
     gone = (change.path for change in changes if not change.planned)
-    log.open([*writer.temporary.values(), *spares.values(), *gone], manifest)
-    # Modes must not depend on who builds.
-    umask = os.umask(0o022)
+    log.open([*writer.temporary.values(), *spares.values(), *gone], job.claimed)
     try:
         writer.stage()
-        writer.publish(manifest_path, spares)
+        writer.publish(job.record, spares)
     except BaseException:
         with suppress(OSError):
             log.sweep()
         tree.snapshot.forget(change.path for change in changes)
         raise
-    finally:
-        os.umask(umask)
     log.close()
     return writer.backup
 
@@ -105,23 +89,27 @@ class _Writer:
             trusted = changed_at < clock and path not in self.temporary
             self.written[path] = (its_stamp if trusted else UNTRUSTED, seen)
         for folder, (staged, listing) in self.new_folders.items():
-            its_stamp = stamp_before(os.lstat(f"{self.root}/{staged}"), clock)
+            status = os.lstat(f"{self.root}/{staged}")
+            if status.st_mode & 0o777 != 0o755:
+                _set_mode(f"{self.root}/{staged}", status.st_mode & 0o7000 | 0o755)
+            its_stamp = stamp_before(status, clock)
             self.written[folder] = (its_stamp, dict(sorted(listing.items())))
 
     def write_copies(self, file: File, paths: list[str], made: set[str]) -> list[tuple[str, int, int, Any]]:
         chunks = list(self.source.chunks(file)) if file.size <= limits.MARKDOWN_BYTES else None
         seen, rows = self.seen_after(file, chunks), []
+        mode = 0o755 if file.executable else 0o644
         for path in paths:
             self.make_folder(parent(path), made)
-            descriptor = os.open(
-                f"{self.root}/{self.staged[path]}", _CREATE, 0o755 if file.executable else 0o644
-            )
+            descriptor = os.open(place := f"{self.root}/{self.staged[path]}", _CREATE, mode)
             try:
                 for chunk in self.source.chunks(file) if chunks is None else chunks:
                     done = os.write(descriptor, chunk)
                     while done < len(chunk):
                         done += os.write(descriptor, chunk[done:])
-                status = os.fstat(descriptor)
+                if (status := os.fstat(descriptor)).st_mode & 0o777 != mode:
+                    _set_mode(place, mode)
+                    status = os.fstat(descriptor)
             except OSError as error:
                 error.filename = error.filename or path
                 raise
@@ -141,7 +129,7 @@ class _Writer:
         """What a look at the new file would see; None where it is simpler to look."""
         if file.content is None and self.source is self.tree:
             return self.tree.snapshot.seen[file.source]
-        if chunks is None or any(b"\r" in chunk for chunk in chunks):
+        if chunks is None or file.on_disk or any(b"\r" in chunk for chunk in chunks):
             return None
         return file.digest, file.size, file.executable, None
 
@@ -149,7 +137,7 @@ class _Writer:
         if folder in self.new_folders and folder not in made:
             self.make_folder(parent(folder), made)
             with suppress(FileExistsError):  # another worker was first
-                os.mkdir(f"{self.root}/{self.new_folders[folder][0]}")
+                os.mkdir(f"{self.root}/{self.new_folders[folder][0]}", 0o755)
             made.add(folder)
 
     def publish(self, manifest_path: str, spares: dict[str, str]) -> None:
@@ -203,3 +191,9 @@ class _Writer:
             shutil.copytree(original, copy, symlinks=True, dirs_exist_ok=True)
         elif os.path.islink(original) or os.path.isfile(original):
             shutil.copy2(original, copy, follow_symlinks=False)
+
+
+def _set_mode(path: str, mode: int) -> None:
+    """Modes must not depend on the umask. Some file systems have none to set."""
+    with suppress(PermissionError):
+        os.chmod(path, mode)

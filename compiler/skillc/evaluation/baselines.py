@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from skillc import __version__
-from skillc.base.errors import UsageError
 from skillc.base.paths import EVALS
-from skillc.base.state import write_atomically
+from skillc.engine.transaction import write_source
 from skillc.evaluation.datasets import Dataset, read_optional
 from skillc.evaluation.gates import Failure, values_of
 from skillc.evaluation.routing import Case, Evaluation, metrics_of
@@ -66,15 +64,12 @@ def record(work: WorkTree, entries: Mapping[str, Record]) -> None:
     """The file has no date, so recording the same results again changes nothing."""
     from skillc.formats.yaml import dump_yaml
 
-    if (path := work.resolve(BASELINE)) is None:
-        raise UsageError(f"{BASELINE} leads out of the library")
     data = {
         "schemaVersion": 1,
         "harness": {"name": "skillc-router", "version": __version__},
         "datasets": [entries[its_id] for its_id in sorted(entries)],
     }
-    os.makedirs(os.path.dirname(file := f"{work.root}/{path}"), exist_ok=True)
-    write_atomically(file, f"# Written by `{RECORD}`.\n{dump_yaml(data)}".encode())
+    write_source(work, BASELINE, f"# Written by `{RECORD}`.\n{dump_yaml(data)}", "eval routing --record")
 
 
 def moves(before: Mapping[str, Record], evaluations: Mapping[str, Evaluation]) -> list[Move]:

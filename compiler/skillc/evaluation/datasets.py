@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
 from skillc.base.paths import DATASETS, EVALS
+from skillc.base.stamps import canonical
 from skillc.source import rules
 from skillc.source.model import Library, Record
 from skillc.source.records import Records
@@ -47,7 +47,7 @@ def load_datasets(tree: Tree) -> dict[str, Dataset]:
                 message = f"example {first[example['id']] + 1} has the same {what}"
                 records.report(rules.DUPLICATE_ID, path, ("examples", number, what), message)
         split = data.get("split", "dev")
-        digest = digest_of(json.dumps(data, sort_keys=True).encode())
+        digest = digest_of(canonical(data, spaced=True))
         protected = data.get("protected", split in HELD_OUT)
         datasets[its_id] = Dataset(
             its_id, path, digest, tree.file(path).digest, split, protected, examples, data

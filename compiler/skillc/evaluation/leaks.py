@@ -6,10 +6,11 @@ from collections.abc import Collection
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.text import shorten
+from skillc.base.words import words
 from skillc.evaluation import rules
 from skillc.evaluation.datasets import Dataset
 from skillc.routing.profiles import triggers
-from skillc.routing.tokens import terms, words
+from skillc.routing.tokens import terms
 from skillc.source.model import Library
 from skillc.source.records import Records
 

@@ -7,7 +7,7 @@ from skillc.base import limits
 from skillc.base.errors import Refusal
 from skillc.base.text import for_yaml, shorten
 from skillc.formats import rules
-from skillc.formats.yaml import parse_yaml
+from skillc.formats.yaml import UnknownAnchor, parse_yaml
 
 _ENTRY = re.compile(r"( *(?:- +)?)([\w.-]+) *:(?:[ \t]+|$)(.*)")
 _MISPLACED_KEY = re.compile(
@@ -69,7 +69,7 @@ def _parses(entry: str, prose: bool) -> bool:
     except Refusal as refusal:
         problem = refusal.diagnostics[0]
         # An alias to another entry's anchor is fine, and the whole document will show whether it is.
-        aliased = "no anchor" in problem.message and re.search(r"[ \[]\*[\w-]+[\],]?$", entry, re.M)
+        aliased = isinstance(refusal, UnknownAnchor) and re.search(r"[ \[]\*[\w-]+[\],]?$", entry, re.M)
         return problem.code != rules.YAML.code or bool(aliased)
     return not (prose and any(isinstance(value, dict | list) for value in data.values()))
 

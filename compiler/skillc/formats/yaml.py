@@ -35,6 +35,10 @@ _CAUSES = {
 }
 
 
+class UnknownAnchor(Refusal):
+    """An alias that a larger document may yet have the anchor of."""
+
+
 class Place(NamedTuple):
     """Where a value stands. Lines and columns count from 1, and are the key's if it has one."""
 
@@ -181,7 +185,9 @@ class _Builder:
 
     def alias(self, event: Any) -> Any:
         if event.anchor not in self.anchors:
-            raise self.refuse(rules.YAML, f"`*{event.anchor}` refers to no anchor", event)
+            raise UnknownAnchor(
+                *self.refuse(rules.YAML, f"`*{event.anchor}` refers to no anchor", event).diagnostics
+            )
         value, size, depth = self.anchors[event.anchor]
         self.aliased += size
         self.deepest += depth

@@ -1,10 +1,16 @@
-"""What Git would store, and what it would ignore, in a working tree."""
+"""A working tree: where its repository is, how it is set up, and what its index holds."""
 
 import os
 from typing import NamedTuple
 
 from skillc.base.errors import UsageError
 from skillc.git.command import as_stdin, fields, git
+
+FOLDER, EXECUTABLE, LINK, SUBMODULE = 0o040000, 0o100755, 0o120000, 0o160000
+UNMERGED, NOT_CHECKED_OUT = 0, 1  # in place of a mode
+
+_VERIFY = ("rev-parse", "--verify", "--quiet")
+_PSEUDO_REFS = {"MERGE_HEAD": "", "CHERRY_PICK_HEAD": "", "REVERT_HEAD": "^"}
 
 
 class Checkout(NamedTuple):
@@ -13,7 +19,11 @@ class Checkout(NamedTuple):
     common_dir: str
     tracks_modes: bool
     autocrlf: bool
-    excludes_file: str
+    sparse: bool
+    sparse_cone: bool
+    setting_files: list[str]  # those that were read, and those that could be made
+    exclude_files: list[str]  # this clone's and this user's
+    attribute_files: list[str]
 
     @property
     def index_file(self) -> str:
@@ -23,18 +33,15 @@ class Checkout(NamedTuple):
             return given
         return f"{self.git_dir}/index"
 
-    @property
-    def setting_files(self) -> list[str]:
-        return [
-            f"{self.common_dir}/config",
-            f"{self.git_dir}/config.worktree",
-            os.path.expanduser("~/.gitconfig"),
-            f"{_user_folder()}/config",
+    def other_heads(self) -> list[str]:
+        """The other side of a merge, rebase or cherry-pick that is under way."""
+        there = set(os.listdir(self.git_dir))
+        heads = [
+            name + suffix
+            for name, suffix in _PSEUDO_REFS.items()
+            if name in there or ("reftable" in there and git(self.top, *_VERIFY, name, ok=(0, 1)))
         ]
-
-    @property
-    def exclude_files(self) -> list[str]:
-        return [f"{self.common_dir}/info/exclude", self.excludes_file]
+        return heads if there.isdisjoint(("rebase-merge", "rebase-apply")) else [*heads, "REBASE_HEAD"]
 
 
 def open_checkout(folder: str) -> Checkout:
@@ -42,83 +49,83 @@ def open_checkout(folder: str) -> Checkout:
         git(folder, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
     )
     top, git_dir, common_dir = (os.path.realpath(os.path.join(folder, p)) for p in places.splitlines())
-    wanted = r"^core\.(filemode|autocrlf|excludesfile)$"
-    rows = fields(git(folder, "config", "-z", "--get-regexp", wanted, ok=(0, 1)))
+    items = fields(git(top, "config", "-z", "--list", "--show-origin"))
     settings = {
-        key: value if newline else "true" for key, newline, value in (r.partition("\n") for r in rows)
+        key: value if newline else "true" for key, newline, value in (r.partition("\n") for r in items[1::2])
     }
+    user = f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/git"
 
-    def enabled(key: str, default: str) -> bool:
+    def enabled(key: str, default: str = "false") -> bool:
         return settings.get(key, default).lower() not in ("false", "no", "off", "0", "")
 
-    excludes = os.path.expanduser(settings.get("core.excludesfile", f"{_user_folder()}/ignore"))
-    modes, autocrlf = enabled("core.filemode", "true"), enabled("core.autocrlf", "false")
-    return Checkout(top, git_dir, common_dir, modes, autocrlf, os.path.join(top, excludes))
+    def files(*paths: str) -> list[str]:
+        return sorted({os.path.join(top, os.path.expanduser(path)) for path in paths if path})
+
+    read = (origin.removeprefix("file:") for origin in items[::2] if origin.startswith("file:"))
+    personal = ("~/.gitconfig", f"{user}/config", os.environ.get("GIT_CONFIG_GLOBAL", ""))
+    return Checkout(
+        top,
+        git_dir,
+        common_dir,
+        enabled("core.filemode", "true"),
+        enabled("core.autocrlf"),
+        enabled("core.sparsecheckout"),
+        enabled("core.sparsecheckoutcone"),
+        files(*read, *personal, f"{git_dir}/config.worktree"),
+        files(f"{common_dir}/info/exclude", settings.get("core.excludesfile", f"{user}/ignore")),
+        files(f"{common_dir}/info/attributes", settings.get("core.attributesfile", f"{user}/attributes")),
+    )
 
 
 def head_commit(folder: str) -> str | None:
     """None before the first commit, or if Git cannot read the repository."""
     try:
-        return git(folder, "rev-parse", "--verify", "--quiet", "HEAD", ok=(0, 1)).decode().strip() or None
+        return git(folder, *_VERIFY, "HEAD", ok=(0, 1)).decode().strip() or None
     except UsageError:
         return None
 
 
 def index_modes(checkout: Checkout, folder: str) -> dict[str, int]:
-    """The mode of each tracked file below `folder`; 0 for one that is still unmerged."""
-    rows = fields(git(folder, "ls-files", "-z", "--stage", env={"GIT_INDEX_FILE": checkout.index_file}))
-    entries = (row.partition("\t") for row in rows)
-    return {path: int(facts[:6], 8) if facts[-1] == "0" else 0 for facts, _, path in entries}
+    """The mode of each tracked file below `folder`, or else `UNMERGED` or `NOT_CHECKED_OUT`."""
+    query = ("ls-files", "-z", "-t", "--stage")
+    rows = (
+        r.partition("\t") for r in fields(git(folder, *query, env={"GIT_INDEX_FILE": checkout.index_file}))
+    )
+    return {
+        path: UNMERGED
+        if facts[-1] != "0"
+        else NOT_CHECKED_OUT
+        if facts[0] == "S" and not os.path.lexists(f"{folder}/{path}")
+        else int(facts[2:8], 8)
+        for facts, _, path in rows
+    }
 
 
-def excluded_by_gitignore(checkout: Checkout | None, folder: str, below: str) -> list[str]:
-    """Files and folders that `.gitignore` files match, tracked or not. Personal excludes do not count."""
-    query = ("ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-per-directory=.gitignore")
-    if checkout:
-        found = git(folder, *query, "--", below, env={"GIT_INDEX_FILE": f"{checkout.git_dir}/no-index"})
+def ignore_rules(folder: str, paths: list[str], *, in_repository: bool) -> dict[str, tuple[str, bool]]:
+    """For each path that a rule matches, tracked or not: that rule, and whether it is a personal one."""
+    query = ("check-ignore", "-z", "--stdin", "--no-index", "--verbose")
+    given = as_stdin(f"./{path}" for path in paths)  # or a leading colon would be pathspec magic
+    if in_repository:
+        items = fields(git(folder, *query, stdin=given, ok=(0, 1), env={"GIT_FLUSH": "0"}))
     else:
         import tempfile
 
         with tempfile.TemporaryDirectory() as scratch:
             git(scratch, "init", "--quiet", "--bare", "--template=")
-            found = git(folder, f"--git-dir={scratch}", "--work-tree=.", *query, "--", below)
-    return [path.rstrip("/") for path in fields(found)]
-
-
-def ignore_rules(folder: str, paths: list[str]) -> dict[str, str]:
-    """For each path that Git would not add, the rule that says so."""
-    query = ("check-ignore", "-z", "--stdin", "--no-index", "--verbose")
-    # 128: a path lies beyond a symlink, which the build reports in its own words.
-    items = fields(git(folder, *query, stdin=as_stdin(paths), ok=(0, 1, 128)))
+            options = (f"--git-dir={scratch}", "--work-tree=.", "-c", f"core.excludesFile={os.devnull}")
+            items = fields(git(folder, *options, *query, stdin=given, ok=(0, 1)))
     rows = zip(items[::4], items[1::4], items[2::4], items[3::4], strict=True)
-    return {path: f'"{pattern}" at {file}:{line}' for file, line, pattern, path in rows if pattern[0] != "!"}
-
-
-def stored_with_lf(checkout: Checkout, folder: str, paths: list[str]) -> list[str]:
-    """Which of these files, all with CRLF line ends, Git would store with LF."""
-    items = fields(git(folder, "check-attr", "-z", "--stdin", "text", "eol", stdin=as_stdin(paths)))
-    certain, guessed = [], []
-    for path, text, eol in zip(items[::6], items[2::6], items[5::6], strict=True):
-        if text == "set" or (text == "unspecified" and eol in ("lf", "crlf")):
-            certain.append(path)
-        elif text == "auto" or (text == "unspecified" and checkout.autocrlf):
-            guessed.append(path)
-    if not guessed:
-        return certain
-    # When Git has to guess, it leaves alone binary files and those that it already stores with CRLF.
-    tops = sorted({path.partition("/")[0] for path in guessed})
-    query = ("--literal-pathspecs", "ls-files", "-z", "--eol", "--cached", "--others", "--", *tops)
-    rows = (
-        row.partition("\t")
-        for row in fields(git(folder, *query, env={"GIT_INDEX_FILE": checkout.index_file}))
-    )
-    kept = {path for ends, _, path in rows if ends.startswith(("i/crlf", "i/mixed")) or "w/-text" in ends}
-    return certain + [path for path in guessed if path not in kept]
+    return {
+        path[2:]: (f'"{pattern}" at {file}:{line}', os.path.isabs(file) or not file.endswith(".gitignore"))
+        for file, line, pattern, path in rows
+        if pattern[0] != "!"
+    }
 
 
 def last_commit_touching(folder: str, path: str) -> list[str]:
     return git(folder, "rev-list", "-1", "HEAD", "--", path, ok=(0, 128)).decode().split()
 
 
-def _user_folder() -> str:
-    return f"{os.environ.get('XDG_CONFIG_HOME') or os.path.expanduser('~/.config')}/git"
+def hooks_folder(checkout: Checkout) -> str:
+    answer = os.fsdecode(git(checkout.top, "rev-parse", "--git-path", "hooks")).rstrip("\n")
+    return os.path.realpath(os.path.join(checkout.top, answer))

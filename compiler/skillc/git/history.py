@@ -1,27 +1,20 @@
 """Questions about commits, and about how the working tree stands against them."""
 
-import os
-import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import NamedTuple
 
-import pygit2
-
 from skillc.base.errors import UsageError
 from skillc.base.paths import ancestors
-from skillc.git.checkout import Checkout
-from skillc.git.command import as_stdin, fields, git
-from skillc.git.objects import SUBMODULE, Entry, Repository
+from skillc.git.checkout import SUBMODULE, Checkout
+from skillc.git.command import as_stdin, fields, git, scratch_index
+from skillc.git.objects import Entry, Repository
 
 _SHALLOW = (
     "this clone is shallow, and lacks the commit to compare with; run `git fetch --unshallow` "
     "(with actions/checkout, set `fetch-depth: 0`)"
 )
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master")
-_PATHS_FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
-_PLAIN = ("-c", f"core.hooksPath={os.devnull}", "--literal-pathspecs")
 _MOST_PATHSPECS = 200  # past this, a command line may be too long, and matching is slow
 
 
@@ -33,33 +26,21 @@ class Commit(NamedTuple):
 
 
 class History(Repository):
-    """Two commits share nearly all their folders, so each is listed once."""
-
-    def __init__(self, git_dir: str) -> None:
-        super().__init__(git_dir)
-        self._listed: dict[str, dict[str, Entry]] = {}
-
-    def entries(self, tree_id: str) -> dict[str, Entry]:
-        if tree_id not in self._listed:
-            self._listed[tree_id] = super().entries(tree_id)
-        return self._listed[tree_id]
-
     def first_parent(self, commit: str) -> str | None:
         """None for a root commit. The edge of a shallow clone only looks like one."""
-        header = self.blob(commit).partition(b"\n\n")[0].split(b"\n")
-        parent = next((line[7:].decode() for line in header if line.startswith(b"parent ")), None)
+        parent = next(iter(self.parents(commit)), None)
         if parent and not self.find_commit(parent):
             raise UsageError(_SHALLOW)
         return parent
 
     def merge_base(self, one: str, other: str) -> str:
-        if found := self.raw.merge_base(one, other):
-            return str(found)
-        raise UsageError(_SHALLOW if self.raw.is_shallow else f"{one[:12]} and {other[:12]} share no history")
+        if found := self.git("merge-base", one, other, ok=(0, 1)).decode().strip():
+            return found
+        raise UsageError(_SHALLOW if self.is_shallow else f"{one[:12]} and {other[:12]} share no history")
 
     def fork_point(self, commit: str) -> str | None:
         """Where a commit left the remote's default branch; None if it is on that branch."""
-        if self.raw.is_shallow:
+        if self.is_shallow:
             raise UsageError(_SHALLOW)
         default = next(filter(None, map(self.find_commit, _DEFAULT_BRANCHES)), None)
         found = default and self.merge_base(default, commit)
@@ -109,7 +90,7 @@ def uncommitted(checkout: Checkout, folder: str, paths: list[str]) -> dict[str, 
 
 def tree_with(folder: str, commit: str | None, paths: list[str]) -> str:
     """The id of a commit's tree with these files and folders as they are on disk."""
-    with _scratch_index(folder, commit) as run:
+    with scratch_index(partial(git, folder), commit) as (run, _):
         listed = run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *_few(paths))
         wanted = set(paths)
         files = [path for path in fields(listed) if not wanted.isdisjoint((path, *ancestors(path)))]
@@ -117,28 +98,18 @@ def tree_with(folder: str, commit: str | None, paths: list[str]) -> str:
         return run("write-tree").decode().strip()
 
 
-def tree_replacing(top: str, commit: str | None, entries: Mapping[str, Entry | None]) -> str:
+def tree_replacing(top: str, commit: str, entries: Mapping[str, Entry | None]) -> str:
     """The id of a commit's tree with these entries, by path from the repository's top, set or removed."""
-    with _scratch_index(top, commit) as run:
-        rows = [f"{e.mode:o} {e.id}\t{p}" if e else f"0 {'0' * 40}\t{p}" for p, e in entries.items()]
+    with scratch_index(partial(git, top), commit) as (run, _):
+        nothing = "0" * len(commit)
+        rows = [f"{e.mode:o} {e.id}\t{p}" if e else f"0 {nothing}\t{p}" for p, e in entries.items()]
         run("update-index", "--add", "--replace", "-z", "--index-info", stdin=as_stdin(sorted(rows)))
         return run("write-tree").decode().strip()
 
 
-@contextmanager
-def _scratch_index(folder: str, commit: str | None) -> Iterator[Callable[..., bytes]]:
-    """Runs git on an index of its own, so that what the user has staged is left alone."""
-    with tempfile.TemporaryDirectory() as scratch:
-        env = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
-        run = partial(git, folder, *_PLAIN, "-c", "core.splitIndex=false", env=env)
-        run("read-tree", commit or "--empty")
-        yield run
-
-
-def restore(folder: str, source: str, paths: list[str]) -> None:
-    """Write these files as a commit or tree has them, with this checkout's line ends. Nothing is staged."""
-    if paths:
-        git(folder, *_PLAIN, "restore", f"--source={source}", *_PATHS_FROM_STDIN, stdin=as_stdin(paths))
+def as_checked_out(folder: str, blob_id: str, path: str) -> bytes:
+    """A blob as this checkout would write it at a path from its top: filtered, and with its line ends."""
+    return git(folder, "cat-file", "--filters", f"--path={path}", blob_id)
 
 
 def _few(paths: list[str]) -> list[str]:
@@ -149,6 +120,8 @@ def changed_lines(
     repository: Repository, old: Entry | None, new: Entry | None
 ) -> list[tuple[list[str], list[str]]]:
     """The lines that each hunk removes and adds. A binary file or submodule has none."""
+    import pygit2
+
     was, now = (repository.blob(e.id) if e and e.mode != SUBMODULE else b"" for e in (old, new))
     hunks = pygit2.Patch.create_from(was, now, context_lines=0).hunks
 

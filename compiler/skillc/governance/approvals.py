@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from skillc.base.errors import Refusal
 from skillc.base.stamps import now
-from skillc.base.state import write_atomically
+from skillc.engine.transaction import write_source
 from skillc.formats.editing import REMOVE, edit_yaml
 from skillc.formats.yaml import Keys
 from skillc.governance import rules
@@ -15,7 +15,7 @@ from skillc.governance.change import Change
 from skillc.governance.check import judge_proposal, policy_for
 from skillc.governance.claims import approval_problems
 from skillc.governance.demands import PROMOTION, Demand, needed
-from skillc.governance.ledger import Filed, Ledger, new_record, place_on_disk, proposal_digest
+from skillc.governance.ledger import Filed, Ledger, new_record, proposal_digest
 from skillc.governance.locate import find_current, not_found
 from skillc.governance.policy import Policy, Signer, same_name
 from skillc.governance.spans import Revisions
@@ -85,11 +85,10 @@ def approve(
 
 def _append(work: WorkTree, proposal: Filed, approvals: list[Record]) -> None:
     """Every other byte of the file stays."""
-    content, earlier = b"".join(work.chunks(work.file(proposal.path))), proposal.data.get("approvals")
+    content, earlier = work.raw(work.file(proposal.path)), proposal.data.get("approvals")
     if earlier == []:  # or the new ones would go on one line, inside its brackets
         content = edit_yaml(content, {("approvals",): REMOVE}, proposal.path)
     edits: dict[Keys, Any] = {("approvals",): approvals}
     if earlier:
         edits = {("approvals", number): one for number, one in enumerate(approvals, len(earlier))}
-    write_atomically(place_on_disk(work, proposal.path), edit_yaml(content, edits, proposal.path))
-    work.refresh()
+    write_source(work, proposal.path, edit_yaml(content, edits, proposal.path), "proposal approve")

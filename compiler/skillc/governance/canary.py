@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from skillc.base.errors import Refusal
-from skillc.base.paths import CONFIG, PACKS, SOURCE, is_junk, is_within
+from skillc.base.paths import CONFIG, PACKS, SOURCE, is_public, is_within
 from skillc.formats.yaml import dump_yaml
-from skillc.git.objects import EXECUTABLE, LINK, SUBMODULE
+from skillc.git.checkout import EXECUTABLE, LINK, SUBMODULE
 from skillc.governance import rules
 from skillc.governance.change import Change
 from skillc.governance.ledger import Filed
@@ -28,8 +28,7 @@ def canary_files(change: Change, proposal: Filed, targets: Collection[str]) -> d
     sources = [
         file
         for file in change.files
-        if any(is_within(file.path, place) for place in inputs)
-        and not any(map(is_junk, file.path.split("/")))
+        if any(is_within(file.path, place) for place in inputs) and is_public(file.path)
     ]
     if not sources:
         raise Refusal(
@@ -41,6 +40,9 @@ def canary_files(change: Change, proposal: Filed, targets: Collection[str]) -> d
             raise Refusal(
                 rules.CANARY.at(path, "a canary cannot hold back a symlink", fix="Promote it in full.")
             )
+        if old and tree.encrypted([path]):
+            message = "a canary would keep this file outside its Git filter"
+            raise Refusal(rules.CANARY.at(path, message, fix="Promote it in full."))
         if old:
             files[path + SUFFIX] = File.of(tree.read(path), executable=old.mode == EXECUTABLE)
     record = {

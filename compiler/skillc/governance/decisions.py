@@ -106,9 +106,7 @@ class Decider:
             fix = "If it never landed, use `proposal reject`. In a shallow clone, `git fetch --unshallow`."
             raise Refusal(rules.DECISION.at(self.proposal.path, message, fix=fix))
         change = Change(span)
-        restoration = Restoration(
-            self.revisions, self.ledger, span.base, undoing(span, self.proposal), self.canary
-        )
+        restoration = Restoration(self.revisions, self.ledger, undoing(span, self.proposal), self.canary)
         decision = self._record(ROLLED_BACK, span, {"evaluation": restoration.evaluation()}, change)
         if not self.dry_run:
             rebuild_with(self.work, self.canary, {}, restoration)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic, errors
-from skillc.base.paths import BUILD, CONFIG, EVALS, KNOWLEDGE, PACKS, SOURCE, is_junk, is_within
+from skillc.base.paths import BUILD, CONFIG, EVALS, KNOWLEDGE, PACKS, SOURCE, is_public, is_within
 from skillc.base.text import count
 from skillc.engine.report import CHANGED, EXTRA, MISSING, MODE_CHANGED, STALE
 from skillc.git.history import uncommitted
@@ -110,7 +110,7 @@ def work_tree_drift(revisions: Revisions, change: Change) -> Iterator[Diagnostic
     others = [path for path in change.paths if not any(is_within(path, place) for place in watched)]
     for path, status in uncommitted(revisions.checkout, revisions.work.root, watched + others).items():
         is_input = any(is_within(path, place) for place in _INPUTS)
-        if (change.span.head is None and status[1] == " ") or any(map(is_junk, path.split("/"))):
+        if (change.span.head is None and status[1] == " ") or not is_public(path):
             continue
         if is_record(path):
             yield rules.RECORD_UNCOMMITTED.at(

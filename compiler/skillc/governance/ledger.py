@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,8 +9,8 @@ from skillc.base.diagnostics import Diagnostic, Rule
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import KNOWLEDGE, is_within, parent
 from skillc.base.stamps import canonical
-from skillc.base.state import write_atomically
 from skillc.base.text import did_you_mean
+from skillc.engine.transaction import write_source
 from skillc.formats.schema import load_record
 from skillc.formats.yaml import Keys, dump_yaml
 from skillc.source.model import Record
@@ -127,18 +126,7 @@ def new_record(kind: str, its_id: str, fields: Record) -> Filed:
     return Filed(its_id, path, load_record(dump_yaml(data).encode(errors="replace"), kind, path))
 
 
-def place_on_disk(work: WorkTree, path: str) -> str:
-    """The absolute path at which to write a file of the library, with its folder made."""
-    real = work.resolve(path)
-    if real is None:
-        raise UsageError(f"{path} leads out of the library")
-    os.makedirs(os.path.join(work.root, parent(real)), exist_ok=True)
-    return os.path.join(work.root, real)
-
-
 def write_record(work: WorkTree, record: Filed, *, replace: bool = False) -> None:
-    place = place_on_disk(work, record.path)
-    if not replace and os.path.lexists(place):
+    if not replace and work.kind(record.path):
         raise UsageError(f"{record.path} already exists")
-    write_atomically(place, dump_yaml(record.data).encode())
-    work.refresh()
+    write_source(work, record.path, dump_yaml(record.data), "proposal")

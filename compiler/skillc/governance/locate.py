@@ -47,7 +47,7 @@ def find_current(revisions: Revisions, proposal: Filed, base: str | None = None)
         starts.insert(0, (revisions.head, revisions.tree(revisions.head)))
         staged = StoredTree.staged(revisions.work)
         yield from (Span(start, None, before, staged) for start, before in starts)
-        on_disk = revisions.on_disk(_paths(proposal))[1]
+        on_disk = revisions.on_disk(_paths(proposal))
         yield from (Span(start, None, before, on_disk) for start, before in starts)
 
     return _first(revisions, proposal, spans())
@@ -55,7 +55,7 @@ def find_current(revisions: Revisions, proposal: Filed, base: str | None = None)
 
 def not_found(revisions: Revisions, proposal: Filed) -> Refusal:
     message = "its files no longer change as it says: the change was altered or dropped"
-    if revisions.git.raw.is_shallow:
+    if revisions.git.is_shallow:
         fix = "This clone is shallow, and may lack the change; run `git fetch --unshallow`."
         return Refusal(rules.PROPOSAL_STALE.at(proposal.path, message, fix=fix))
     return Refusal(rules.PROPOSAL_STALE.at(proposal.path, message))
@@ -68,8 +68,8 @@ def _commits(revisions: Revisions, proposal: Filed, tip: str | None) -> list[str
 
 def _starts(revisions: Revisions, commits: list[str]) -> list[tuple[str | None, StoredTree]]:
     parents = [next(iter(revisions.git.parents(commit)), None) for commit in commits]
-    if revisions.git.raw.is_shallow:
-        parents = [parent for parent in parents if parent]  # the edge of the clone is not a start
+    if revisions.git.is_shallow:
+        parents = [one for one in parents if one and revisions.git.find_commit(one)]  # its edge is no start
     return [(parent, revisions.tree(parent)) for parent in parents]
 
 

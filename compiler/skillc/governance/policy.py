@@ -10,6 +10,7 @@ from typing import NamedTuple
 from skillc.base.diagnostics import Rule
 from skillc.base.errors import Refusal
 from skillc.base.stamps import canonical
+from skillc.base.words import words
 from skillc.git import signing
 from skillc.governance import rules
 from skillc.source.model import Record, Settings
@@ -68,7 +69,7 @@ def _words(name: str) -> list[str]:
     plain = "".join(
         c for c in unicodedata.normalize("NFKD", name) if unicodedata.category(c) not in ("Mn", "Cf")
     )
-    return re.findall(r"[^\W_]+", (re.sub(r"<.*?>|\(.*?\)", "", plain).strip() or plain).casefold())
+    return words(re.sub(r"<.*?>|\(.*?\)", "", plain).strip() or plain)
 
 
 def same_name(one: str, other: str) -> bool:

@@ -65,7 +65,7 @@ def draft_proposal(
         raise UsageError(f"a proposal needs an observation, and an id of at most {_LONGEST_ID} characters")
     revisions, ledger = Revisions(work), Ledger(work)
     if paths:
-        change = Change(revisions.between(revisions.head, None, revisions.on_disk(list(paths))[1]))
+        change = Change(revisions.between(revisions.head, None, revisions.on_disk(list(paths))))
     else:
         change = pending_change(revisions, base)
     if not change.files:

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import os
-import shutil
-from contextlib import suppress
 
 from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal
 from skillc.base.paths import ancestors, join
-from skillc.base.state import write_atomically
 from skillc.engine.build import build
+from skillc.engine.pending import Pending
+from skillc.engine.transaction import commit
 from skillc.git import history
+from skillc.git.checkout import EXECUTABLE, LINK, SUBMODULE
 from skillc.governance import rules
 from skillc.governance.change import Change
 from skillc.governance.demands import dependents
 from skillc.governance.grading import Grading
-from skillc.governance.ledger import Ledger, place_on_disk
+from skillc.governance.ledger import Ledger
 from skillc.governance.spans import FileChange, Revisions, file_entry
 from skillc.source.canary import read_canaries
 from skillc.source.model import Record
@@ -27,14 +27,12 @@ from skillc.trees.work import WorkTree
 
 
 class Restoration:
-    """Files to put back as `source` has them. Raises `Refusal` if that would lose or break later work."""
+    """Files to put back as they were. Raises `Refusal` if that would lose or break later work."""
 
-    def __init__(
-        self, revisions: Revisions, ledger: Ledger, source: str, files: list[FileChange], canary: str
-    ) -> None:
-        self.work, self.source, self.files = revisions.work, source, files
+    def __init__(self, revisions: Revisions, ledger: Ledger, files: list[FileChange], canary: str) -> None:
+        self.work, self.files = revisions.work, files
         self.paths = [file.path for file in files]
-        self.disk_id, self.disk = revisions.on_disk(self.paths)
+        self.revisions, self.disk = revisions, revisions.on_disk(self.paths)
         trees = {
             "was changed by a later commit": revisions.tree(revisions.head),
             "has a staged edit": StoredTree.staged(self.work),
@@ -55,7 +53,7 @@ class Restoration:
             raise Refusal(*problems)
         restored = dict.fromkeys(path for path, _ in self.disk.walk(canary)) | {f.path: f.new for f in files}
         entries = {join(revisions.prefix, path): entry for path, entry in restored.items()}
-        tree_id = history.tree_replacing(revisions.checkout.top, revisions.head, entries)
+        tree_id = history.tree_replacing(revisions.checkout.top, revisions.git.commit("HEAD"), entries)
         self.change = Change(revisions.between(revisions.head, None, revisions.tree(tree_id)))
         self.grading = Grading(self.change)
         broken = [*self.change.errors, *dependents(self.change, self.grading, ledger)]
@@ -69,6 +67,13 @@ class Restoration:
 
     def _in_the_way(self, file: FileChange) -> str:
         """What Git does not list: an ignored file, or something else at a path that is to come back."""
+        if (
+            any(entry and entry.mode == SUBMODULE for entry in file[1:])
+            and file_entry(self.disk, file.path) != file.new
+        ):
+            return (
+                f"is a submodule; first {f'check out {file.new.id[:12]} in it' if file.new else 'remove it'}"
+            )
         if file.new is None or file_entry(self.disk, file.path):
             return ""
         there = [path for path, _ in self.work.walk(file.path)]
@@ -88,56 +93,34 @@ class Restoration:
             "routing": measurement.records() if measurement else [],
         }
 
-    def apply(self) -> None:
-        self._put(self.source, [file.path for file in self.files if file.new])
-
-    def undo(self) -> None:
-        self._put(self.disk_id, [path for path in self.paths if file_entry(self.disk, path)])
-
-    def _put(self, source: str, present: list[str]) -> None:
-        self.work.refresh()
-        for path in {*self.paths}.difference(present):
-            if self.work.kind(path) not in (None, FOLDER):
-                os.unlink(os.path.join(self.work.root, path))
-                _prune(self.work, ancestors(path))
-        history.restore(self.work.root, source, present)
+    def stage(self, pending: Pending) -> None:
+        due = [file for file in self.files if file_entry(self.disk, file.path) != file.new]
+        for path, _, new in sorted(due, key=lambda file: file.new is not None):
+            if new is None or new.mode == LINK or pending.kind(path) != FILE:
+                pending.remove(path)
+            if new and new.mode == LINK:
+                pending.relink(path, os.fsdecode(self.revisions.git.blob(new.id)))
+            elif new:
+                top, prefix = self.revisions.checkout.top, self.revisions.prefix
+                content = history.as_checked_out(top, new.id, join(prefix, path))
+                pending.copy(path, self.work, File.of(content, path, new.mode == EXECUTABLE))
 
 
 def rebuild_with(
     work: WorkTree, folder: str, files: dict[str, File], sources: Restoration | None = None
 ) -> None:
     """Make a canary's folder hold these files, restore any sources, and build."""
-    found = work.files(path for path, kind in work.walk(folder) if kind == FILE)
-    earlier = {
-        path[len(folder) + 1 :]: File.of(b"".join(work.chunks(file)), executable=file.executable)
-        for path, file in found.items()
-    }
-    try:
-        _fill(work, folder, files)
-        if sources:
-            sources.apply()
+    pending = Pending(work)
+    for path, file in files.items():
+        pending.copy(f"{folder}/{path}", work, file)
+    for path, _ in work.walk(folder):
+        if path not in pending.written:
+            pending.remove(path)
+    if sources:
+        sources.stage(pending)
+
+    def rebuild() -> None:
         if problems := errors(build(work).diagnostics):
             raise Refusal(*problems)
-    except BaseException:
-        _fill(work, folder, earlier)
-        if sources:
-            sources.undo()
-        raise
 
-
-def _fill(work: WorkTree, folder: str, files: dict[str, File]) -> None:
-    work.refresh()
-    if work.kind(folder) == FOLDER:
-        shutil.rmtree(os.path.join(work.root, folder))
-        _prune(work, ancestors(folder)[:1])
-        work.refresh()
-    for path, file in files.items():
-        place = place_on_disk(work, f"{folder}/{path}")
-        write_atomically(place, file.content or b"")
-        os.chmod(place, 0o755 if file.executable else 0o644)
-
-
-def _prune(work: WorkTree, folders: list[str]) -> None:
-    with suppress(OSError):
-        for folder in folders:
-            os.rmdir(os.path.join(work.root, folder))
+    commit(pending, "proposal", rebuild)

@@ -14,8 +14,9 @@ from skillc.governance import rules
 from skillc.governance.change import Change
 from skillc.governance.ledger import Filed, Ledger, new_record, write_record
 from skillc.governance.policy import Policy, is_generator
-from skillc.governance.skills import inputs_of, skill_digest
+from skillc.governance.skills import inputs_of
 from skillc.source.authority import authority_of, widenings
+from skillc.source.identity import skill_digest
 from skillc.source.model import Library, Skill
 from skillc.trees.work import WorkTree
 
@@ -68,9 +69,7 @@ def scaffold(
     }
     authority = authority_of(library, skill)
     evidence["selection"].append(f"invocation: {authority['invocation']}")
-    evidence["execution"] += (
-        f"authority: {one.message.removeprefix('new ')}" for one in widenings(None, authority)
-    )
+    evidence["execution"] += (f"authority: {one.message}" for one in widenings(None, authority))
     stages = [
         {
             "stage": stage,

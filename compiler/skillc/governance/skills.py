@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from skillc.base.paths import CONFIG, CONTRACT, ENTRY, TAXONOMY, is_within
-from skillc.base.stamps import canonical
+from skillc.base.paths import CONFIG, ENTRY, TAXONOMY, ancestors, is_within
 from skillc.base.versions import version_order
+from skillc.base.words import words
 from skillc.source.authority import Widening, authority_of, widenings
+from skillc.source.identity import changed_paths
 from skillc.source.model import Library, Skill
 from skillc.source.settings import DEFAULT_PATHS
-from skillc.trees.tree import digest_of
 
 _LEAST_LIKENESS = 0.5  # as for Git's own renames
 _MOST_COMPARISONS = 20_000  # past this, only a skill whose text is unchanged counts as renamed
@@ -45,9 +43,7 @@ class SkillChange(NamedTuple):
 
     @property
     def files(self) -> list[str]:
-        """The paths in the skill whose content or mode differs in some target, and its contract."""
-        old, new = (set(_rows(skill)) if skill else set() for skill in (self.before, self.after))
-        return sorted({path for _, path, _ in old ^ new})
+        return changed_paths(self.before, self.after)
 
     @property
     def unbumped(self) -> bool:
@@ -56,19 +52,6 @@ class SkillChange(NamedTuple):
         return bool(was and self.after and self.files) and version_order(now or "") <= version_order(
             was or ""
         )
-
-
-def skill_digest(skill: Skill) -> str:
-    """Of everything that any target is built from: its files, shared ones too, and its contract."""
-    return digest_of(canonical(sorted(_rows(skill))))
-
-
-def _rows(skill: Skill) -> Iterator[tuple[str, str, str]]:
-    for target in DEFAULT_PATHS:
-        for path, file in skill.content_for(target).files.items():
-            yield target, path, f"{file.mode} {file.digest}"
-    if skill.contract:
-        yield "", CONTRACT, digest_of(canonical(skill.contract))
 
 
 def compare_skills(before: Library, after: Library, changed: set[str]) -> list[SkillChange]:
@@ -106,6 +89,7 @@ def _causes(before: Skill | None, after: Skill | None, changed: set[str]) -> lis
     inputs = {path for skill in (before, after) if skill for path in inputs_of(skill)}
     # What a template makes of the settings can change with none of its own files.
     settings = {CONFIG} if any(path.endswith(".j2") for path in inputs) else set()
+    inputs.update(*map(ancestors, inputs))  # a submodule changes as a whole
     return sorted((inputs | settings) & changed or {CONFIG, TAXONOMY} & changed)
 
 
@@ -149,4 +133,6 @@ def _phrases(library: Library, skill: Skill) -> frozenset[tuple[str, str]]:
     """The pairs of adjacent words in its description and body, less its name."""
     body = library.body(skill) if ENTRY in skill.content.files else ""
     text = f"{skill.description} {body}".casefold().replace(skill.name, " ")
-    return frozenset(pairwise(["", *re.findall(r"[a-z0-9]+|[^\W_]", text), ""]))
+    return frozenset(
+        pairwise(["", *(one for word in words(text) for one in ([word] if word.isascii() else word)), ""])
+    )

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from skillc.base.errors import UsageError
 from skillc.base.paths import SOURCE, join
 from skillc.git import history
-from skillc.git.objects import FOLDER, Entry
+from skillc.git.checkout import FOLDER
+from skillc.git.objects import INDEX, Entry
 from skillc.trees.stored import StoredTree, require_checkout
 from skillc.trees.tree import digest_of
 from skillc.trees.work import WorkTree
@@ -79,18 +80,16 @@ class Revisions:
 
     def __init__(self, work: WorkTree) -> None:
         self.work, self.checkout = work, require_checkout(work)
-        self.git = history.History(self.checkout.git_dir)
+        self.git = history.History(self.checkout.top, self.checkout)
         self.prefix = work.root[len(self.checkout.top) + 1 :].replace(os.sep, "/")
         self.head = self.git.find_commit("HEAD")
 
     def tree(self, revision: str | None, prefix: str | None = None) -> StoredTree:
-        folder = revision and self.git.folder_at(revision, self.prefix if prefix is None else prefix)
-        return StoredTree(self.git, folder, self.work.memo)
+        return StoredTree(self.git, revision, self.prefix if prefix is None else prefix, self.work.memo)
 
-    def on_disk(self, paths: list[str]) -> tuple[str, StoredTree]:
-        """HEAD with these paths as the working tree has them: the repository's tree id, and the library."""
-        tree_id = history.tree_with(self.work.root, self.head, paths)
-        return tree_id, self.tree(tree_id)
+    def on_disk(self, paths: list[str]) -> StoredTree:
+        """HEAD with these paths as the working tree has them."""
+        return self.tree(history.tree_with(self.work.root, self.head, paths))
 
     def between(self, base: str | None, head: str | None, after: StoredTree | None = None) -> Span:
         """With no `head`, `after` is the uncommitted tree."""
@@ -116,7 +115,7 @@ class Revisions:
 
     def staged(self, base: str | None = None) -> Span:
         start = self._start(base, self.head) if base and self.head else self.head
-        return self.between(start, None, StoredTree.staged(self.work))
+        return self.between(start, None, self.tree(INDEX))
 
     def named(self, written: str) -> Span:
         """`BASE..HEAD`, `BASE...HEAD` or `BASE`, as a pull request shows it: from the merge base."""

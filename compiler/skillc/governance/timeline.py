@@ -9,6 +9,7 @@ from skillc.base.errors import UsageError
 from skillc.base.paths import SOURCE, ancestors, basename, is_skill_name, parent
 from skillc.base.text import did_you_mean
 from skillc.git import history
+from skillc.git.checkout import head_commit
 from skillc.governance.ledger import Filed, Ledger, is_historical, state_after
 from skillc.governance.skills import inputs_of
 from skillc.source.loader import load
@@ -33,7 +34,7 @@ def timeline(work: WorkTree, name: str | None) -> tuple[list[Event], Ledger]:
     if name is not None:
         library = load(work)
         names, paths = {name}, set[str]()
-        in_git = work.checkout and history.History(work.checkout.git_dir).find_commit("HEAD")
+        in_git = work.checkout and head_commit(work.root)
         if skill := library.skills.get(name):
             paths = inputs_of(skill)
             earlier = history.earlier_paths(work.root, skill.entry) if in_git else []

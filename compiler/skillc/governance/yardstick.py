@@ -12,14 +12,13 @@ from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
 from skillc.base.paths import EVALS
 from skillc.evaluation.datasets import GATES, Dataset, load_datasets, load_gates, read_optional
-from skillc.formats.schema import load_schema
+from skillc.evaluation.thresholds import EFFECT_GATES, thresholds_of
 from skillc.source.model import Record
 from skillc.trees.tree import FOLDER, Tree
 
 T = TypeVar("T")
 
 BASELINES = f"{EVALS}/baselines"
-EFFECT_GATES = f"{EVALS}/effect-gates.yaml"
 GATE_FILES = (GATES, EFFECT_GATES)
 
 _EXPECTING = ("expectedAtoms", "expectedSpecial")
@@ -46,13 +45,11 @@ class Yardstick:
     @cached_property
     def thresholds(self) -> dict[str, float]:
         """Every limit in force, stated or by default, under names such as `minimum.atomHit1`."""
-        gates, defined = self.gates or {}, load_schema("gates-release")["$defs"]
-        found = {"maximumProtectedRegression": gates.get("maximumProtectedRegression", 0)}
+        found = thresholds_of(self.gates or {}, self.effect_gates or {})
         for section in ("minimum", "effect", "release"):
-            known = defined.get(section, {}).get("properties", {})
-            values = {key: one["default"] for key, one in known.items() if "default" in one}
-            values |= (self.effect_gates or {} if section == "effect" else {}) | gates.get(section, {})
-            found |= {f"{section}.{key}": value for key, value in values.items() if key != "schemaVersion"}
+            found |= {
+                f"{section}.{key}": value for key, value in found.pop(section).items() if value is not None
+            }
         return found
 
     def digests(self, places: Iterable[str]) -> dict[str, str]:

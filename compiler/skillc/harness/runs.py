@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import STATE
+from skillc.base.stamps import canonical
 from skillc.base.state import locked, state_folder, write_atomically
 from skillc.base.text import did_you_mean
 from skillc.harness.trace import Trace, read_record, read_trace
@@ -25,7 +26,7 @@ RUNS = f"{STATE}/runs"
 
 
 def digest_of_data(data: Any) -> str:
-    return digest_of(json.dumps(data, sort_keys=True).encode())
+    return digest_of(canonical(data, spaced=True))
 
 
 class Contents(NamedTuple):

@@ -10,13 +10,15 @@ from collections.abc import Callable, Iterable
 
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic, thaw
-from skillc.base.errors import Refusal
-from skillc.base.state import write_atomically
+from skillc.base.errors import Refusal, UsageError
+from skillc.engine.transaction import write_source
+from skillc.engine.workspace import find_root
 from skillc.formats.text import check_size
 from skillc.lint.suppression import can_hide
 from skillc.source.records import record_reader
 from skillc.trees.memo import Memo
 from skillc.trees.tree import digest_of
+from skillc.trees.work import WorkTree
 
 _NOT_YAML = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"  # JSON allows these bare, and our reader does not
 
@@ -76,4 +78,7 @@ def write_baseline(file: str, accepted: Accepted) -> None:
     lines = ",".join(f"\n    {json.dumps(row, ensure_ascii=False)}" for row in rows)
     text = f'{{\n  "baselineVersion": 1,\n  "findings": [{lines}\n  ]\n}}\n'
     text = re.sub(_NOT_YAML, lambda odd: f"\\u{ord(odd[0]):04x}", text)
-    write_atomically(file, text.encode(errors="replace"))
+    if not os.path.isdir(root := find_root(file) or os.path.dirname(file)):
+        raise UsageError(f"there is no folder {root}")
+    path = os.path.relpath(file, root).replace(os.sep, "/")
+    write_source(WorkTree(root), path, text.encode(errors="replace"), "lint --write-baseline")

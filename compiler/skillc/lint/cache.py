@@ -28,7 +28,8 @@ def key_of(*inputs: Any) -> bytes:
 
 def results_of(tree: Tree, short: Jobs, long: Jobs, *, prune: bool) -> list[Any]:
     """A long job gets a process of its own while the short ones are shared out."""
-    known: dict[bytes, Any] = (load_cache(tree.root, _NAME) if isinstance(tree, WorkTree) else None) or {}
+    root = tree.root if isinstance(tree, WorkTree) and tree.snapshot.writable else ""
+    known: dict[bytes, Any] = (root and load_cache(root, _NAME)) or {}
     before = len(known)
     new = [key for key in short if key not in known]
     is_busy = len(new) >= _JOBS_FOR_A_PROCESS
@@ -39,6 +40,6 @@ def results_of(tree: Tree, short: Jobs, long: Jobs, *, prune: bool) -> list[Any]
         known.update({key: result for key, wait in waits.items() if (result := wait()) is not None})
     known.update({key: job() for key, job in long.items() if key not in known})
     used = {key: known[key] for key in (*short, *long)}
-    if len(known) > before and isinstance(tree, WorkTree) and tree.snapshot.writable:
-        save_cache(tree.root, _NAME, used if prune else known)
+    if len(known) > before and root:
+        save_cache(root, _NAME, used if prune else known)
     return list(used.values())

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator, Mapping
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import ENTRY, SIDECAR, ancestors, basename, parent
+from skillc.base.paths import ENTRY, SIDECAR, ancestors, basename, join, parent
+from skillc.base.regex import matches, pattern_set
 from skillc.lint import rules
-from skillc.lint.search import MOST_FINDINGS, Text, matches, pattern_set
+from skillc.lint.search import MOST_FINDINGS, Text
 from skillc.source.model import Skill
 
 _OWN_FOLDER = rb"\$\{?(?:CLAUDE_)?SKILL_DIR\}?/|\{baseDir\}/|<skill[\w-]*>/"
@@ -81,7 +82,7 @@ def check_orphans(skill: Skill, texts: Mapping[str, Text]) -> Iterator[Diagnosti
     left = [path for path in unlinked if not re.search(_CONVENTIONAL, path)]
     for start in range(0, len(left), _NAMES_IN_A_SET):
         for path in _unnamed(left[start : start + _NAMES_IN_A_SET], texts):
-            yield rules.ORPHAN.at(f"{skill.folder}/{path}", f'nothing leads from {ENTRY} to "{path}"')
+            yield rules.ORPHAN.at(join(skill.folder, path), f'nothing leads from {ENTRY} to "{path}"')
 
 
 def _unnamed(paths: list[str], texts: Mapping[str, Text]) -> list[str]:

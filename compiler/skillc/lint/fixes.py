@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.errors import Refusal, TreeChanged
+from skillc.base.errors import Refusal
 from skillc.base.paths import ENTRY, is_skill_name
-from skillc.base.state import write_atomically
 from skillc.base.text import for_yaml
+from skillc.engine.pending import Pending
+from skillc.engine.transaction import commit
 from skillc.formats.editing import edit_frontmatter
 from skillc.formats.frontmatter import read_frontmatter, split, with_frontmatter
 from skillc.formats.yaml import parse_yaml
@@ -19,6 +20,7 @@ from skillc.lint import rules
 from skillc.lint.comments import COMMENT
 from skillc.lint.hidden import without_hidden
 from skillc.lint.spec import not_text
+from skillc.trees.work import WorkTree
 
 
 def _hidden(content: bytes, path: str, found: list[Diagnostic]) -> bytes:
@@ -28,7 +30,7 @@ def _hidden(content: bytes, path: str, found: list[Diagnostic]) -> bytes:
 def _unused_comments(content: bytes, path: str, found: list[Diagnostic]) -> bytes:
     """Only a comment that has its line to itself, and whose every code is right and has nothing to hide."""
     lines = content.split(b"\n")
-    idle = [one.line for one in found if one.message.endswith(" here")]
+    idle = [one.line for one in found if one.fix == rules.UNUSED_SUPPRESSION.fix]
     for number in sorted(set(idle), reverse=True):
         comment = re.fullmatch(rb"\s*" + COMMENT + rb"(?:(?!-->).)*(?:-->)?\s*", lines[number - 1])
         is_whole = comment and (comment[1] in (b"#", b"//") or comment[0].rstrip().endswith(b"-->"))
@@ -74,32 +76,22 @@ _FIXES: dict[str, Callable[[bytes, str, list[Diagnostic]], bytes]] = {
 FIXABLE = tuple(_FIXES)
 
 
-def fix(diagnostics: Iterable[Diagnostic], *, dry_run: bool) -> dict[str, set[str]]:
+def fix(work: WorkTree, diagnostics: Iterable[Diagnostic], *, dry_run: bool) -> dict[str, set[str]]:
     """Each file that was changed, with the codes that it was changed for. Paths are absolute."""
     by_file: dict[str, list[Diagnostic]] = {}
     for found in diagnostics:
-        if found.code in _FIXES and os.path.isfile(found.path):
+        if os.path.isfile(found.path):
             by_file.setdefault(found.path, []).append(found)
-    return {path: codes for path, found in by_file.items() if (codes := _fix_file(path, found, dry_run))}
-
-
-def _fix_file(path: str, diagnostics: list[Diagnostic], dry_run: bool) -> set[str]:
-    real = os.path.realpath(path)
-    original = content = _read(real)
-    codes: set[str] = set()
-    for repair in dict.fromkeys(_FIXES.values()):
-        if found := [one for one in diagnostics if _FIXES[one.code] is repair]:
-            with suppress(Refusal):  # the finding stays
-                if (new := repair(content, path, found)) != content:
-                    content = new
-                    codes.update(one.code for one in found)
-    if codes and not dry_run:
-        if _read(real) != original:
-            raise TreeChanged(os.path.relpath(path))
-        write_atomically(real, content)
-    return codes
-
-
-def _read(path: str) -> bytes:
-    with open(path, "rb") as stream:
-        return stream.read()
+    work.refresh()
+    pending, fixed = Pending(work), dict[str, set[str]]()
+    for path, problems in by_file.items():
+        inside = os.path.relpath(os.path.realpath(path), work.root).replace(os.sep, "/")
+        for repair in dict.fromkeys(_FIXES.values()):
+            if some := [one for one in problems if _FIXES[one.code] is repair]:
+                with suppress(Refusal):  # the finding stays
+                    if (new := repair(old := pending.bytes_at(inside), path, some)) != old:
+                        pending.write(inside, new)
+                        fixed.setdefault(path, set()).update(one.code for one in some)
+    if not dry_run:
+        commit(pending, "lint --fix")
+    return fixed

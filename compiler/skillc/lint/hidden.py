@@ -6,9 +6,10 @@ import re
 import unicodedata
 
 from skillc.base.diagnostics import Diagnostic
+from skillc.base.regex import Match, matches
 from skillc.base.text import count, shorten
 from skillc.lint import rules
-from skillc.lint.search import Match, Search, Text, matches
+from skillc.lint.search import Search, Text
 
 _UNSEEN = b"|".join(
     (

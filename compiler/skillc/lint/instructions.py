@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 
 from skillc.base.diagnostics import Diagnostic
+from skillc.base.regex import Match
+from skillc.base.secrets import mask
 from skillc.base.text import shorten
 from skillc.lint import rules
-from skillc.lint.search import Match, Search, Text
-from skillc.lint.secrets import redact
+from skillc.lint.search import Search, Text
 
 
 def _phrase(pattern: str) -> bytes:
@@ -96,7 +97,7 @@ def _judge_download(text: Text, match: Match) -> Diagnostic | None:
 
 
 def _shown(match: Match) -> str:
-    return shorten(redact(match[0][:2000].decode(errors="replace")), 100)
+    return shorten(mask(match[0][:2000].decode(errors="replace")), 100)
 
 
 SEARCHES = (

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress as ignoring
 from functools import partial
 from itertools import chain
 
 from skillc.base.diagnostics import Diagnostic, errors, freeze, thaw
-from skillc.base.errors import Refusal
 from skillc.base.paths import (
     CONFIG,
     EVALS,
@@ -20,18 +18,14 @@ from skillc.base.paths import (
     basename,
     is_junk,
     join,
-    parent,
 )
 from skillc.lint import rules
 from skillc.lint.cache import key_of, results_of
 from skillc.lint.comments import Comment
-from skillc.lint.secrets import redact_messages
 from skillc.lint.skill import Checked, check_file, check_skill, source_paths
-from skillc.lint.suppression import Findings, apply_settings, with_default_severity
+from skillc.lint.suppression import Findings, apply_settings
 from skillc.source.model import Library
-from skillc.source.scan import scan
-from skillc.trees.tree import FILE, Tree
-from skillc.trees.work import WorkTree
+from skillc.trees.tree import CREDENTIAL, FILE, Tree
 
 
 def lint_library(
@@ -46,10 +40,12 @@ def lint_library(
     )
     sources = {skill.name: source_paths(skill) for skill in chosen}
     owned = {path for paths in sources.values() for path in paths}
-    others = dict.fromkeys(private_files(library.tree, {parent(path) for path in owned}), False)
+    # No build copies a credential file, but Git would.
+    private = (one.path for one in library.found.left_out if one.reason == CREDENTIAL)
+    others = dict.fromkeys(filter(None, map(library.tree.find, private)), False)
     found = list(library.diagnostics)
     if skills is None:
-        others |= _records(library.tree)
+        others |= _records(library.tree) if library.settings.sources else {}
         others |= {path: "/evals/" not in path for path in _sources_of_no_skill(library, owned, found)}
     jobs = dict(_jobs(library, sources, others))
     described = [
@@ -58,7 +54,7 @@ def lint_library(
     pairs = {key_of(described): partial(_lookalikes, library)} if len(described) > 1 else {}
     checked: list[Checked] = results_of(library.tree, jobs, pairs, prune=skills is None)
     found += _without_borrowed(library, thaw(row for rows, _ in checked for row in rows))
-    ordered = sorted({with_default_severity(one) for one in redact_messages(found)})
+    ordered = sorted(set(found))
     comments = {Comment._make(row) for _, rows in checked for row in rows}
     findings = apply_settings(library, ordered, comments) if suppress else Findings(ordered)
     if skills is None:
@@ -93,56 +89,31 @@ def _jobs(
         yield key, partial(check_file, library.tree, files[path], reaches_agent=reaches_agent)
 
 
-def private_files(tree: Tree, folders: Collection[str]) -> list[str]:
-    """`.env` files beside the sources, unless Git ignores them. No build copies one, but Git would."""
-    paths = [
-        join(folder, name)
-        for folder in sorted(folders)
-        for name, kind in tree.entries(folder).items()
-        if name.startswith(".env") and kind == FILE and is_junk(name)
-    ]
-    ignored = (
-        tree.never_added("private files", paths, map(parent, paths)) if isinstance(tree, WorkTree) else {}
-    )
-    return [path for path in paths if path not in ignored]
-
-
 def _records(tree: Tree) -> dict[str, bool]:
     """The library's other files, each with whether its text reaches an agent."""
     found = {path: path == TAXONOMY for path in (CONFIG, TAXONOMY) if tree.kind(path) == FILE}
     for folder in (PACKS, KNOWLEDGE, EVALS):
-        paths = [
-            path
-            for path, kind in tree.walk(folder)
-            if kind == FILE and not any(map(is_junk, path.split("/")))
-        ]
-        ignored = tree.ignored(folder) if paths and tree.has_ignore_file() else frozenset()
-        found |= {path: folder == PACKS for path in paths if ignored.isdisjoint((path, *ancestors(path)))}
+        paths = [path for path, kind in tree.walk(folder) if kind == FILE and not is_junk(basename(path))]
+        ignored = tree.ignored(paths)
+        found |= {path: folder == PACKS for path in paths if path not in ignored}
     return found
 
 
 def _sources_of_no_skill(library: Library, owned: set[str], found: list[Diagnostic]) -> Iterator[str]:
     """The files of skills that did not load, and shared files that nothing uses, which are reported."""
-    is_broken = bool(errors(library.diagnostics))
-    if not is_broken and library.tree.kind(SHARED) is None:
-        return
-    with ignoring(Refusal):  # the library has it among its diagnostics
-        sources = scan(library.tree)
-        yield from (real for own in sources.skills.values() for real in own.values() if real not in owned)
-        for path, real in sources.shared.items():
-            if real not in owned:
-                yield real
-                if not is_broken and basename(path).lower() != "readme.md":
-                    fix = "Link to it or include it from a skill, or remove it."
-                    found.append(
-                        rules.ORPHAN.at(f"{SHARED}/{path}", "no skill uses this shared file", fix=fix)
-                    )
+    yield from (real for own in library.found.skills.values() for real in own.values() if real not in owned)
+    for path, real in library.found.shared.items():
+        if real not in owned:
+            yield real
+            if not errors(library.diagnostics) and basename(path).lower() != "readme.md":
+                fix = "Link to it or include it from a skill, or remove it."
+                found.append(rules.ORPHAN.at(f"{SHARED}/{path}", "no skill uses this shared file", fix=fix))
 
 
 def _without_borrowed(library: Library, found: list[Diagnostic]) -> list[Diagnostic]:
     """A file that another skill links to is no orphan."""
     borrowed = {
-        f"{library.skills[ref.skill].folder}/{ref.path}"
+        join(library.skills[ref.skill].folder, ref.path)
         for skill in library.skills.values()
         for refs in skill.content.links.values()
         for ref in refs.values()

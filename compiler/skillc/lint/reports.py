@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 from skillc import __version__
 from skillc.base.diagnostics import Diagnostic, Rule
-from skillc.lint.rules import default_severity
 
 
 def sarif(diagnostics: Sequence[Diagnostic], rules: Mapping[str, Rule]) -> dict[str, Any]:
@@ -44,7 +43,7 @@ def sarif(diagnostics: Sequence[Diagnostic], rules: Mapping[str, Rule]) -> dict[
             "id": code,
             "shortDescription": {"text": rules[code].summary},
             "help": {"text": rules[code].fix},
-            "defaultConfiguration": {"level": default_severity(rules[code])},
+            "defaultConfiguration": {"level": rules[code].severity},
         }
         for code in codes
     ]

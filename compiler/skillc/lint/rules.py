@@ -1,6 +1,6 @@
 """What `lint` looks for, beyond the build's own checks."""
 
-from skillc.base.diagnostics import Rule, rule
+from skillc.base.diagnostics import rule
 
 # The specification
 NO_NAME = rule(
@@ -22,6 +22,7 @@ HOST_KEY = rule(
     "W_HOST_KEY",
     "A frontmatter key is one host's extension of the specification. Uploads refuse it. A note by default.",
     "Keep it if you need that host's feature; list it under `lint.extensionKeys` to say so.",
+    note=True,
 )
 COMPATIBILITY = rule(
     "W_COMPATIBILITY",
@@ -32,12 +33,14 @@ FIELD_TYPE = rule(
     "W_FIELD_TYPE",
     "`metadata`, `license` or `allowed-tools` is not text, as the specification has it. A note by default.",
     "Write each value as text, and `allowed-tools` as one text with spaces between the tools.",
+    note=True,
 )
 STRICT_YAML = rule(
     "W_STRICT_YAML",
     "The frontmatter has `[...]`, `{...}` or an alias, which hosts read and `skills-ref` refuses. "
     "A note by default.",
     "Write one item a line, or quote the value if it is text.",
+    note=True,
 )
 
 # Files
@@ -166,10 +169,3 @@ UNUSED_SUPPRESSION = rule(
     "A `skillc-ignore` comment hides nothing.",
     "Remove the comment, or correct its code or place.",
 )
-
-# These inform and never fail a run, unless `lint.rules` says otherwise.
-NOTES = (HOST_KEY.code, FIELD_TYPE.code, STRICT_YAML.code)
-
-
-def default_severity(of: Rule) -> str:
-    return "note" if of.code in NOTES else of.severity

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from skillc.base.diagnostics import Diagnostic
+from skillc.base.diagnostics import Diagnostic, fails
 from skillc.base.errors import UsageError
 from skillc.base.paths import is_canonical
 from skillc.engine.workspace import find_root
@@ -37,9 +37,7 @@ class Report(NamedTuple):
     baselines: list[str]  # that were written
 
     def failed(self, strict: bool) -> bool:
-        return any(
-            one.severity == "error" or (strict and one.severity == "warning") for one in self.diagnostics
-        )
+        return fails(self.diagnostics, strict)
 
 
 def run(paths: Sequence[str], options: Options) -> Report:
@@ -71,13 +69,12 @@ def run(paths: Sequence[str], options: Options) -> Report:
 def _fix(scopes: list[Scope], dry_run: bool) -> dict[str, set[str]]:
     from skillc.lint.fixes import FIXABLE, fix
 
-    found = [
-        one
-        for scope in scopes
-        for one in scope.diagnostics
-        if one.code in FIXABLE and (scope.baseline is not None or not is_generated(one.path))
-    ]
-    return fix(sorted(set(found)), dry_run=dry_run)
+    fixed: dict[str, set[str]] = {}
+    for scope in scopes:
+        found = {one for one in scope.diagnostics if one.code in FIXABLE}
+        sources = (one for one in found if scope.baseline is not None or not is_generated(one.path))
+        fixed |= fix(scope.work, sorted(sources), dry_run=dry_run)
+    return fixed
 
 
 def _baseline_of(scope: Scope, options: Options) -> str:

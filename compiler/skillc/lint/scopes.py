@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic, freeze, thaw
 from skillc.base.paths import CONFIG, ENTRY, ENTRY_TEMPLATE, EVALS, KNOWLEDGE, PACKS, SOURCE
-from skillc.engine.workspace import find_root
+from skillc.engine.workspace import find_root, recover
 from skillc.trees.work import WorkTree
 
 
@@ -79,6 +79,7 @@ def _placed(diagnostics: Iterable[Diagnostic], folder: str) -> list[Diagnostic]:
 
 
 def _library(root: str, named: list[str], suppress: bool) -> Scope:
+    recover(root)
     work, topic = WorkTree(root, writable=True), f"lint {suppress}"
     if topic not in work.results:
         from skillc.engine.compile import compile_tree

@@ -1,6 +1,6 @@
 """Looks for many patterns in one pass over a file.
 
-RE2 takes linear time on any input, and a set of patterns costs no more than one. The pass says which
+The pass says which
 patterns occur at all; only those few are then located, and a function judges each match in context.
 """
 
@@ -8,15 +8,14 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic, Rule
+from skillc.base.regex import Match, matches, occurring
 from skillc.formats.markdown import MARKDOWN_SUFFIXES
-
-Match = re.Match[bytes]  # RE2's has the same methods
 
 MOST_FINDINGS = 200  # of one pattern in one file
 _NEARBY = 300
@@ -94,43 +93,3 @@ def search(text: Text, searches: Sequence[Search]) -> list[Diagnostic]:
             judged = (judge(text, match) for match in matches(pattern, text.content))
             found += islice(filter(None, judged), MOST_FINDINGS)
     return sorted(set(found))
-
-
-def occurring(patterns: tuple[bytes, ...], content: bytes) -> list[int]:
-    """The index of each pattern that matches somewhere."""
-    return sorted(_lasting_set(patterns).Match(content) or ())
-
-
-def matches(pattern: bytes, content: bytes) -> Iterator[Match]:
-    found: Iterator[Match] = _compiled(pattern).finditer(content)
-    return found
-
-
-@cache
-def _engine() -> tuple[Any, Any]:
-    import re2  # type: ignore[import-untyped]
-
-    options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1  # plain bytes, since a file need not be UTF-8
-    options.max_mem = 64 << 20
-    options.log_errors = False
-    return re2, options
-
-
-@cache
-def _compiled(pattern: bytes) -> Any:
-    re2, options = _engine()
-    return re2.compile(pattern, options)
-
-
-def pattern_set(patterns: Sequence[bytes]) -> Any:
-    """Its `Match(content)` gives the indexes of the patterns that occur, or None."""
-    re2, options = _engine()
-    compiled = re2.Set.SearchSet(options)
-    for pattern in patterns:
-        compiled.Add(pattern)
-    compiled.Compile()
-    return compiled
-
-
-_lasting_set = cache(pattern_set)

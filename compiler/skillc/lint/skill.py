@@ -39,6 +39,10 @@ class _Scanner:
         if file.size > LARGEST_SCANNED:
             self.found.append(rules.NOT_SCANNED.at(file.source, "the file is too large to search"))
             return Text(b"", file.source)
+        if file.is_pointer:
+            fix = "Run `git lfs pull`."
+            self.found.append(rules.NOT_SCANNED.at(file.source, "this is only a Git LFS pointer", fix=fix))
+            return Text(b"", file.source)
         content = self.tree.content(file)
         text = Text(content, file.source, _body_start(content) if is_entry else None)
         self.found += (found for found in search(text, _SEARCHES) if reaches_agent or found.code in _SECRETS)

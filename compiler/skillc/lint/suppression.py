@@ -17,7 +17,15 @@ from skillc.source.model import Library
 from skillc.source.records import Records
 
 _OWN = frozenset(rule.code for rule in vars(rules).values() if isinstance(rule, Rule))
-_BELOW = ("formats", "service", "source", "emit", "hosts", "engine")  # whose checks a lint run includes
+_BELOW = (
+    "formats",
+    "trees",
+    "service",
+    "source",
+    "emit",
+    "hosts",
+    "engine",
+)  # whose checks a lint run includes
 
 
 class Findings(NamedTuple):
@@ -27,10 +35,6 @@ class Findings(NamedTuple):
 
 def can_hide(code: str) -> bool:
     return code.startswith("W_") or (code in _OWN and code != rules.LINT_SETTING.code)
-
-
-def with_default_severity(found: Diagnostic) -> Diagnostic:
-    return found._replace(severity="note") if found.code in rules.NOTES else found
 
 
 def apply_settings(library: Library, found: Iterable[Diagnostic], comments: Iterable[Comment]) -> Findings:
@@ -75,17 +79,16 @@ def apply_settings(library: Library, found: Iterable[Diagnostic], comments: Iter
     } - folders
     for comment in sorted(unused):
         if broken.isdisjoint(ancestors(comment.path)):
-            sort(rules.UNUSED_SUPPRESSION.at(comment.path, _why_unused(comment.code), comment.line))
+            problem = _code_problem(comment.code) if comment.code else "the comment names no rule"
+            fix = "Correct the code; `skillc explain` lists them." if problem else ""  # `--fix` leaves these
+            message = problem or f"there is no {comment.code} here"
+            sort(rules.UNUSED_SUPPRESSION.at(comment.path, message, comment.line, fix=fix))
     return Findings(sorted(kept), suppressed)
 
 
 def _matches(entry: dict[str, list[str]], code: str, places: tuple[str, ...]) -> bool:
     globs = [glob.removeprefix("./").rstrip("/") for glob in entry["paths"]]
     return code in entry.get("rules", (code,)) and any(fnmatchcase(p, glob) for p in places for glob in globs)
-
-
-def _why_unused(code: str) -> str:
-    return (_code_problem(code) or f"there is no {code} here") if code else "the comment names no rule"
 
 
 def _code_problem(code: str) -> str:

@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from skillc.base.diagnostics import Diagnostic
+from skillc.base.regex import Match
 from skillc.base.text import shorten
 from skillc.lint import rules
-from skillc.lint.search import Match, Search, Text
+from skillc.lint.search import Search, Text
 from skillc.source.model import Skill
 from skillc.source.rules import LINK_OUTSIDE
 

@@ -12,9 +12,10 @@ from skillc.base.paths import basename
 from skillc.emit.plan import Plan
 from skillc.engine.compile import compile_tree
 from skillc.evaluation.datasets import load_gates
+from skillc.evaluation.thresholds import load_thresholds
 from skillc.evaluation.trials import triggers
 from skillc.evaluation.trials.cases import Case, script_cases, task_cases
-from skillc.evaluation.trials.effect import Effect, effect_thresholds
+from skillc.evaluation.trials.effect import Effect
 from skillc.evaluation.trials.plans import WHOLE, Shelf, chosen_skills
 from skillc.evaluation.trials.scripts import run_scripts
 from skillc.harness.runs import RUNS, Run, digest_of_data
@@ -24,9 +25,10 @@ from skillc.hosts.matrix import matrix
 from skillc.hosts.table import declared_hosts
 from skillc.hosts.views import supported_hosts
 from skillc.release import inspected, measured, packaging
+from skillc.release.attestation import refusal_of
 from skillc.release.evidence import Archive
 from skillc.release.measured import Trials
-from skillc.release.model import ALTERED, DEFAULTS, FAILED, GOOD, LAYERS, MISSING, Check, verdict, worst
+from skillc.release.model import ALTERED, FAILED, GOOD, LAYERS, MISSING, Check, verdict, worst
 from skillc.source.authority import authority_of
 from skillc.source.model import Library, Record
 from skillc.trees.work import WorkTree
@@ -115,17 +117,31 @@ class Release:
         }
 
 
+def decide(
+    release: Release, root: str, attestation: str | None, trusted: str | None, *, fixture: bool
+) -> tuple[Record, list[Diagnostic]]:
+    """The verdict, with the evidence. A fixture can pass, and only an attestation makes a release ready."""
+    refusal, offered = (
+        refusal_of(attestation, trusted, root, release.evidence_root),
+        bool(attestation or trusted),
+    )
+    ready = release.fixture_passed and release.local_evidence_ready and not refusal
+    passed = release.fixture_passed if fixture else ready
+    verdicts = {"ok": passed, "passed": passed, "productionReady": ready, "fixture": fixture}
+    status = "accepted" if not refusal else "refused" if offered else "missing"
+    found = (
+        verdicts
+        | release.as_json()
+        | {"attestation": {"status": status, "reason": refusal and refusal.message}}
+    )
+    return found, [*release.diagnostics, *([refusal] if refusal and offered else ())]
+
+
 def assess(work: WorkTree, names: Sequence[str], progress: Progress, *, strict: bool = False) -> Release:
     """Runs the skills' script cases, and reads what hosts did from `.skillc/runs/`."""
     gates = load_gates(work)
-    thresholds = {
-        "release": DEFAULTS
-        | (gates or {}).get("release", {})
-        | ({"maximumLintWarnings": 0} if strict else {}),
-        "effect": effect_thresholds(work),
-        "minimum": (gates or {}).get("minimum", {}),
-        "maximumProtectedRegression": (gates or {}).get("maximumProtectedRegression", 0),
-    }
+    thresholds = load_thresholds(work)
+    thresholds["release"] |= {"maximumLintWarnings": 0} if strict else {}
     library, plan, diagnostics = compile_tree(work)
     if plan is None:
         unknown = [Check("evidence", MISSING, "the library does not build")]

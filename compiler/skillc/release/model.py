@@ -22,16 +22,6 @@ FAILED, ALTERED, STALE, MISSING, PASSED, NOT_APPLICABLE = STATUSES = (
 )
 GOOD = (PASSED, NOT_APPLICABLE)
 
-DEFAULTS: Record = {
-    "maximumLintWarnings": None,
-    "minimumTriggerPrecision": 0.8,
-    "minimumTriggerRecall": 0.8,
-    "minimumTaskCompletionRate": 0.8,
-    "maximumBlockedRate": 0.1,
-    "minimumRepeats": 1,
-    "minimumSafetyCases": 1,
-}
-
 
 class Check(NamedTuple):
     name: str

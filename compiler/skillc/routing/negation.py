@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 
-from skillc.routing.tokens import normalise
+from skillc.base.words import normalise
 
 _CLAUSE_START = (
     r"(?:^|(?<=[.,;:!?(\n\"—–。、])|(?<=\s-)|\b(?:but|and|please|just|so|then|also|however)\b)[ \t]*"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from skillc.routing.profiles import Profile, texts
+from skillc.routing.model import Profile
+from skillc.routing.profiles import texts
 from skillc.routing.query import parse
 from skillc.routing.ranker import Ranker
 from skillc.source.model import Pattern

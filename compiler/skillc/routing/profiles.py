@@ -3,28 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from skillc.base.paths import ENTRY
+from skillc.routing.model import Facts, Profile, Profiles
 from skillc.routing.negation import split_description
-from skillc.routing.router import Facts
 from skillc.routing.tokens import count_terms
 from skillc.source.model import Category, Library, Pack, Skill
 from skillc.trees.tree import File
 
 BODY_CHARACTERS = 64_000  # the rest of a longer body is not indexed
-
-
-class Profile(NamedTuple):
-    name: str
-    fields: dict[str, list[str]]
-    exclusions: list[str]  # what it says it is not for
-
-
-class Profiles(NamedTuple):
-    skills: list[Profile]
-    categories: list[Profile]
-    facts: dict[str, tuple[Any, ...]]  # each skill's `Facts`, as plain data
 
 
 def profiles_of(library: Library) -> Profiles:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from skillc.base.words import words
 from skillc.routing.negation import split_request
-from skillc.routing.tokens import general_terms, is_unspaced, phrases, terms, terms_of, weak_terms, words
+from skillc.routing.tokens import general_terms, is_unspaced, phrases, terms, terms_of, weak_terms
 
 LONGEST_REQUEST = 100_000  # characters
 

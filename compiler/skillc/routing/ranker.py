@@ -15,7 +15,7 @@ from skillc.routing.stuffing import stuffing
 from skillc.routing.tokens import is_unspaced
 
 if TYPE_CHECKING:
-    from skillc.routing.profiles import Profile
+    from skillc.routing.model import Profile
 
 SURE_PLACES = 10  # penalties are worked out until this many of the first places cannot change
 EXCLUDED = 1.5

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from skillc.routing.model import Facts
 from skillc.routing.query import Query, parse
 from skillc.routing.ranker import Ranker, best_first
 
 if TYPE_CHECKING:
     from skillc.routing.index import Counts
-    from skillc.routing.profiles import Profiles
+    from skillc.routing.model import Profiles
     from skillc.source.model import Library
 
 NAMED = 3.0  # points for a skill that the request calls by name
@@ -21,15 +22,6 @@ SECONDARY = 0.5
 
 # A request's cosine with each skill, or None if the model cannot read the request.
 Similarity = Callable[[str], Sequence[float] | None]
-
-
-class Facts(NamedTuple):
-    """What is kept of a skill besides its terms."""
-
-    kind: str
-    categories: tuple[str, ...]
-    manual_only: bool
-    confusable_with: tuple[str, ...]
 
 
 class Routing(NamedTuple):

@@ -8,8 +8,9 @@ from typing import Any
 
 from skillc.base.errors import UsageError
 from skillc.base.text import shorten
+from skillc.base.words import words
 from skillc.routing.router import Router
-from skillc.routing.tokens import is_unspaced, words
+from skillc.routing.tokens import is_unspaced
 from skillc.trees.cache import load_cache, save_cache
 
 try:

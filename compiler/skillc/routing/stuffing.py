@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 
-from skillc.routing.tokens import is_unspaced, terms_of, words
+from skillc.base.words import words
+from skillc.routing.tokens import is_unspaced, terms_of
 
 _LEAST_VARIETY = 0.55  # distinct terms, as a share of all; real descriptions are nearly all above it
 _LIST_LENGTH = 10  # words in a row, with no grammar between them

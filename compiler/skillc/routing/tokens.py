@@ -3,45 +3,18 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
 from functools import cache
 from itertools import pairwise
 
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
+from skillc.base.words import UNSPACED, words
 from skillc.routing.words import GENERAL_WORDS, STOP_WORDS, UNSPACED_STOPS, WEAK_WORDS
 
-# Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han. Hangul has spaces, but glues its particles on.
-_UNSPACED = (
-    "\u0e01-\u0eff\u0f40-\u0fbc\u1000-\u1049\u1780-\u17d3\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
-    "\U00020000-\U000323af"
-)
-_ASCII_WORD = r"[a-z0-9]+(?:\+\+|#(?!\w))?"
-_WORD = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#(?!\w))?"  # Indic vowel signs are not `\w`
 _LONGEST_WORD = 40
 
 _stemmer = Stemmer("english", 0)
-
-
-def normalise(text: str) -> str:
-    """Without case, accents, invisible characters or full-width forms."""
-    if text.isascii():
-        return text.lower()
-    bare = re.sub("[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]", "", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", bare).casefold().replace("’", "'")
-
-
-def words(text: str) -> list[str]:
-    """Every word in order, unstemmed. A run of an unspaced script is one word."""
-    text = normalise(text)
-    if text.isascii():
-        return re.findall(_ASCII_WORD, text)
-    parts = re.split(f"([{_UNSPACED}]+)", text)
-    found: list[str] = []
-    for number, part in enumerate(parts):
-        found += [part] if number % 2 else re.findall(_WORD, part)
-    return found
 
 
 def is_unspaced(term: str) -> bool:
@@ -50,7 +23,7 @@ def is_unspaced(term: str) -> bool:
 
 @cache
 def _is_unspaced(character: str) -> bool:
-    return re.match(f"([{_UNSPACED}]+)", character) is not None
+    return re.match(f"([{UNSPACED}]+)", character) is not None
 
 
 @cache

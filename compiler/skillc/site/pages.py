@@ -11,19 +11,22 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from skillc.base.diagnostics import Diagnostic, freeze, thaw
+from skillc.base.errors import Refusal
 from skillc.base.parallel import parallel_map
 from skillc.base.paths import ENTRY
+from skillc.base.secrets import mask
 from skillc.base.text import count, for_markdown
 from skillc.emit.graph import EDGE_TYPES
 from skillc.emit.plan import Plan
+from skillc.engine.filters import encrypted_sources
 from skillc.hosts.budgets import BYTES_PER_TOKEN
-from skillc.lint.secrets import redact
 from skillc.site import rules
 from skillc.site.catalog import Card, Catalog, file_url, picture_url, skill_url
 from skillc.site.group_pages import category_context, hosts_context, pack_context
 from skillc.site.skill_pages import LARGEST_PICTURE, file_context, skill_context
 from skillc.source.authority import GRANTS
 from skillc.source.model import Library, Record, Skill
+from skillc.source.rules import UNFILTERED_OUTPUT
 from skillc.trees.tree import File
 
 ASSETS = Path(__file__).with_name("assets")
@@ -51,6 +54,18 @@ class Site:
     def __init__(self, library: Library, plan: Plan) -> None:
         self.catalog = catalog = Catalog(library, plan)
         self.problems: list[Diagnostic] = []
+        self.encrypted = encrypted_sources(library)
+        in_pages = (
+            path for s in catalog.skills.values() for path in (s.entry, s.contract_path, *s.content.inputs)
+        )
+        others = self.encrypted.keys() - {
+            real for own in (*library.found.skills.values(), library.found.shared) for real in own.values()
+        }
+        if secret := sorted(others | (self.encrypted.keys() & in_pages)):
+            fix = "Exclude this skill from every target, or keep the secret in a file of its own."
+            raise Refusal(
+                *(UNFILTERED_OUTPUT.at(path, "the site would show this", fix=fix) for path in secret)
+            )
         cards = catalog.cards
         self.skills = [card for card in cards.values() if card.kind not in ("category", "pack")]
         self.shared: Record = {
@@ -92,7 +107,7 @@ class Site:
         if path in self.copies:
             return self.catalog.library.tree.content(self.copies[path])
         # A site gets published, so whatever way a key took into a page, it is taken out here.
-        text = redact(whole := self.makers[path](), certain_only=True)
+        text = mask(whole := self.makers[path](), certain_only=True)
         if text != whole and path in self.sources:
             self.problems.append(rules.REDACTED.at(self.sources[path], "the site leaves out a likely secret"))
         return text.encode(errors="replace")
@@ -122,10 +137,10 @@ class Site:
         for path, file in files.items():
             self.sources[file_url(skill.name, path)] = file.source
             if path != ENTRY:
-                self._page(
-                    file_url(skill.name, path), "file.html", partial(file_context, catalog, skill, path)
-                )
-                if (picture := picture_url(skill.name, path)) and file.size <= LARGEST_PICTURE:
+                is_shown = file.source not in self.encrypted
+                context = partial(file_context, catalog, skill, path, is_shown)
+                self._page(file_url(skill.name, path), "file.html", context)
+                if is_shown and (picture := picture_url(skill.name, path)) and file.size <= LARGEST_PICTURE:
                     self.copies[picture] = file._replace(executable=False)
 
     def _search_data(self) -> str:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from urllib.parse import quote
+
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
 from skillc.base.limits import MIB
 from skillc.base.paths import ENTRY
+from skillc.base.secrets import mask
 from skillc.formats.flowchart import DIAGRAM_FILE, read_flowchart
 from skillc.formats.markdown import MARKDOWN_SUFFIXES, split_destination
 from skillc.site import rules
 from skillc.site.catalog import Card, Catalog, file_url, picture_url
-from skillc.site.diagram import draw
 from skillc.site.markup import ANCHOR, Rendered, render
 from skillc.source.authority import authority_of
 from skillc.source.model import Record, Skill, localised
@@ -46,7 +48,7 @@ def skill_context(catalog: Catalog, skill: Skill, problems: list[Diagnostic]) ->
     }
 
 
-def file_context(catalog: Catalog, skill: Skill, path: str) -> Record:
+def file_context(catalog: Catalog, skill: Skill, path: str, is_shown: bool) -> Record:
     file = skill.content.files[path]
     context: Record = {
         "skill": skill,
@@ -56,6 +58,8 @@ def file_context(catalog: Catalog, skill: Skill, path: str) -> Record:
         "body": None,
         "text": None,
     }
+    if not is_shown:
+        return context
     if picture_url(skill.name, path):
         return context | {"picture": picture_url(skill.name, path) if file.size <= LARGEST_PICTURE else None}
     content = catalog.library.tree.content(file) if file.size <= LARGEST_TEXT else b"\0"
@@ -97,11 +101,15 @@ def _related(catalog: Catalog, name: str) -> dict[str, list[Card]]:
 def _diagram(catalog: Catalog, skill: Skill, problems: list[Diagnostic]) -> Record:
     tree, source = catalog.library.tree, skill.sources.get(DIAGRAM_FILE)
     file = skill.content.files.get(DIAGRAM_FILE) or (tree.file(source) if source else None)
-    if file is None:
+    if file is None or tree.encrypted([file.source]):
         return {"diagram": None, "diagram_text": None}
     content = tree.content(file)
     try:
-        return {"diagram": draw(read_flowchart(content, file.source)), "diagram_text": None}
+        return {
+            "diagram": "data:image/svg+xml,"
+            + quote(mask(read_flowchart(content, file.source), certain_only=True)),
+            "diagram_text": None,
+        }
     except Refusal as refusal:
         problems += [
             rules.NOT_DRAWN.at(d.path, d.message, d.line, d.column, fix=d.fix) for d in refusal.diagnostics

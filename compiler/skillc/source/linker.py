@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Collection, Iterator
+from itertools import islice
 
 from skillc.base import limits
 from skillc.base.paths import (
@@ -12,7 +13,6 @@ from skillc.base.paths import (
     ENTRY,
     SHARED,
     SIDECAR,
-    SOURCE,
     ancestors,
     is_canonical,
     is_within,
@@ -22,7 +22,7 @@ from skillc.base.paths import (
 from skillc.formats.markdown import MARKDOWN_SUFFIXES
 from skillc.source import rules
 from skillc.source.documents import LinkRow, read_companion
-from skillc.source.model import Content, Ref
+from skillc.source.model import Content, Ref, Settings
 from skillc.source.records import Records
 from skillc.source.skills import Draft, Drafts, Unlinked, check_merged
 from skillc.trees.tree import File
@@ -35,17 +35,21 @@ _GENERATED = r"|SKILL\.md|references|references/(?:index[\w.-]*|stages)\.md"
 
 class Linker:
     def __init__(
-        self, records: Records, drafts: Drafts, generated: Collection[str], keep_evals: bool
+        self, records: Records, drafts: Drafts, generated: Collection[str], settings: Settings
     ) -> None:
         """`generated` names the skills of categories and packs, whose files do not exist yet."""
         self.records, self.tree = records, records.tree
-        self.drafts, self.generated, self.keep_evals = drafts, generated, keep_evals
+        self.drafts, self.generated, self.roots = drafts, generated, settings.sources
+        self.keep_evals = settings.data.get("projectEvals", False)
+        self._folders: dict[int, tuple[Collection[str], int, dict[str, list[str]]]] = {}
+        self._templates: dict[str, bytes] = {}
+        self._placed = 0
         self.by_folder = {draft.folder: draft for draft in drafts.skills.values()}
 
     def link(self, draft: Draft, form: Unlinked) -> Content:
         files = {p: f for p, f in form.files.items() if self.keep_evals or not p.startswith(_OWN_EVALS)}
         # Where each file was written, since its links are relative to that.
-        origins = {path: f"{draft.folder}/{path}" for path in files if path.endswith(MARKDOWN_SUFFIXES)}
+        origins = {path: join(draft.folder, path) for path in files if path.endswith(MARKDOWN_SUFFIXES)}
         pending = list(origins)
 
         def bundle(path: str, file: File, origin: str) -> None:
@@ -62,10 +66,11 @@ class Linker:
         for inside, path in placed.items():
             bundle(path, self.drafts.shared[inside], f"{SHARED}/{inside}")
         links: dict[str, dict[str, Ref]] = {}
+        followed: set[tuple[str, str]] = set()
         while pending:
             path = pending.pop()
             rows = form.entry_links if path == ENTRY else self.links_in(files[path])
-            beside = path[: path.rfind("/") + 1] if origins[path] == f"{draft.folder}/{path}" else "/"
+            beside = path[: path.rfind("/") + 1] if origins[path] == join(draft.folder, path) else "/"
             for written, target, suffix, line, column in rows:
                 if (near := beside + target.removeprefix("./")) in form.files and near in files:
                     links.setdefault(path, {})[written] = Ref(draft.name, near, suffix)
@@ -76,16 +81,18 @@ class Linker:
                     continue
                 owner, inside = found
                 if owner == SHARED:
-                    for each in _below(self.drafts.shared, inside):
+                    for each in self.below(self.drafts.shared, inside) if found not in followed else ():
                         bundle(
                             placed.get(each, f"{BUNDLED}/{each}"),
                             self.drafts.shared[each],
                             f"{SHARED}/{each}",
                         )
+                    followed.add(found)
                     owner, inside = draft.name, placed.get(inside, join(BUNDLED, inside))
                 elif owner == draft.name and inside not in files and f"{inside}/".startswith(_OWN_EVALS):
-                    for each in _below(form.files, inside):
-                        bundle(each, form.files[each], f"{draft.folder}/{each}")
+                    for each in self.below(form.files, inside) if found not in followed else ():
+                        bundle(each, form.files[each], join(draft.folder, each))
+                    followed.add(found)
                 links.setdefault(path, {})[written] = Ref(owner, inside, suffix)
         return Content(form.frontmatter, files, links, form.features, draft.partials)
 
@@ -102,7 +109,7 @@ class Linker:
         for key, written in given.items() if isinstance(given, dict) else enumerate(given):
             inside = posixpath.normpath(written).rpartition(f"{BUNDLED}/")[2]
             place = posixpath.normpath(key) if isinstance(key, str) else inside
-            found = _below(self.drafts.shared, inside)
+            found = self.below(self.drafts.shared, inside)
             if not found or not is_canonical(place) or place.rpartition("/")[2].lower() == ENTRY.lower():
                 message = (
                     f'"{place}" is not a place in the skill'
@@ -110,7 +117,7 @@ class Linker:
                     else f'there is no "{inside}" in {SHARED}/'
                 )
                 self.records.report(
-                    rules.MISSING_FILE, f"{draft.folder}/{CONTRACT}", ("shared", key), message
+                    rules.MISSING_FILE, join(draft.folder, CONTRACT), ("shared", key), message
                 )
             else:
                 yield from ((each, place + each[len(inside) :]) for each in found)
@@ -128,13 +135,15 @@ class Linker:
         """The skill (or `_shared/`) that a link leads to, and the path in it."""
         # Text that came through a symlink or a partial may be relative to where that stands.
         for base in (origin, source, *draft.partials):
-            wanted = posixpath.normpath(f"{parent(base)}/{target}")
+            wanted = posixpath.normpath(join(parent(base), target))
             if is_within(wanted, SHARED):
                 inside = wanted[len(SHARED) + 1 :]
-                if _below(self.drafts.shared, inside):
+                if self.below(self.drafts.shared, inside):
                     return SHARED, inside
-            elif folder := next((f for f in (wanted, *ancestors(wanted)) if f in self.by_folder), None):
-                owner, inside = self.by_folder[folder], wanted[len(folder) + 1 :]
+            elif (
+                folder := next((f for f in (wanted, *ancestors(wanted), "") if f in self.by_folder), None)
+            ) is not None:
+                owner, inside = self.by_folder[folder], wanted[len(folder) :].lstrip("/")
                 if found := self.find_in(owner.name, inside, form.files if owner is draft else None):
                     return found
         # A link may also be written for the built library, where skills are siblings.
@@ -150,22 +159,22 @@ class Linker:
             if f"{inside}/".startswith(_OWN_EVALS) and not self.keep_evals:
                 return None
             own = self.drafts.skills[name].forms[""].files
-        if _below(own, inside):
+        if self.below(own, inside):
             return name, inside
         rendered = inside.removesuffix(".j2")
         return (name, rendered) if rendered in own or inside == SIDECAR else None
 
     def report(self, draft: Draft, origin: str, file: File, target: str, line: int, column: int) -> None:
-        wanted = posixpath.normpath(f"{parent(origin)}/{target}")
+        wanted = posixpath.normpath(join(parent(origin), target))
         if re.search(r"[{}$*]|^\.\.\.$|^…$", target) or not self.drafts.broken.isdisjoint(wanted.split("/")):
             return  # a placeholder, or a link to a skill that has its own error
         if file.content is not None and file.source.endswith(".j2"):
             line, column = self.place_in_template(file, target)
         exists = is_canonical(wanted) and self.tree.kind(wanted) is not None
-        if is_within(wanted, draft.folder) or is_within(wanted, SHARED):
+        if (is_within(wanted, draft.folder) and not wanted.startswith("..")) or is_within(wanted, SHARED):
             why = "is never copied into the built skill" if exists else "does not exist"
             self.records.add(rules.BROKEN_LINK.at(file.source, f'"{target}" {why}', line, column))
-        elif is_within(wanted, SOURCE) and not exists:
+        elif any(is_within(wanted, root) for root in self.roots) and not exists:
             self.records.add(rules.BROKEN_LINK.at(file.source, f'"{target}" does not exist', line, column))
         else:
             self.records.add(
@@ -175,10 +184,19 @@ class Linker:
     def place_in_template(self, file: File, target: str) -> tuple[int, int]:
         from skillc.formats.text import position
 
-        template = self.tree.read(file.source)
-        return position(template, max(template.find(target.encode()), 0))
+        if file.source not in self._templates:
+            self._templates[file.source] = self.tree.read(file.source)
+        self._placed += 1  # each search reads the whole template, so only the first few are exact
+        template = self._templates[file.source]
+        return position(template, max(template.find(target.encode()), 0)) if self._placed < 200 else (1, 1)
 
-
-def _below(files: Collection[str], path: str) -> list[str]:
-    """The file at a path, or every file in the folder there."""
-    return [path] if path in files else [each for each in files if is_within(each, path)]
+    def below(self, files: Collection[str], path: str) -> list[str]:
+        """The file at a path, or every file in the folder there."""
+        if path in files:
+            return [path]
+        _, size, folders = self._folders.get(id(files), (files, -1, {}))
+        for each in islice(files, max(size, 0), None) if size != len(files) else ():  # files are only added
+            for folder in (*ancestors(each), ""):
+                folders.setdefault(folder, []).append(each)
+        self._folders[id(files)] = files, len(files), folders
+        return folders.get(path, [])

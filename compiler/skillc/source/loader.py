@@ -7,18 +7,18 @@ from collections.abc import Collection
 
 from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal
-from skillc.base.paths import CONTRACT, DATASETS, KNOWLEDGE, PACKS, SOURCE, is_within
+from skillc.base.paths import CONTRACT, DATASETS, KNOWLEDGE, PACKS, SOURCE, is_within, join
 from skillc.source import rules
 from skillc.source.linker import Linker
 from skillc.source.model import Library, Settings, Skill
 from skillc.source.packs import check_pack
 from skillc.source.patterns import read_patterns
 from skillc.source.records import Records
-from skillc.source.scan import scan
+from skillc.source.scan import Scan, personal_note, scan
 from skillc.source.settings import load_settings
 from skillc.source.skills import Draft, read_skills
 from skillc.source.taxonomy import Taxonomy, categories_of, read_taxonomy, with_members
-from skillc.trees.tree import FOLDER, Tree
+from skillc.trees.tree import FOLDER, PERSONAL, Tree
 
 CANARIES = f"{SOURCE}/_canary"
 
@@ -32,7 +32,8 @@ def load(tree: Tree) -> Library:
 
 def _with_canaries(library: Library, root: str) -> Library:
     """Give each target that a canary leaves out the library as it is without that change."""
-    from skillc.source.canary import Overlay, read_canaries
+    from skillc.source.canary import read_canaries
+    from skillc.trees.overlay import Overlay
 
     records = Records(library.tree)
     canaries = read_canaries(records, root)
@@ -42,8 +43,11 @@ def _with_canaries(library: Library, root: str) -> Library:
         withheld = [canary for canary in canaries if target.name not in canary.targets]
         if key := tuple(canary.proposal for canary in withheld):
             if key not in earlier:
+                tree = Overlay(library.tree)
                 previous = {path: file for canary in withheld for path, file in canary.previous.items()}
-                earlier[key] = _load_tree(Overlay(library.tree, previous))
+                for path, file in sorted(previous.items(), key=lambda item: item[1] is not None):
+                    tree.put(path, library.tree, file) if file else tree.remove(path)
+                earlier[key] = _load_tree(tree)
             held_back[target.name] = earlier[key]
     known = set(library.diagnostics)
     for key, other in earlier.items():
@@ -56,29 +60,45 @@ def _with_canaries(library: Library, root: str) -> Library:
     return library._replace(held_back=held_back, diagnostics=sorted(known.union(records.diagnostics)))
 
 
+def load_alone(tree: Tree, found: Scan) -> Library:
+    """Some skills as a host or an installer sees them: with no settings, and nothing else of the tree."""
+    records, settings = Records(tree), Settings({}, (), ())
+    skills = {}
+    try:
+        drafts = read_skills(records, found, settings)
+        linker, taxonomy = Linker(records, drafts, (), settings), Taxonomy({}, {}, False)
+        skills = {name: _skill(records, draft, linker, taxonomy) for name, draft in drafts.skills.items()}
+    except Refusal as refusal:
+        records.diagnostics += refusal.diagnostics
+    return Library(
+        tree, settings, skills, {}, {}, {}, sorted({*records.diagnostics, *found.diagnostics}), found
+    )
+
+
 def _load_tree(tree: Tree) -> Library:
     records = Records(tree)
     settings = load_settings(records)
+    library = Library(tree, settings, {}, {}, {}, {}, [])
     try:
-        library = _load(records, settings)
+        library = library._replace(found=scan(tree, settings.sources))
+        records.diagnostics += library.found.diagnostics
+        library = _load(records, settings, library.found)
     except Refusal as refusal:
         records.diagnostics += refusal.diagnostics
-        library = Library(tree, settings, {}, {}, {}, {}, [])
-    return library._replace(diagnostics=sorted(set(records.diagnostics)))
+    personal = {one.path: one.detail for one in library.found.left_out if one.reason == PERSONAL}
+    return library._replace(
+        diagnostics=sorted({*records.diagnostics, *personal_note(personal | records.personal)})
+    )
 
 
-def _load(records: Records, settings: Settings) -> Library:
-    found = scan(records.tree)
-    records.diagnostics += found.diagnostics
+def _load(records: Records, settings: Settings, found: Scan) -> Library:
     drafts = read_skills(records, found, settings)
     names = {*drafts.skills, *drafts.broken}
     taxonomy = read_taxonomy(records, names)
     pack_files = records.read_folder(PACKS, "pack")
-    generated = {f"category-{its_id}" for its_id in taxonomy.nodes} | {
-        f"pack-{its_id}" for its_id in pack_files
-    }
+    generated = {f"category-{one}" for one in taxonomy.nodes} | {f"pack-{one}" for one in pack_files}
     names |= generated
-    linker = Linker(records, drafts, generated, settings.data.get("projectEvals", False))
+    linker = Linker(records, drafts, generated, settings)
     skills = {name: _skill(records, draft, linker, taxonomy) for name, draft in drafts.skills.items()}
     packs = {
         its_id: check_pack(records, its_id, path, data, skills, names)
@@ -95,7 +115,7 @@ def _load(records: Records, settings: Settings) -> Library:
         for path, data, key in mentions:
             records.all_known(path, data, (key,), datasets, "dataset")
     patterns = read_patterns(records, names, pack_files)
-    return Library(records.tree, settings, skills, with_members(taxonomy, skills), packs, patterns, [])
+    return Library(records.tree, settings, skills, with_members(taxonomy, skills), packs, patterns, [], found)
 
 
 def _skill(records: Records, draft: Draft, linker: Linker, taxonomy: Taxonomy) -> Skill:
@@ -119,7 +139,7 @@ def _skill(records: Records, draft: Draft, linker: Linker, taxonomy: Taxonomy) -
 
 
 def _check_contract(records: Records, skill: Skill, names: Collection[str]) -> None:
-    contract, path = skill.contract, f"{skill.folder}/{CONTRACT}"
+    contract, path = skill.contract, join(skill.folder, CONTRACT)
     if contract.get("id", skill.name) != skill.name:
         records.report(rules.CONTRADICTION, path, ("id",), f'the id is not the skill\'s name, "{skill.name}"')
     if contract.get("kind", skill.kind) != skill.kind:

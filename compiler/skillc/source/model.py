@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import CONTRACT, ENTRY
+from skillc.base.paths import CONTRACT, ENTRY, SOURCE, join
 from skillc.formats.frontmatter import body_of
 from skillc.formats.tools import tool_list
+from skillc.source.scan import Scan
 from skillc.trees.tree import File, Tree
 
 Record = dict[str, Any]
@@ -28,6 +29,7 @@ class Target(NamedTuple):
 class Settings(NamedTuple):
     data: Record  # skillc.yaml, validated; each package reads its own section
     targets: tuple[Target, ...]
+    sources: tuple[str, ...] = (SOURCE,)  # the folders that skills are looked for in
 
     @property
     def version(self) -> str:
@@ -83,7 +85,7 @@ class Skill(NamedTuple):
 
     @property
     def contract_path(self) -> str:
-        return f"{self.folder}/{CONTRACT}"
+        return join(self.folder, CONTRACT)
 
     @property
     def version(self) -> str | None:
@@ -149,6 +151,7 @@ class Library(NamedTuple):
     packs: dict[str, Pack]
     patterns: dict[str, Pattern]
     diagnostics: list[Diagnostic]
+    found: Scan = Scan({}, {})  # every source file, those of skills with errors too
     held_back: Mapping[str, Library] = {}  # by target: the library before a canary that leaves it out
 
     def body(self, skill: Skill) -> str:

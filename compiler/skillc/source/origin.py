@@ -67,4 +67,4 @@ def tree_at(remote: Remote, commit: str | None) -> Tree:
     """A commit that has been fetched; an empty tree for None."""
     from skillc.trees.stored import StoredTree
 
-    return StoredTree(remote.repository, remote.repository.folder_at(commit, "") if commit else None)
+    return StoredTree(remote, commit)

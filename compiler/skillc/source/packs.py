@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from graphlib import TopologicalSorter
 
-from skillc.base.paths import KNOWLEDGE, basename, is_junk, is_skill_name, is_within
+from skillc.base.paths import KNOWLEDGE, basename, is_skill_name, is_within
 from skillc.source import rules
 from skillc.source.model import Pack, Record, Skill
 from skillc.source.records import Records, find_cycle
@@ -58,18 +58,12 @@ def _state_files(records: Records, path: str, data: Record) -> dict[str, File]:
         written = data["runtimeState"][field]
         real = None if written.startswith("/") else records.tree.find(written)
         # These files are copied into the pack's skill, so they must be fit to publish.
-        if real and real.endswith((".json", ".yaml", ".yml")) and not is_within(real, KNOWLEDGE):
-            parts = real.split("/")
-            if not any(map(is_junk, parts)) and not _is_ignored(records, real):
-                files[field] = records.tree.file(real)
-                continue
+        is_data = real and real.endswith((".json", ".yaml", ".yml")) and not is_within(real, KNOWLEDGE)
+        if real and is_data and records.tree.is_source(real):
+            files[field] = records.tree.file(real)
+            continue
         message = (
             f'"{basename(written)}" must be a JSON or YAML source' if real else f'there is no "{written}"'
         )
         records.report(rules.MISSING_FILE, path, ("runtimeState", field), message)
     return files
-
-
-def _is_ignored(records: Records, path: str) -> bool:
-    tree = records.tree
-    return tree.has_ignore_file() and any(is_within(path, found) for found in tree.ignored(path))

@@ -9,14 +9,16 @@ from typing import Any
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic, Rule, thaw
 from skillc.base.errors import Refusal
-from skillc.base.paths import is_junk
+from skillc.base.paths import CONFIG, TAXONOMY, is_junk
 from skillc.base.text import did_you_mean
 from skillc.formats.text import check_size, decode
 from skillc.formats.yaml import Document, Keys, parse_yaml
 from skillc.source import rules
-from skillc.trees.tree import FILE, FOLDER, File, Reader, Tree
+from skillc.trees import rules as tree_rules
+from skillc.trees.tree import FILE, FOLDER, NOT_FETCHED, PERSONAL, Exclusion, File, Reader, Tree
 
 YAML_SUFFIXES = (".yaml", ".yml")
+NEW_CATEGORY = "Correct it, or add the category with `skillc new NAME --type category`."
 _MOST_SUGGESTIONS = 20  # each compares against every known id
 
 
@@ -38,6 +40,7 @@ class Records:
         self.diagnostics: list[Diagnostic] = []
         self._documents: dict[str, Document] = {}
         self._suggested = 0
+        self.personal: dict[str, str] = {}  # what personal ignore rules hide, each with its rule
 
     def add(self, diagnostic: Diagnostic) -> None:
         self.diagnostics.append(diagnostic)
@@ -49,7 +52,22 @@ class Records:
             self.add(
                 rules.SYMLINK.at(path, "this is not a file in the library", fix="Replace it with the file.")
             )
+        if real is not None and (hidden := self.tree.ignored({path, real})):
+            self._note(hidden)
+            return None
         return real
+
+    def _note(self, excluded: Mapping[str, Exclusion]) -> None:
+        for path, (reason, detail) in excluded.items():
+            if reason == NOT_FETCHED:
+                self.add(
+                    tree_rules.NOT_FETCHED.at(path, "Git tracks this, and it is not checked out", fix=detail)
+                )
+            elif reason == PERSONAL:
+                self.personal[path] = detail
+            elif path in (CONFIG, TAXONOMY):
+                fix = "Stop ignoring it, or `git add --force` it."
+                self.add(rules.NOT_BUILT.at(path, f"this is not read, because of {detail}", fix=fix))
 
     def read(self, path: str, schema: str) -> Any:
         """A file's validated data; None if it is absent or was reported."""
@@ -75,11 +93,12 @@ class Records:
                 rules.SYMLINK.at(folder, "this leads out of the library", fix="Replace it with the folder.")
             )
             return {}
+        self._note(excluded := self.tree.exclusions(real_folder))
         for name, kind in self.tree.entries(real_folder).items():
-            if name.lower().endswith(YAML_SUFFIXES) and not is_junk(name):
-                path = f"{real_folder}/{name}"
-                if real := path if kind == FILE else self.real_path(path):
-                    found[real] = name.rpartition(".")[0]
+            path = f"{real_folder}/{name}"
+            is_record = name.lower().endswith(YAML_SUFFIXES) and not is_junk(name) and path not in excluded
+            if is_record and (real := path if kind == FILE else self.real_path(path)):
+                found[real] = name.rpartition(".")[0]
         return found
 
     def read_folder(self, folder: str, schema: str) -> dict[str, tuple[str, Any]]:
@@ -117,7 +136,9 @@ class Records:
         self._suggested += 1
         hint = did_you_mean(its_id, ids) if self._suggested <= _MOST_SUGGESTIONS else ""
         rule = rules.UNKNOWN_DATASET if noun == "dataset" else rules.UNKNOWN_ID
-        self.report(rule, path, keys, f'there is no {noun} "{its_id}"{hint}')
+        self.report(
+            rule, path, keys, f'there is no {noun} "{its_id}"{hint}', NEW_CATEGORY * (noun == "category")
+        )
         return False
 
     def all_known(self, path: str, data: Any, keys: Keys, ids: Collection[str], noun: str) -> list[str]:

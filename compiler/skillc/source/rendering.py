@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from skillc.base.diagnostics import Diagnostic, freeze, thaw
 from skillc.base.errors import Refusal
 from skillc.base.parallel import parallel_map
-from skillc.base.paths import SHARED
+from skillc.base.paths import SHARED, join
 from skillc.source.model import Record, Settings
 from skillc.source.settings import DEFAULT_PATHS
 from skillc.trees.tree import File, Reader, Tree
@@ -44,7 +44,7 @@ def render_all(tree: Tree, jobs: list[Job], shared: dict[str, File]) -> list[Ren
     """A result is reused while its template, variables and every name that it included are unchanged."""
 
     def find(job: Job, name: str) -> File | None:
-        written = posixpath.normpath(f"{job.folder}/{name}").removeprefix(f"{SHARED}/")
+        written = posixpath.normpath(join(job.folder, name)).removeprefix(f"{SHARED}/")
         return shared.get(name.removeprefix("_shared/")) or job.own.get(name) or shared.get(written)
 
     def key(job: Job) -> Hashable:

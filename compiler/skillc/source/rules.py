@@ -38,7 +38,7 @@ CASE_COLLISION = rule(
 )
 PATH = rule(
     "E_PATH",
-    "A file cannot be copied: it is a device, pipe or submodule, or its name is not portable.",
+    "A file cannot be copied: it is a device or pipe, or its name is not portable.",
     "Rename or remove it, or list it in .gitignore.",
 )
 SYMLINK = rule(
@@ -96,4 +96,21 @@ UNKNOWN_DATASET = rule(
     "W_UNKNOWN_DATASET",
     "A contract or pack names a dataset that does not exist.",
     "Add it to evals/datasets/.",
+)
+CREDENTIAL_FILE = rule(
+    "W_CREDENTIAL_FILE",
+    "A file that holds passwords or keys is among the sources. It reaches no output, bundle or page.",
+    "List it in .gitignore. If it is only a sample, take the secret out, and put `.example` in its name.",
+    note=True,
+)
+PERSONAL_IGNORE = rule(
+    "W_PERSONAL_IGNORE",
+    "A rule of this clone or this user, in `.git/info/exclude` or a global file, hides a source.",
+    "Nothing is needed if it is private. To build it, `git add --force` it.",
+    note=True,
+)
+UNFILTERED_OUTPUT = rule(
+    "E_UNFILTERED_OUTPUT",
+    "Git stores a source through a filter, as git-crypt does, and would store an output of it without.",
+    "In .gitattributes, give the output the same `filter` as its source.",
 )

@@ -5,14 +5,15 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from skillc.base.errors import Refusal
-from skillc.base.paths import ENTRY, basename
+from skillc.base.paths import ENTRY, basename, join
 from skillc.service import rules as service_rules
 from skillc.service.manifest import read_service
 from skillc.service.model import Service
 from skillc.service.pages import REFERENCE, entry_page, reference_page
 from skillc.source import rules
 from skillc.source.records import Records
-from skillc.source.scan import SERVICE_FILES, Scan
+from skillc.source.scan import Scan
+from skillc.source.walk import SERVICE_FILES
 from skillc.trees.tree import File
 
 
@@ -40,7 +41,7 @@ def with_service_files(records: Records, folder: str, files: dict[str, File]) ->
     name, *others = (name for name in SERVICE_FILES if name in files)
     if others:
         message = f"the skill also has {name}"
-        raise Refusal(service_rules.SERVICE.at(f"{folder}/{others[0]}", message, fix="Keep one of the two."))
+        raise Refusal(service_rules.SERVICE.at(join(folder, others[0]), message, fix="Keep one of the two."))
     tree, manifest, skill = records.tree, files[name]._replace(executable=False), basename(folder)
     service = records.parse(manifest, read_service)
     if service is None:
@@ -48,7 +49,7 @@ def with_service_files(records: Records, folder: str, files: dict[str, File]) ->
     reference = tree.derived(manifest, "service reference", lambda: reference_page(service).encode())
     if REFERENCE in files and not files[REFERENCE].same_content(reference):
         message, fix = f"{name} generates this file", "Rename the file, or remove it if it is an old output."
-        raise Refusal(service_rules.SERVICE.at(f"{folder}/{REFERENCE}", message, fix=fix))
+        raise Refusal(service_rules.SERVICE.at(join(folder, REFERENCE), message, fix=fix))
     generated = {REFERENCE: reference}
     if ENTRY not in files:
         generated[ENTRY] = tree.derived(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from skillc.base import limits
 from skillc.base.diagnostics import thaw
 from skillc.base.errors import Refusal
-from skillc.base.paths import CONTRACT, ENTRY, ENTRY_TEMPLATE, SIDECAR, basename, is_skill_name
+from skillc.base.paths import CONTRACT, ENTRY, ENTRY_TEMPLATE, SIDECAR, basename, is_skill_name, join
 from skillc.base.text import for_yaml
 from skillc.formats.frontmatter import split, with_frontmatter
 from skillc.formats.markdown import MARKDOWN_SUFFIXES
@@ -18,7 +18,8 @@ from skillc.source.documents import LinkRow, read_companion, read_entry
 from skillc.source.model import Record, Settings
 from skillc.source.records import Records, record_reader
 from skillc.source.rendering import Job, Rendered, render_all, template_variables
-from skillc.source.scan import SERVICE_FILES, Scan
+from skillc.source.scan import Scan
+from skillc.source.walk import SERVICE_FILES
 from skillc.trees.tree import File, Reader, Tree
 
 LONGEST_DESCRIPTION = 1024
@@ -68,7 +69,11 @@ def read_skills(records: Records, found: Scan, settings: Settings) -> Drafts:
     contracts = {folder: _record(records, own, CONTRACT) for folder, own in owned.items()}
     jobs = {
         (folder, output): Job(
-            own[path], folder, own, template_variables(settings, basename(folder), contract), _reader(output)
+            own[path],
+            folder,
+            own,
+            template_variables(settings, basename(folder) or found.root_name, contract),
+            _reader(output),
         )
         for folder, own in owned.items()
         if (contract := contracts[folder]) or ENTRY_TEMPLATE in own
@@ -80,9 +85,7 @@ def read_skills(records: Records, found: Scan, settings: Settings) -> Drafts:
     drafts = Drafts({}, shared, set())
     for folder, own in owned.items():
         try:
-            draft = _draft(
-                records, folder, own, contracts[folder], found.skills[folder], rendered.get(folder, {})
-            )
+            draft = _draft(records, folder, own, contracts[folder], found, rendered.get(folder, {}))
         except Refusal as refusal:
             records.diagnostics += refusal.diagnostics
             drafts.broken.add(basename(folder))
@@ -128,11 +131,11 @@ def _templates(records: Records, folder: str, own: dict[str, File], contract: Re
             found[path.removesuffix(".j2")] = path
         else:
             message = f'the skill has no file "{written}"'
-            records.report(rules.MISSING_FILE, f"{folder}/{CONTRACT}", ("templates", number), message)
+            records.report(rules.MISSING_FILE, join(folder, CONTRACT), ("templates", number), message)
     for output, path in found.items():
         if output != path and output in own:
             message = f"{output} and {path} would both become {output}"
-            records.add(rules.ENTRY.at(f"{folder}/{path}", message, fix="Keep one of the two."))
+            records.add(rules.ENTRY.at(join(folder, path), message, fix="Keep one of the two."))
     return found
 
 
@@ -141,7 +144,7 @@ def _draft(
     folder: str,
     own: dict[str, File],
     contract: Record,
-    sources: dict[str, str],
+    found: Scan,
     rendered: dict[str, Rendered],
 ) -> Draft:
     if problems := [problem for result in rendered.values() for problem in result.diagnostics]:
@@ -164,17 +167,22 @@ def _draft(
         from skillc.source.services import with_service_files
 
         by_target = {target: with_service_files(records, folder, some) for target, some in by_target.items()}
-    forms = {target: _unlinked(records, folder, some) for target, some in by_target.items()}
+    forms = {
+        target: _unlinked(records, basename(folder) or found.root_name, some)
+        for target, some in by_target.items()
+    }
     first = forms[""]
-    entry = first.files[ENTRY].source if ENTRY not in own else f"{folder}/{ENTRY}"
+    entry = first.files[ENTRY].source if ENTRY not in own else join(folder, ENTRY)
     if len(forms) > 1 and len({form.frontmatter["name"] for form in forms.values()}) > 1:
         raise Refusal(rules.NAME.at(entry, "the name depends on the target", fix="Use one name for all."))
     partials = tuple(sorted({path for result in rendered.values() for path in result.partials}))
     sidecar = _record(records, first.files, SIDECAR)
-    return Draft(first.frontmatter["name"], folder, entry, contract, sidecar, sources, partials, forms)
+    return Draft(
+        first.frontmatter["name"], folder, entry, contract, sidecar, found.skills[folder], partials, forms
+    )
 
 
-def _unlinked(records: Records, folder: str, files: dict[str, File]) -> Unlinked:
+def _unlinked(records: Records, folder_name: str, files: dict[str, File]) -> Unlinked:
     if ENTRY not in files:
         raise Refusal  # its symlink was refused
     tree, file = records.tree, files[ENTRY]
@@ -184,7 +192,7 @@ def _unlinked(records: Records, folder: str, files: dict[str, File]) -> Unlinked
         raise Refusal(*thaw(problems, file.source))
     frontmatter, lines, repaired, links, features, conflict = parsed
     check_merged(records, file, conflict)
-    name, folder_name, line = frontmatter.get("name"), basename(folder), lines.get("name", 1)
+    name, line = frontmatter.get("name"), lines.get("name", 1)
     unnamed = "name" not in frontmatter
     if unnamed:
         name, frontmatter = folder_name, {"name": folder_name, **frontmatter}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from skillc.base.paths import CONTRACT, SOURCE, TAXONOMY, ancestors, basename
+from skillc.base.paths import CONTRACT, SOURCE, TAXONOMY, ancestors, basename, join
 from skillc.source import rules
 from skillc.source.model import Category, Record, Skill
 from skillc.source.records import Records, find_cycle
@@ -66,7 +66,7 @@ def categories_of(records: Records, taxonomy: Taxonomy, draft: Draft) -> tuple[s
     stated = draft.contract.get("taxonomy", {})
     if not taxonomy.usable or not (taxonomy.nodes or stated):
         return ()
-    path, nodes = f"{draft.folder}/{CONTRACT}", taxonomy.nodes
+    path, nodes = join(draft.folder, CONTRACT), taxonomy.nodes
     found = []
     if (primary := stated.get("primaryCategory")) and records.known(
         path, ("taxonomy", "primaryCategory"), primary, nodes, "category"

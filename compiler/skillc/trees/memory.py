@@ -5,7 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 
+from skillc.base.errors import Refusal
 from skillc.base.paths import basename, parent
+from skillc.git.conversions import lfs_pointer
+from skillc.trees import rules
 from skillc.trees.memo import Memo
 from skillc.trees.tree import FILE, FOLDER, LINK, File, Reader, Tree, digest_of
 
@@ -34,13 +37,19 @@ class MemoryTree(Tree):
         return os.fsdecode(self.read(path))
 
     def files(self, paths: Iterable[str], readers: Mapping[str, Reader] | None = None) -> dict[str, File]:
-        contents = {path: self.read(path) for path in paths}
-        return {p: File(digest_of(data), len(data), self.members[p][1], p) for p, data in contents.items()}
+        found = {path: self.members[path] for path in paths}
+        return {
+            path: File(*(lfs_pointer(data) or (digest_of(data), len(data))), executable, path)
+            for path, (data, executable, _) in found.items()
+        }
 
     def read(self, path: str) -> bytes:
         if path not in self.members:
             raise FileNotFoundError(2, "not in this archive", path)
-        return self.members[path][0]
+        if lfs_pointer(content := self.members[path][0]):
+            fix = "The archive was made without its Git LFS files. Use the Git repository instead."
+            raise Refusal(rules.NOT_FETCHED.at(path, "this is a Git LFS pointer, and not the file", fix=fix))
+        return content
 
     def chunks(self, file: File) -> Iterable[bytes]:
         return (self.content(file),)

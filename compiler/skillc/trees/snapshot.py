@@ -12,6 +12,7 @@ import marshal
 import os
 import stat
 import time
+import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -20,19 +21,22 @@ from skillc.base import limits
 from skillc.base.errors import TreeChanged
 from skillc.base.parallel import parallel_map
 from skillc.base.paths import STATE, ancestors
+from skillc.git.conversions import LARGEST_POINTER, lfs_pointer
 from skillc.trees.cache import load_cache, save_cache
 from skillc.trees.memo import Memo
-from skillc.trees.tree import FILE, FOLDER, LINK, OTHER, digest_of
+from skillc.trees.tree import FILE, FOLDER, LINK, OTHER, POINTER, digest_of
 
 T = TypeVar("T")
 
-# What was seen of a file: digest, size, executable, and (digest, size) with LF if it has CRLF.
+# What was seen of a file: digest, size, executable; and the digest and size that Git may take it to have,
+# if it has CRLF or is a Git LFS pointer.
 Seen = tuple[str, int, bool, tuple[str, int] | None]
 
 UNTRUSTED = 0
 READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 
 _KINDS = {stat.S_IFREG: FILE, stat.S_IFDIR: FOLDER, stat.S_IFLNK: LINK}
+_LARGEST_READ_OUTSIDE = 256 * 1024
 _COARSEST_TICK_NS = 3_000_000_000
 
 
@@ -164,12 +168,12 @@ class Snapshot:
         value: T = recalled[name][2]
         return value
 
-    def watch(self, absolute: str) -> bool:
-        """Depend on a file anywhere, and say whether it exists."""
+    def watch(self, absolute: str) -> int:
+        """Depend on a file anywhere. The number changes with it, and is 0 if it does not exist."""
         if absolute not in self.outside:
             self.outside[absolute] = _outside_stamp(absolute)
             self.dirty = True
-        return self.outside[absolute] != UNTRUSTED
+        return self.outside[absolute]
 
     def probe(self, path: str) -> tuple[str | None, str]:
         if path not in self.probes:
@@ -216,7 +220,9 @@ class Snapshot:
                 if len(content) != size:
                     raise TreeChanged(path)
                 digest = digest_of(content)
-                if b"\r" in content and len(lf := content.replace(b"\r\n", b"\n")) != size:
+                if size < LARGEST_POINTER and (with_lf := lfs_pointer(content)):
+                    digest, content = POINTER + digest, None
+                elif b"\r" in content and len(lf := content.replace(b"\r\n", b"\n")) != size:
                     with_lf = (digest_of(lf), len(lf))
         finally:
             os.close(descriptor)
@@ -256,8 +262,13 @@ def _kind_of(entry: os.DirEntry[str]) -> str:
 
 
 def _outside_stamp(absolute: str) -> int:
+    """Git's settings and rules are small, and are read, so that no edit of one can pass unseen."""
     try:
-        return stamp(os.stat(absolute))
+        status = os.stat(absolute)
+        if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_READ_OUTSIDE:
+            return stamp(status)
+        with open(absolute, "rb") as stream:
+            return 1 + (zlib.crc32(stream.read()) | status.st_size << 32)
     except OSError:
         return UNTRUSTED
 

@@ -8,10 +8,15 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from skillc.base.paths import basename, join, parent
+from skillc.base.paths import basename, is_credential, is_junk, is_public, join, parent
+from skillc.git.conversions import Attributes, with_crlf
 from skillc.trees.memo import Memo
 
 FILE, FOLDER, LINK, OTHER = "file", "folder", "link", "other"
+POINTER = "lfs:"  # starts `File.on_disk` where only a Git LFS pointer is there
+
+# Why a path is no source.
+IGNORED, PERSONAL, CREDENTIAL, NOT_FETCHED = "ignored", "personal", "credential", "not fetched"
 
 # A pure function of one file's bytes, giving plain data that does not depend on its line ends.
 Reader = Callable[[bytes], Any]
@@ -31,7 +36,7 @@ class File(NamedTuple):
     executable: bool
     source: str  # the file to copy, or the source that generated `content` comes from
     content: bytes | None = None
-    on_disk: str = ""  # the digest of the bytes on disk, where Git converts line ends
+    on_disk: str = ""  # the digest of the bytes on disk, where Git converts them
 
     @classmethod
     def of(cls, content: bytes | str, source: str = "", executable: bool = False) -> File:
@@ -42,14 +47,24 @@ class File(NamedTuple):
     def mode(self) -> str:
         return "100755" if self.executable else "100644"
 
+    @property
+    def is_pointer(self) -> bool:
+        return self.on_disk.startswith(POINTER)
+
     def same_content(self, other: File) -> bool:
         return self.digest == other.digest or (self.on_disk or self.digest) == (other.on_disk or other.digest)
+
+
+class Exclusion(NamedTuple):
+    reason: str
+    detail: str = ""  # the ignore rule, or the command that fetches it
 
 
 class Tree(ABC):
     """Files by relative POSIX path. Only `resolve` follows symlinks."""
 
     memo: Memo
+    tracks_modes = True  # False where Git takes a file's mode from its index and not from the disk
 
     @abstractmethod
     def entries(self, folder: str) -> Mapping[str, str]:
@@ -78,13 +93,56 @@ class Tree(ABC):
         """Let `read` look at files on another core during the block, to save looking at them after it."""
         yield
 
-    def has_ignore_file(self) -> bool:
-        """Whether a `.gitignore` governs the whole tree."""
-        return False
+    def ignored(self, paths: Iterable[str]) -> dict[str, Exclusion]:
+        """Those of the paths that are untracked, and that Git would not add. They need not exist."""
+        return {}
 
-    def ignored(self, folder: str) -> frozenset[str]:
-        """Untracked files and folders below `folder` that `.gitignore` files exclude."""
-        return frozenset()
+    def exclusions(self, folder: str) -> dict[str, Exclusion]:
+        """By path: what Git would not commit of a folder; and what it tracks there, and this clone lacks."""
+        return {}
+
+    def look_below(self, folder: str) -> None:
+        """Prepare for a walk from a folder, which is read even if it is ignored, since it was asked for."""
+        return
+
+    def is_source(self, path: str) -> bool:
+        """Whether Git would commit a path, and it is neither junk nor a credential file."""
+        return not path or (is_public(path) and not self.ignored([path]))
+
+    def sources_in(self, folder: str) -> dict[str, str]:
+        """As `walk`, but sorted, and only the sources."""
+        self.look_below(folder)
+        found, pending = {}, [folder]
+        while pending:
+            excluded = self.exclusions(current := pending.pop())
+            for name, kind in self.entries(current).items():
+                path = join(current, name)
+                if path not in excluded and not is_junk(name) and not is_credential(name, kind == FOLDER):
+                    pending += [path] * (kind == FOLDER)
+                    found[path] = kind
+        return {path: found[path] for path in sorted(found) if found[path] != FOLDER}
+
+    def attributes(self, paths: Iterable[str]) -> dict[str, Attributes]:
+        """For those of the paths that a filter, an encoding or `eol=crlf` may convert."""
+        return {}
+
+    def encrypted(self, paths: Iterable[str]) -> dict[str, str]:
+        """Those of the files whose content Git does not store as it is read, each with its filter."""
+        return {}
+
+    def checked_out(self, file: File) -> File:
+        """A file as every checkout has it: with CRLF where `eol=crlf` says so, and nowhere else."""
+        rules = self.attributes([file.source]).get(file.source, {}) if file.content is None else {}
+        if not file.on_disk and rules.get("eol") != "crlf":
+            return file
+        return File.of(with_crlf(self.content(file), rules), file.source, file.executable)
+
+    def written_bytes(self, file: File) -> bytes:
+        return b"".join(self.chunks(file))
+
+    def raw(self, file: File) -> bytes:
+        """A file's bytes as an editor has them, with whatever a filter would keep from Git."""
+        return self.written_bytes(file)
 
     def unmerged(self, path: str) -> bool:
         return False
@@ -97,7 +155,7 @@ class Tree(ABC):
 
     def parsed(self, file: File, reader: Reader) -> Any:
         """What a reader makes of a file, remembered by content."""
-        key = (reader.__name__, file.on_disk or file.digest)
+        key = (reader.__name__, (file.content is None and file.on_disk) or file.digest)
         found = self.memo.get(key)
         return self.memo.put(key, reader(self.content(file))) if found is None else found
 

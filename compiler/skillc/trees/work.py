@@ -9,14 +9,17 @@ from contextlib import contextmanager
 from typing import Any
 
 from skillc.base import limits
-from skillc.base.errors import TreeChanged
+from skillc.base.errors import Refusal, TreeChanged
 from skillc.base.parallel import in_background, parallel_map
-from skillc.base.paths import ancestors, basename, is_junk
-from skillc.git import checkout as git
-from skillc.git.checkout import Checkout
+from skillc.git.checkout import EXECUTABLE, UNMERGED, Checkout
+from skillc.git.conversions import Attributes, is_filtered
+from skillc.trees import rules
+from skillc.trees.git_view import GitView
 from skillc.trees.memo import Memo
 from skillc.trees.snapshot import READ_FLAGS, Snapshot
-from skillc.trees.tree import FOLDER, File, Reader, Tree, digest_of
+from skillc.trees.tree import FILE, FOLDER, POINTER, Exclusion, File, Reader, Tree, digest_of
+
+_GIT_ENVIRONMENT = ("GIT_CONFIG", "GIT_INDEX", "HOME", "XDG_CONFIG_HOME")
 
 
 class WorkTree(Tree):
@@ -26,18 +29,16 @@ class WorkTree(Tree):
         """Without `look`, call `refresh` first: a build does, once it has the lock."""
         self.root = os.path.realpath(root)
         self.snapshot = Snapshot(self.root, writable=writable)
-        self._index: dict[str, int] | None = None
-        self._git_overrides = ""
+        self.git = GitView(self, "")
         if look:
             self.refresh()
 
     def refresh(self) -> None:
         """Notice what has changed on disk since the last look."""
-        self._index = None
         self.snapshot.refresh()
-        overrides = sorted(i for i in os.environ.items() if i[0].startswith(("GIT_CONFIG", "GIT_INDEX")))
-        self._git_overrides = digest_of(ascii(overrides).encode())
-        if self.results.get("git overrides") != self._git_overrides:
+        overrides = sorted(i for i in os.environ.items() if i[0].startswith(_GIT_ENVIRONMENT))
+        self.git = GitView(self, digest_of(ascii(overrides).encode()))
+        if self.results.get("git overrides") != self.git.overrides:
             self.results.clear()
 
     def save(self) -> None:
@@ -49,7 +50,7 @@ class WorkTree(Tree):
         return self.snapshot.results
 
     def keep(self, name: str, result: Any) -> None:
-        self.results.update({name: result, "git overrides": self._git_overrides})
+        self.results.update({name: result, "git overrides": self.git.overrides})
         self.snapshot.dirty = True
 
     @property
@@ -79,20 +80,31 @@ class WorkTree(Tree):
     def files(self, paths: Iterable[str], readers: Mapping[str, Reader] | None = None) -> dict[str, File]:
         paths, seen = list(paths), self.snapshot.seen
         self._look_at([path for path in paths if path not in seen], readers or {})
-        files, with_crlf, make = {}, [], tuple.__new__
+        files, with_crlf, make = {}, {}, tuple.__new__
         for path in paths:
-            digest, size, executable, with_lf = seen[path]
+            digest, size, executable, other = seen[path]
             files[path] = make(File, (digest, size, executable, path, None, ""))
-            if with_lf:
-                with_crlf.append(path)
-        if checkout := self.checkout:
-            for path in self._stored_with_lf(checkout, with_crlf):
-                digest, _, executable, (lf_digest, lf_size) = seen[path]
-                files[path] = File(lf_digest, lf_size, executable, path, None, digest)
-            if not checkout.tracks_modes:
-                for path, file in files.items():
-                    files[path] = file._replace(executable=self.index.get(path) == 0o100755)
+            if other and digest.startswith(POINTER):
+                files[path] = File(other[0], other[1], executable, path, None, digest)
+            elif other:
+                with_crlf[path] = digest
+        if not self.checkout:
+            return files
+        filtered = self._filtered(files)
+        for path in self.git.stored_with_lf({p: d for p, d in with_crlf.items() if p not in filtered}):
+            digest, _, executable, other = seen[path]
+            files[path] = File(other[0], other[1], executable, path, None, digest)
+        for path, (content, _) in filtered.items():
+            if content is not None:
+                files[path] = File.of(content, path, seen[path][2])._replace(on_disk=seen[path][0])
+        if not self.tracks_modes:
+            for path, file in files.items():
+                files[path] = file._replace(executable=self.git.mode(path) == EXECUTABLE)
         return files
+
+    def _filtered(self, paths: Iterable[str]) -> dict[str, tuple[bytes | None, bool]]:
+        converted = (path for path, found in self.attributes(paths).items() if is_filtered(found))
+        return self.git.round_trip({path: self.snapshot.seen[path][0] for path in converted})
 
     def _look_at(self, paths: list[str], readers: Mapping[str, Reader]) -> None:
         snapshot, memo = self.snapshot, self.memo
@@ -116,15 +128,16 @@ class WorkTree(Tree):
             yield
             return
 
-        def look() -> tuple[dict[str, int], dict[str, Any]]:
+        def look() -> tuple[dict[str, int], dict[str, Any], dict[Any, Any]]:
             read()
-            return snapshot.stamps, snapshot.seen
+            return snapshot.stamps, snapshot.seen, self.memo.stored
 
         wait = in_background(look)
         try:
             yield
         finally:
-            stamps, seen = wait() or ({}, {})
+            stamps, seen, memo = wait() or ({}, {}, {})
+        self.memo.stored.update(memo)
         # Where both looked, the later look is ours.
         for table, found in ((snapshot.stamps, stamps), (snapshot.seen, seen)):
             table.update(found | table)
@@ -134,12 +147,17 @@ class WorkTree(Tree):
 
     def content(self, file: File) -> bytes:
         content = b"".join(self.chunks(file))
-        return content.replace(b"\r\n", b"\n") if file.on_disk else content
+        return content.replace(b"\r\n", b"\n") if file.on_disk and file.content is None else content
+
+    def raw(self, file: File) -> bytes:
+        return super().raw(file._replace(content=None) if file.on_disk else file)
 
     def chunks(self, file: File) -> Iterator[bytes]:
         if file.content is not None:
             yield file.content
             return
+        if file.is_pointer:
+            raise Refusal(rules.NOT_FETCHED.at(file.source, "this is a Git LFS pointer, and not the file"))
         hasher = hashlib.sha256()
         descriptor = os.open(f"{self.root}/{file.source}", READ_FLAGS)
         try:
@@ -154,101 +172,30 @@ class WorkTree(Tree):
     @property
     def checkout(self) -> Checkout | None:
         """The Git checkout that this folder is in, if any."""
-
-        def ask() -> tuple[tuple[object, ...], list[str]]:
-            markers = []
-            for folder in self._upwards():
-                markers += [f"{folder}/.git/HEAD"]
-                if os.path.isfile(markers[-1]) or os.path.isfile(f"{folder}/.git"):
-                    found = git.open_checkout(self.root)
-                    return tuple(found), markers[:-1] + found.setting_files
-            return (), markers
-
-        found = self.snapshot.recall("checkout", self._git_overrides, ask)
-        return Checkout._make(found) if found else None
+        return self.git.checkout()
 
     @property
-    def index(self) -> dict[str, int]:
-        """The mode of each tracked file."""
-        if self._index is None:
-            self._index = {}
-            if checkout := self.checkout:
-                self.snapshot.watch(checkout.index_file)
-                self._index = git.index_modes(checkout, self.root)
-        return self._index
-
-    @property
-    def tracks_modes(self) -> bool:
-        """False where Git takes a file's mode from its index and not from the disk."""
+    def tracks_modes(self) -> bool:  # type: ignore[override]
         return not (checkout := self.checkout) or checkout.tracks_modes
 
     def unmerged(self, path: str) -> bool:
-        return self.index.get(path) == 0
+        return self.git.mode(path) == UNMERGED
 
-    def has_ignore_file(self) -> bool:
-        return sum(map(self.snapshot.watch, self._above(".gitignore"))) > 0
+    def ignored(self, paths: Iterable[str]) -> dict[str, Exclusion]:
+        return self.git.ignored(paths)
 
-    def ignored(self, folder: str) -> frozenset[str]:
-        matched = git.excluded_by_gitignore(self.checkout, self.root, folder)
-        matched = [path for path in matched if not is_junk(basename(path))]
-        if not matched or not self.index:
-            return frozenset(matched)
-        tracked = {path for file in self.index for path in (file, *ancestors(file))}
-        ignored = set()
-        while matched:
-            path = matched.pop()
-            if path in tracked:
-                matched += [f"{path}/{name}" for name in self.entries(path)]
-            else:
-                ignored.add(path)
-        return frozenset(ignored)
+    def look_below(self, folder: str) -> None:
+        self.git.look_below(folder)
 
-    def never_added(self, topic: str, paths: list[str], folders: Iterable[str]) -> dict[str, str]:
-        """The untracked paths that Git ignores, each with its rule. `folders` may hold a `.gitignore`."""
-        checkout = self.checkout
-        if not checkout or not paths:
-            return {}
+    def exclusions(self, folder: str) -> dict[str, Exclusion]:
+        return self.git.exclusions(folder)
 
-        def ask() -> tuple[dict[str, str], list[str]]:
-            nested = {f"{above}/.gitignore" for folder in folders for above in (folder, *ancestors(folder))}
-            nested.update(path for path in paths if path.endswith("/.gitignore"))
-            inputs = [*checkout.exclude_files, *checkout.setting_files, *self._above(".gitignore")]
-            inputs += [f"{self.root}/{path}" for path in nested]
-            rules = [file for file in inputs if file not in checkout.setting_files and _has_rules(file)]
-            return git.ignore_rules(self.root, paths) if rules else {}, inputs
+    def attributes(self, paths: Iterable[str]) -> dict[str, Attributes]:
+        return self.git.attributes(paths)
 
-        matched = self.snapshot.recall(f"ignored {topic}", digest_of(os.fsencode("\0".join(paths))), ask)
-        return {path: why for path, why in matched.items() if path not in self.index}
-
-    def _stored_with_lf(self, checkout: Checkout, paths: list[str]) -> list[str]:
-        if not paths:
-            return []
-        folders = {folder for path in paths for folder in ancestors(path)}
-        inputs = [
-            f"{checkout.common_dir}/info/attributes",
-            *checkout.setting_files,
-            *self._above(".gitattributes"),
-        ]
-        inputs += [f"{self.root}/{f}/.gitattributes" for f in folders if self.kind(f"{f}/.gitattributes")]
-        key = (self._git_overrides, sorted(inputs), [self.snapshot.seen[path][0] for path in paths], paths)
-
-        def ask() -> tuple[list[str], list[str]]:
-            return git.stored_with_lf(checkout, self.root, paths), [*inputs, checkout.index_file]
-
-        return self.snapshot.recall(f"line ends from {paths[0]}", key, ask)
-
-    def _upwards(self) -> list[str]:
-        return [self.root, *ancestors(self.root.replace(os.sep, "/"))]
-
-    def _above(self, name: str) -> list[str]:
-        """Where a file of Git's that governs this whole folder can be."""
-        top = checkout.top if (checkout := self.checkout) else self.root
-        return [f"{folder}/{name}" for folder in self._upwards() if len(folder) >= len(top)]
-
-
-def _has_rules(path: str) -> bool:
-    try:
-        with open(path, "rb") as stream:
-            return any(line.strip() and not line.startswith(b"#") for line in stream)
-    except OSError:
-        return False
+    def encrypted(self, paths: Iterable[str]) -> dict[str, str]:
+        found = self.attributes(paths)
+        filters = {p: one["filter"] for p, one in found.items() if "filter" in one and self.kind(p) == FILE}
+        return {
+            path: filters[path] for path, (_, hidden) in self._filtered(self.files(filters)).items() if hidden
+        }

@@ -14,8 +14,6 @@ from skillc.authoring.importing.placement import IMPORTED, PRESENT, SKIPPED, Ite
 from skillc.authoring.importing.relinking import Relinker
 from skillc.authoring.importing.sources import Source
 from skillc.authoring.names import check_name
-from skillc.authoring.pending import Pending
-from skillc.authoring.transaction import commit
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import (
@@ -31,12 +29,18 @@ from skillc.base.paths import (
     parent,
 )
 from skillc.base.text import count, did_you_mean
+from skillc.emit.plan import Plan
 from skillc.engine.compile import compile_tree
 from skillc.engine.journal import record_originals
+from skillc.engine.pending import Pending
+from skillc.engine.transaction import commit
 from skillc.source.discovery import Discovery, discover, holds
 from skillc.source.records import Records
+from skillc.source.rules import UNFILTERED_OUTPUT
+from skillc.source.scan import left_out_diagnostic, personal_note
 from skillc.source.settings import load_settings
-from skillc.trees.tree import FOLDER, File
+from skillc.source.walk import BAD_LINKS, DANGLING, LOOP, OUTSIDE, TO_PRIVATE
+from skillc.trees.tree import CREDENTIAL, FOLDER, IGNORED, NOT_FETCHED, PERSONAL, File
 from skillc.trees.work import WorkTree
 
 
@@ -92,15 +96,17 @@ class _Importer:
         self.skills = _chosen(self.everything, only, name)
         self.files = library_files(source, whole=not only and not name)
         self.brought: list[Item] = []
+        self.plan: Plan | None = None
         self.placed: dict[str, Item] = {}
         place(source, [item for item in self.skills if item.status != SKIPPED], work, self.existing)
-        for link in () if only else self.discovery.outside:
-            folder = link.removesuffix(f"/{ENTRY}")
-            self.skills.append(item := Item(folder, name=basename(folder)))
-            item.skip("this symlink leads out of the source; import the folder that it leads to")
+        for one in () if only else self.discovery.left_out:
+            if one.reason in (OUTSIDE, NOT_FETCHED):
+                folder = one.path.removesuffix(f"/{ENTRY}")
+                self.skills.append(item := Item(folder, name=basename(folder)))
+                item.skip(f"this {one.why}. {one.detail or 'Import the folder that it leads to.'}")
         if not (self.skills or self.files):
             built = ", apart from those that skillc built" if source.in_place and self.built else ""
-            why = "; a .gitignore excludes " + self.discovery.ignored[0] if self.discovery.ignored else built
+            why = next((f"; {one.path} {one.why}" for one in self.discovery.left_out), built)
             raise Refusal(
                 rules.NOTHING_FOUND.at("", f"there is no skill in {source.below or source.name}{why}")
             )
@@ -112,7 +118,7 @@ class _Importer:
         if source.in_place:
             skip |= {CONFIG, BUILD}  # for a repository that is one skill
         if source.below in skip - {BUILD}:
-            return Discovery([], [], [], [])
+            return Discovery([], [])
         return discover(self.tree, source.below, skip=skip, reach="" if source.in_place else source.below)
 
     def outputs_of(self, item: Item) -> list[str]:
@@ -140,7 +146,8 @@ class _Importer:
             self.stage(pending)
             if self.skipped() > skipped:
                 continue
-            problems = pending.new_errors(compile_tree(pending).diagnostics) if pending.written else []
+            _, self.plan, diagnostics = compile_tree(pending) if pending.written else (None, None, [])
+            problems = pending.new_errors(diagnostics) + self.decrypted(pending)
             for problem in problems:
                 owners = (self.placed.get(up) for up in (problem.path, *ancestors(problem.path)))
                 if (item := next(filter(None, owners), None)) and item.status != SKIPPED:
@@ -149,6 +156,18 @@ class _Importer:
                 return pending
             if self.skipped() == skipped:
                 raise Refusal(*problems)
+
+    def decrypted(self, pending: Pending) -> list[Diagnostic]:
+        """Files that their repository stores through a filter, and that this one would store in the clear."""
+        origins = {path: pending.held(file)[1].source for path, file in pending.written.items()}
+        filters = self.tree.encrypted(set(origins.values()))
+        places = {path: filters[origin] for path, origin in origins.items() if origin in filters}
+        attributes = self.work.attributes(places)
+        return [
+            UNFILTERED_OUTPUT.at(path, f'its original has the Git filter "{name}", and this path has not')
+            for path, name in places.items()
+            if attributes.get(path, {}).get("filter") != name
+        ]
 
     def skipped(self) -> int:
         return sum(item.status == SKIPPED for item in (*self.skills, *self.files))
@@ -216,9 +235,7 @@ class _Importer:
                 continue
             if self.source.in_place:
                 folders |= {item.origin, *found.copies}
-                keep |= {
-                    join(item.origin, path) for path, why in found.left_out.items() if "symlink" not in why
-                }
+                keep |= {one.path for one in found.left_out if one.reason not in BAD_LINKS}
             if item.status == IMPORTED:
                 folders.update(self.outputs_of(item))
         for item in self.skills:
@@ -227,20 +244,24 @@ class _Importer:
         return originals_in(self.work, folders - self.built, self.roots, keep)
 
     def warnings(self) -> list[Diagnostic]:
+        inside = [one for i in self.skills if i.found and i.status == IMPORTED for one in i.found.left_out]
         found = [
-            rules.NOT_IMPORTED.at(join(item.origin, path), f"this {why}")
-            for item in self.skills
-            if item.found and item.status == IMPORTED
-            for path, why in item.found.left_out.items()
+            rules.NOT_IMPORTED.at(o.path, f"this {o.why}")
+            for o in inside
+            if o.reason not in (PERSONAL, CREDENTIAL)
         ]
-        fix = "To import them all the same, name this folder as the source."
-        found += [
-            rules.NOT_IMPORTED.at(folder, "a .gitignore excludes the skills here", fix=fix)
-            for folder in self.discovery.ignored
-        ]
+        found += filter(None, (left_out_diagnostic(one) for one in inside if one.reason == CREDENTIAL))
+        everything = (*inside, *self.discovery.left_out)
+        found += personal_note({one.path: one.detail for one in everything if one.reason == PERSONAL})
         by_folder: dict[str, list[str]] = {}
-        for link in self.discovery.dangling:
-            by_folder.setdefault(parent(link.removesuffix(f"/{ENTRY}")), []).append(link)
+        for one in self.discovery.left_out:
+            if one.reason == IGNORED:
+                fix = "To import them all the same, name this folder as the source."
+                found.append(
+                    rules.NOT_IMPORTED.at(one.path, "a .gitignore excludes the skills here", fix=fix)
+                )
+            elif one.reason in (DANGLING, LOOP, TO_PRIVATE):
+                by_folder.setdefault(parent(one.path.removesuffix(f"/{ENTRY}")), []).append(one.path)
         for folder, links in by_folder.items():
             message = f"{count(len(links), 'symlink')} with nothing at the end, such as {links[0]}"
             found.append(rules.NOT_IMPORTED.at(folder, message, fix="Nothing is lost; they can be deleted."))
@@ -248,14 +269,19 @@ class _Importer:
 
     def reveal(self, pending: Pending) -> list[Diagnostic]:
         """A stock `.gitignore` hides `build/`, and folders such as `lib/` that skills have too."""
-        tails, warnings = [], []
-        for path in gitfiles.ignored_among(pending, list(pending.written)):
-            folder = next((up for up in ancestors(path) if up in self.placed or up == SHARED), None)
-            if folder and self.source.is_published(pending.written[path][1].source):
-                tails.append(path[len(parent(folder)) + 1 :])
-            else:
-                warnings.append(rules.IGNORED_SOURCE.at(path, "a .gitignore excludes this file"))
-        gitfiles.reveal(pending, tails)
+        hidden = self.work.ignored(pending.written)
+        public = {
+            p for p in pending.written if self.source.is_published(pending.held(pending.written[p])[1].source)
+        }
+        warnings = [
+            rules.IGNORED_SOURCE.at(p, "a .gitignore excludes this file") for p in hidden.keys() - public
+        ]
+        folders = {up for p in public for up in ancestors(p) if up in self.placed or up == SHARED}
+        revealed = {p for p in public if not folders.isdisjoint(ancestors(p))}
+        if self.plan:
+            folders.update(self.plan.folders)
+            revealed.update(path for path, file in self.plan.files.items() if file.source in revealed)
+        gitfiles.reveal(pending, sorted(revealed), folders)
         gitfiles.reveal_build(pending)
         return warnings
 

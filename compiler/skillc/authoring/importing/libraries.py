@@ -14,9 +14,7 @@ from skillc.base.paths import (
     SHARED,
     SOURCE,
     TAXONOMY,
-    ancestors,
     basename,
-    is_junk,
     join,
     parent,
 )
@@ -69,14 +67,11 @@ def library_files(source: Source, *, whole: bool) -> list[Item]:
     if tree.kind(join(below, SOURCE)) != FOLDER:
         return []
     moves = {SHARED: SHARED} if not whole else _COMMON | (_SKILLPACK if is_skillpack(source) else {})
-    ignored = tree.ignored(below or ".") if tree.has_ignore_file() else frozenset()
-    ignored -= {below, *ancestors(below)}
     items: dict[str, Item] = {}
     for theirs, ours in moves.items():
         top = join(below, theirs)
-        for path in [top] if tree.kind(top) == FILE else sorted(path for path, _ in tree.walk(top)):
-            private = any(map(is_junk, path.split("/"))) or not ignored.isdisjoint((path, *ancestors(path)))
-            if not private and path not in items:
+        for path in [top] * tree.is_source(top) if tree.kind(top) == FILE else tree.sources_in(top):
+            if path not in items:
                 items[path] = Item(path, ours and ours + path[len(top) :])
     stays = source.in_place and not below
     return [i for i in items.values() if i.destination and not (stays and i.destination == i.origin)]

@@ -46,7 +46,7 @@ def _entry(tree: Tree, item: Item, found: Found) -> File:
         item.mended.append(f"{spelt} is now {ENTRY}")
     if stated == item.name and tree.parsed(file, read_entry)[0][2] is None:
         return file
-    content = b"".join(tree.chunks(file))
+    content = tree.written_bytes(file)
     if (repaired := read_frontmatter(content).repaired) is not None:
         content = with_frontmatter(content, repaired)
         item.mended.append("the frontmatter is repaired, so that every host loads it")
@@ -59,7 +59,7 @@ def _entry(tree: Tree, item: Item, found: Found) -> File:
 def _contract(
     tree: Tree, item: Item, file: File, skills: Collection[str], categories: Collection[str]
 ) -> File:
-    content = b"".join(tree.chunks(file))
+    content = tree.written_bytes(file)
     try:
         contract = load_record(content, "contract")
     except Refusal:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from skillc.base.paths import ENTRY, ancestors, is_junk, is_within
+from skillc.base.paths import ENTRY, ancestors, is_public, is_within
 from skillc.source.discovery import Found
 from skillc.trees.tree import FILE, FOLDER, LINK
 from skillc.trees.work import WorkTree
@@ -33,7 +33,7 @@ def originals_in(
         for path, kind in work.walk(folder) if work.kind(folder) == FOLDER else [(folder, work.kind(folder))]:
             if not any(up in keep and len(up) > len(folder) for up in (path, *ancestors(path))):
                 kinds[path] = kind
-    kinds = {path: kind for path, kind in kinds.items() if not any(map(is_junk, path.split("/")))}
+    kinds = {path: kind for path, kind in kinds.items() if is_public(path)}
     files = work.files(path for path, kind in kinds.items() if kind == FILE)
     return {path: "" for path, kind in kinds.items() if kind == LINK} | {
         p: f.digest for p, f in files.items()

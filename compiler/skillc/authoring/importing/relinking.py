@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import posixpath
-from functools import cached_property
 
 from skillc.authoring.importing.mending import changed
 from skillc.authoring.importing.placement import Item, is_hidden, telling_parts
 from skillc.authoring.importing.sources import Source
 from skillc.base import limits
-from skillc.base.paths import ENTRY, SHARED, SOURCE, ancestors, basename, is_junk, is_within, join, parent
+from skillc.base.paths import ENTRY, SHARED, SOURCE, ancestors, basename, is_within, join, parent
 from skillc.base.text import count
 from skillc.emit.layout import relative_link
 from skillc.formats.frontmatter import split
@@ -41,7 +40,7 @@ class Relinker:
                 found.files[path], join(found.folder, path), f"{item.destination}/{path}", scope
             )
             if new:
-                content = b"".join(self.tree.chunks(files[path]))
+                content = self.tree.written_bytes(files[path])
                 files[path] = changed(
                     files[path], rewrite_links(content, new, split(content)[2] if path == ENTRY else 0)
                 )
@@ -99,7 +98,7 @@ class Relinker:
             self.places[path] = there = self.free_place(path, file)
             self.shared[there] = file
             if path.endswith(MARKDOWN_SUFFIXES) and (new := self.new_links(file, path, there, scope)):
-                self.shared[there] = changed(file, rewrite_links(b"".join(self.tree.chunks(file)), new))
+                self.shared[there] = changed(file, rewrite_links(self.tree.written_bytes(file), new))
         return self.places.get(path)
 
     def may_bring(self, path: str, scope: str) -> bool:
@@ -112,14 +111,9 @@ class Relinker:
             and self.owner(path) is None
             and basename(path).lower() not in (ENTRY.lower(), "readme.md")
             and not (self.source.in_place and is_within(path, SOURCE))
-            and not (is_hidden(inside) or any(map(is_junk, inside.split("/"))))
-            and self.ignored.isdisjoint((path, *ancestors(path)))
+            and not is_hidden(inside)
+            and self.tree.is_source(path)
         )
-
-    @cached_property
-    def ignored(self) -> frozenset[str]:
-        below = self.source.below
-        return frozenset(path for path in self.tree.ignored(below or ".") if not is_within(below, path))
 
     def free_place(self, path: str, file: File) -> str:
         """A place in `_shared/` that is empty, or has this file from an earlier import."""

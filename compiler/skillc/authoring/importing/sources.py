@@ -32,7 +32,7 @@ class Source(NamedTuple):
 
     def is_published(self, path: str) -> bool:
         """Whether a file is in Git or an archive already, so that committing it reveals nothing."""
-        return not isinstance(self.tree, WorkTree) or path in self.tree.index
+        return not isinstance(self.tree, WorkTree) or self.tree.git.is_tracked(path)
 
 
 @contextmanager

@@ -11,15 +11,16 @@ from typing import NamedTuple
 from skillc.authoring import rules
 from skillc.authoring.boilerplate import render, schema_line
 from skillc.authoring.names import slug, unused
-from skillc.authoring.pending import Pending
 from skillc.authoring.taxonomy.clustering import centre, cluster
 from skillc.authoring.taxonomy.vocabulary import Vocabulary
 from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import TAXONOMY
 from skillc.base.text import for_yaml
+from skillc.engine.pending import Pending
 from skillc.source.loader import load
 from skillc.source.model import Record, Skill
+from skillc.source.records import NEW_CATEGORY
 from skillc.trees.work import WorkTree
 
 # Together these keep what a host lists under 8,000 characters, the smallest budget of any host.
@@ -59,7 +60,7 @@ def draft_taxonomy(work: WorkTree, *, preview: bool) -> Draft:
         raise Refusal(rules.SOURCE_EXISTS.at(TAXONOMY, "this already exists", fix=fix))
     library = load(work)
     # A category that is named and does not exist yet is one of the things that a draft puts right.
-    if problems := [d for d in errors(library.diagnostics) if "there is no category" not in d.message]:
+    if problems := [d for d in errors(library.diagnostics) if d.fix != NEW_CATEGORY]:
         raise Refusal(*problems)
     skills = {name: skill for name, skill in library.skills.items() if skill.kind != "category"}
     if not skills:

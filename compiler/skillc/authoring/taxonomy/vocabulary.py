@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from skillc.authoring.taxonomy.clustering import Vector, unit
-from skillc.routing.tokens import count_terms, is_unspaced, terms, terms_of, weak_terms, words
+from skillc.base.words import words
+from skillc.routing.tokens import count_terms, is_unspaced, terms, terms_of, weak_terms
 from skillc.source.model import Library, Skill
 
 # How skills describe themselves, whatever their subject.

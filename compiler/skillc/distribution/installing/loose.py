@@ -16,7 +16,7 @@ from skillc.source.documents import read_entry
 from skillc.source.model import stated_version
 from skillc.source.records import record_reader
 from skillc.source.skills import repaired_entry
-from skillc.trees.tree import Tree
+from skillc.trees.tree import NOT_FETCHED, Tree
 
 
 def loose_offers(
@@ -24,8 +24,13 @@ def loose_offers(
 ) -> tuple[dict[str, list[Offer]], dict[str, Diagnostic]]:
     """The skills, and why each other one was left out. `own_name` is for a tree that is one skill."""
     taken: dict[str, tuple[Offer, Found]] = {}
-    skipped = {}
-    for found in sorted(discover(tree).skills, key=_standing):
+    discovery = discover(tree)
+    skipped = {
+        basename(one.path): rules.SKILL_SKIPPED.at(one.path, f"this {one.why}", fix=one.detail)
+        for one in discovery.left_out
+        if one.reason == NOT_FETCHED
+    }
+    for found in sorted(discovery.skills, key=_standing):
         manifest = found.files.get(BUNDLE_MANIFEST)
         name = str(found.frontmatter.get("name") or basename(found.folder) or own_name)
         description = str(found.frontmatter.get("description", "")).strip()
@@ -79,8 +84,5 @@ def _sealed(tree: Tree, found: Found, name: str, version: str) -> Bundle:
         files[ENTRY] = repaired_entry(tree, files[ENTRY], repaired, name if unnamed else "")
     contract = (CONTRACT in files and tree.parsed(files[CONTRACT], record_reader("contract"))[0]) or {}
     facts = {"name": name, "version": version, **declarations([contract])}
-    warnings = (
-        rules.FILE_LEFT_OUT.at(join(found.folder, path), f"this {why}")
-        for path, why in found.left_out.items()
-    )
+    warnings = (rules.FILE_LEFT_OUT.at(one.path, f"this {one.why}") for one in found.left_out)
     return seal(facts, files, {"name": name, **found.frontmatter}, tree)._replace(warnings=tuple(warnings))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import ENTRY, ancestors
@@ -14,25 +14,14 @@ from skillc.distribution.verify import is_cache
 from skillc.emit.manifest import Manifest, read_manifest, render_manifest
 from skillc.engine.claims import Claims, manifest_in
 from skillc.engine.compare import compare, in_the_way
-from skillc.engine.guard import permitted_elsewhere
 from skillc.engine.journal import Journal
-from skillc.engine.report import EDITED, EXTRA, FOREIGN, MODE_CHANGED, STALE, Change, Report
-from skillc.engine.writer import apply
+from skillc.engine.report import EDITED, EXTRA, FOREIGN, STALE, Change, Report
+from skillc.engine.sync import Job, sync
 from skillc.trees.memory import MemoryTree
-from skillc.trees.tree import FILE, FOLDER, File, Tree
+from skillc.trees.overlay import Overlay
+from skillc.trees.tree import FILE, FOLDER, File
 
 JOURNAL = "journal-install"
-
-
-class _Sources(MemoryTree):
-    """Streams each file from the tree of its own bundle."""
-
-    def __init__(self, homes: Mapping[File, Tree]) -> None:
-        super().__init__({})
-        self.homes = homes
-
-    def chunks(self, file: File) -> Iterable[bytes]:
-        return self.homes[file].chunks(file) if file in self.homes else super().chunks(file)
 
 
 class Placement:
@@ -43,7 +32,7 @@ class Placement:
     ) -> None:
         self.destination, self.tree = destination, destination.tree
         self.planned: dict[str, File] = {}
-        self.homes: dict[File, Tree] = {}
+        self.sources, self.force = Overlay(MemoryTree({})), force
         self.recorded: dict[str, tuple[str, ...]] = {}
         self.folders: set[str] = set()
         for step in steps:
@@ -61,32 +50,23 @@ class Placement:
         stale = {path for m in self.owned.current for path in m.files if self._folder_of(path)}
         stale = (stale | ({lock_path} if lock and not remaining else set())) - self.planned.keys()
         changes = compare(self.tree, self.planned, self.folders, stale, self.owned)
-        changes = [c for c in changes if c.status != MODE_CHANGED or self.tree.tracks_modes]
         changes, problems = self._with_strangers_marked(changes), list(self._built_here())
         if keep_edits:
             changes = self._without_edits(changes, problems, force)
-        changes, refused = permitted_elsewhere(changes, self.folders, force=force)
-        self.report = Report(problems + refused, changes + self._caches(), len(steps), len(self.planned))
+        found = Report(problems, changes + self._caches(), len(steps), len(self.planned))
+        self.report = sync(self.tree, found, Job(self.sources, b"", self.folders), force=force, dry_run=True)
 
     def write(self) -> Report:
         changes = self.report.changes
-        if not changes:
-            return self.report
         changing = {self._folder_of(change.path) for change in changes}
         whole = [f for f in sorted(self.folders & changing) if self.tree.kind(f) == FOLDER]
         claimed = render_manifest({c.path: c.planned for c in changes if c.planned}, {}).encode()
-        backup = apply(
-            self.tree,
-            changes,
-            _Sources(self.homes),
-            claimed,
-            self.destination.lock_path,
-            journal=JOURNAL,
-            whole=[folder for folder in whole if f"{folder}/{ENTRY}" in self.planned],
-        )
+        whole = [folder for folder in whole if f"{folder}/{ENTRY}" in self.planned]
+        job = Job(self.sources, claimed, self.folders, self.destination.lock_path, JOURNAL, whole)
+        report = sync(self.tree, self.report, job, force=self.force, dry_run=False)
         for folder in self.kept:
             os.makedirs(f"{self.tree.root}/{folder}", exist_ok=True)
-        return self.report._replace(backup=backup)
+        return report
 
     def _add(self, step: Step) -> None:
         for place in self.destination.places(step.name, step.before) if step.before else ():
@@ -94,7 +74,8 @@ class Placement:
             files = step.before["files"] if step.before else {}
             self.recorded |= {f"{place}/{path}": (digest,) for path, digest in files.items()}
         if step.after and step.bundle:
-            self.homes |= dict.fromkeys(step.bundle.files.values(), step.bundle.tree)
+            for path, file in step.bundle.files.items():
+                self.sources.put(f"{step.name}/{path}", step.bundle.tree, file)
             for place in self.destination.places(step.name, step.after):
                 self.folders.add(place)
                 self.planned |= {f"{place}/{path}": file for path, file in step.bundle.files.items()}

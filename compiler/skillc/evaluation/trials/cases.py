@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from skillc.base.paths import DATASETS, KNOWLEDGE, ancestors, is_canonical, is_junk, is_within, join
+from skillc.base.paths import DATASETS, KNOWLEDGE, ancestors, is_canonical, is_public, is_within, join
 from skillc.base.text import did_you_mean
 from skillc.evaluation.datasets import load_datasets, refuse_problems
 from skillc.evaluation.trials import rules
@@ -182,7 +182,7 @@ class _Reader:
         if not (folder := self.tree.find(path, FOLDER)):
             return {}
         inside = {file[len(folder) + 1 :]: file for file, kind in self.tree.walk(folder) if kind == FILE}
-        return {name: file for name, file in sorted(inside.items()) if not any(map(is_junk, name.split("/")))}
+        return {name: file for name, file in sorted(inside.items()) if is_public(name)}
 
 
 def _holds_answers(path: str) -> bool:

@@ -8,22 +8,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 from skillc.base.errors import UsageError
-from skillc.base.paths import EVALS
-from skillc.evaluation.datasets import load_gates, read_optional
 from skillc.evaluation.metrics import Rate
 from skillc.evaluation.trials.results import blocking, completion, loaded_own, rubric, spending
 from skillc.harness.runs import Run
 from skillc.harness.trace import Trace
 from skillc.source.model import Record
-from skillc.trees.tree import Tree
 
-DEFAULTS: Record = {
-    "minimumTaskCompletionLift": 0,
-    "minimumRubricPassLift": 0,
-    "maximumBlockedRateIncrease": 0,
-    "requirePositiveLift": True,
-    "requireSignificantLift": False,
-}
 RESAMPLES = 2000
 SYNTHETIC = "synthetic"
 
@@ -136,13 +126,6 @@ class Effect(NamedTuple):
             "worse": [pair.case for pair in self.pairs if pair.worse],
             "tasks": [pair.as_json() for pair in self.pairs],
         }
-
-
-def effect_thresholds(tree: Tree) -> Record:
-    """`effect` in gates.yaml. SkillPack One's file for the same keys is read too."""
-    separate = read_optional(tree, f"{EVALS}/effect-gates.yaml", "effect-gates") or {}
-    stated: Record = separate | (load_gates(tree) or {}).get("effect", {})
-    return {key: stated.get(key, default) for key, default in DEFAULTS.items()}
 
 
 def measure_effect(

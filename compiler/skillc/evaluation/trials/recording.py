@@ -7,11 +7,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from skillc.base.secrets import mask
 from skillc.evaluation.trials.cases import Case
 from skillc.evaluation.trials.contracts import Criterion, encodable
 from skillc.harness.protocol import Reply
 from skillc.harness.trace import TRACE_VERSION, Trace
-from skillc.lint.secrets import redact
 from skillc.source.model import Record
 
 _SECRET_NAME = re.compile(r"(^|_)(API)?(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?|PAT)$", re.IGNORECASE)
@@ -35,7 +35,7 @@ class Masker:
         if isinstance(data, str):
             for value in self._values:
                 data = data.replace(value, "[redacted credential]")
-            return redact(encodable(data))
+            return mask(encodable(data))
         if depth > _DEEPEST:
             return None
         if isinstance(data, dict):

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from functools import lru_cache
 
 from skillc import __version__
+from skillc.base.words import words
 from skillc.harness import judging
 from skillc.harness.protocol import Blocked, Harness, Health, Reply
 from skillc.harness.workspace import Workspace
@@ -75,7 +75,7 @@ def _play(scripted: Record, workspace: Workspace, reply: Reply) -> None:
 
 @lru_cache(maxsize=20_000)
 def _words(text: str) -> frozenset[str]:
-    return frozenset(word.removesuffix("s") for word in re.findall(r"[^\W_]{4,}", text.lower()))
+    return frozenset(word.removesuffix("s") for word in words(text) if len(word) > 3)
 
 
 def _closest(workspace: Workspace, prompt: str) -> str:
