@@ -10,7 +10,7 @@ import pytest
 
 from conformance.awkward import awkward_entries
 from conformance.programs import PINNED
-from skillc.hosts.probes import PROBES, Session, bare_environment
+from skillc.core.hosts.probes import PROBES, Session, bare_environment
 
 ROOT = Path(__file__).resolve().parent.parent
 LISTINGS = ("flat", "categories")

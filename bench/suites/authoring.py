@@ -4,11 +4,11 @@ import shutil
 from pathlib import Path
 
 from bench.harness import SKILLC, Bench, show_table
-from skillc.engine.compile import valid_plan
-from skillc.hosts.budgets import catalogs
-from skillc.hosts.table import host_table
-from skillc.hosts.views import views
-from skillc.trees.work import WorkTree
+from skillc.core.engine.compile import valid_plan
+from skillc.core.hosts.budgets import catalogs
+from skillc.core.hosts.table import host_table
+from skillc.core.hosts.views import views
+from skillc.core.trees.work import WorkTree
 
 
 def codex_characters(folder: Path) -> int:

@@ -11,15 +11,15 @@ from contextlib import contextmanager
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal, SkillcError, UsageError
-from skillc.emit.plan import Plan
-from skillc.engine import build as engine
-from skillc.engine.compile import valid_library, valid_plan
-from skillc.engine.report import Change, Report
-from skillc.engine.workspace import open_library
-from skillc.routing.router import Routing
-from skillc.routing.store import open_router
-from skillc.source.model import Library, Skill
-from skillc.trees.tree import Tree
+from skillc.core.emit.plan import Plan
+from skillc.core.engine import build as engine
+from skillc.core.engine.compile import valid_library, valid_plan
+from skillc.core.engine.report import Change, Report
+from skillc.core.engine.workspace import open_library
+from skillc.core.source.model import Library, Skill
+from skillc.core.trees.tree import Tree
+from skillc.explore.routing.router import Routing
+from skillc.explore.routing.store import open_router
 
 __all__ = [
     "Change",
@@ -80,6 +80,6 @@ def _tree(folder: Folder, rev: str | None) -> Iterator[Tree]:
         if rev is None:
             yield work
         else:
-            from skillc.trees.stored import StoredTree
+            from skillc.core.trees.stored import StoredTree
 
             yield StoredTree.at(work, rev)

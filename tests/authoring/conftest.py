@@ -6,7 +6,7 @@ from support.library import Library
 
 # Imported once here, not in each forked command.
 for module in "adoption importing.importer renaming scaffold start taxonomy.drafting versions".split():  # noqa: SIM905
-    importlib.import_module(f"skillc.authoring.{module}")
+    importlib.import_module(f"skillc.author.editing.{module}")
 
 
 class Repository(Library):

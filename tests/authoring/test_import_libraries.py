@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from skillc.evaluation.baselines import load_baseline
-from skillc.evaluation.datasets import load_datasets, load_gates
-from skillc.trees.work import WorkTree
+from skillc.core.trees.work import WorkTree
+from skillc.evaluate.evals.baselines import load_baseline
+from skillc.evaluate.evals.datasets import load_datasets, load_gates
 
 COMMIT = "a" * 40
 PERMISSIONS = "{network: none, filesystem: read, shell: none, secrets: none, externalCommunication: none}"

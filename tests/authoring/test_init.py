@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from skillc.formats.yaml import parse_yaml
+from skillc.core.formats.yaml import parse_yaml
 
 WORKFLOW = ".github/workflows/skillc.yml"
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from skillc.formats.yaml import parse_yaml
+from skillc.core.formats.yaml import parse_yaml
 
 AWKWARD = 'Use when: "quoted" #12 --- {{ x }} 日本語'
 

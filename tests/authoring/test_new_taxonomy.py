@@ -3,9 +3,9 @@ import random
 import subprocess
 from collections import Counter
 
-from skillc.formats.markdown import find_links
-from skillc.hosts.budgets import entry_cost
-from skillc.hosts.table import host_table
+from skillc.core.formats.markdown import find_links
+from skillc.core.hosts.budgets import entry_cost
+from skillc.core.hosts.table import host_table
 
 SUBJECTS = {
     "invoice": "ledger payment refund tax",

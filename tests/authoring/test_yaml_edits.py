@@ -5,8 +5,8 @@ import random
 import pytest
 
 from skillc.base.errors import Refusal
-from skillc.formats.editing import REMOVE, NewKey, edit_frontmatter, edit_yaml
-from skillc.formats.yaml import parse_yaml
+from skillc.core.formats.editing import REMOVE, NewKey, edit_frontmatter, edit_yaml
+from skillc.core.formats.yaml import parse_yaml
 
 SAMPLE = """\
 # head

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from skillc.base.errors import Refusal
-from skillc.catalog.snapshot import decode
+from skillc.explore.catalog.snapshot import decode
 
 SOURCES = "knowledge/catalog/sources.yaml"
 SNAPSHOT = "knowledge/catalog/snapshot/acme.jsonl"

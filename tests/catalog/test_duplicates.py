@@ -4,8 +4,8 @@ from base64 import b64decode
 
 from bench.libraries import Prose
 from bench.suites.catalog import reworded
-from skillc.catalog import duplicates
-from skillc.catalog.fingerprints import similarity, text_marks
+from skillc.explore.catalog import duplicates
+from skillc.explore.catalog.fingerprints import similarity, text_marks
 
 
 def entry(name, body):

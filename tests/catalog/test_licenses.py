@@ -3,7 +3,7 @@ import textwrap
 
 import pytest
 
-from skillc.catalog.license_texts import recognise
+from skillc.explore.catalog.license_texts import recognise
 
 SNAPSHOT = "knowledge/catalog/snapshot/acme.jsonl"
 

@@ -4,8 +4,8 @@ import os
 import sys
 import time
 
-import skillc.trees.cache
-import skillc.trees.snapshot
+import skillc.core.trees.cache
+import skillc.core.trees.snapshot
 
 
 def edit_at(file, text, wanted):
@@ -25,7 +25,7 @@ def edit_at(file, text, wanted):
 
 def test_a_file_written_in_the_tick_of_its_read_is_read_again(lib):
     def coarse_clock():
-        skillc.trees.snapshot.stamp = lambda status: hash((status.st_size, status.st_mtime_ns))
+        skillc.core.trees.snapshot.stamp = lambda status: hash((status.st_size, status.st_mtime_ns))
 
     source, tick = lib / "skill-src/alpha/SKILL.md", time.time_ns() + 10**12
     for body in ("aaaa\n", "bbbb\n"):
@@ -54,8 +54,8 @@ def test_a_source_edited_during_a_build_is_not_copied_under_its_old_digest(lib):
 
 def test_another_version_does_not_use_the_cache(lib):
     def older_release():
-        skillc.trees.cache.__version__ = "0.0.1"
-        sys.modules["skillc.emit.indexes"]._NOTICE = "<!-- older -->"
+        skillc.core.trees.cache.__version__ = "0.0.1"
+        sys.modules["skillc.core.emit.indexes"]._NOTICE = "<!-- older -->"
 
     lib.skill("alpha")
     lib.run("build", before=older_release)

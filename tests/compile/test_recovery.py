@@ -128,5 +128,5 @@ def test_a_build_with_nothing_to_do_imports_no_parser(lib):
         subprocess.run(command, cwd=lib.root, capture_output=True, text=True).stderr for _ in "12"
     )
     assert "ruamel" in first
-    for module in ("ruamel", "pygit2", "jsonschema", "jinja2", "skillc.source"):
+    for module in ("ruamel", "pygit2", "jsonschema", "jinja2", "skillc.core.source"):
         assert module not in second

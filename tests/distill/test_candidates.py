@@ -4,10 +4,10 @@ import random
 
 import pytest
 
+from skillc.author.distill.candidates import distil
+from skillc.author.distill.intents import general_intent
+from skillc.author.distill.runs import read_runs
 from skillc.base.errors import Refusal
-from skillc.distill.candidates import distil
-from skillc.distill.intents import general_intent
-from skillc.distill.runs import read_runs
 
 READ, EDIT, TEST = "read: Read the failing test", "edit: Edit the source", "bash: Run the tests"
 INTENTS = ["Read the failing test", "Edit the source", "Run the tests"]

@@ -7,7 +7,7 @@ import pytest
 
 from support.library import Library
 
-for module in ("cli.eval_hosts", "cli.gate_release"):
+for module in ("cli.evaluate.eval_hosts", "cli.evaluate.gate_release"):
     importlib.import_module(f"skillc.{module}")
 
 AGENT = [sys.executable, "-I", str(Path(__file__).with_name("agent.py")), "{skills}", "{prompt}"]

@@ -7,8 +7,14 @@ from support.governed import DEV, HELD_OUT, SKILLS, Governed
 
 # Imported once here, not in each forked command.
 for module in ("attempts", "approvals", "decisions", "measure", "summary", "timeline"):
-    importlib.import_module(f"skillc.governance.{module}")
-for module in ("cli.diff", "cli.proposal", "cli.security", "lint.library", "source.discovery"):
+    importlib.import_module(f"skillc.govern.{module}")
+for module in (
+    "cli.govern.diff",
+    "cli.govern.proposal",
+    "cli.evaluate.security",
+    "evaluate.lint.library",
+    "core.source.discovery",
+):
     importlib.import_module(f"skillc.{module}")
 
 

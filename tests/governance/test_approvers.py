@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillc.governance.policy import Policy, approver_problem
+from skillc.govern.policy import Policy, approver_problem
 from support.governed import key_pair
 
 PROPOSAL, PROMOTION = "knowledge/proposals/p.yaml", "knowledge/decisions/p-promotion.yaml"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillc.source.authority import union, widenings
+from skillc.core.source.authority import union, widenings
 
 CONTRACT = {"permissions": {"network": "read", "shell": "none"}, "sideEffects": ["network-read"]}
 FRONT = "allowed-tools: Read Bash(git:*)\ndisallowed-tools: Write\ndisable-model-invocation: true"

@@ -2,12 +2,12 @@
 
 import random
 
-from skillc.governance.approvals import approve
-from skillc.governance.check import check
-from skillc.governance.proposals import Authorship, draft_proposal
-from skillc.governance.spans import Revisions
-from skillc.governance.timeline import timeline
-from skillc.trees.work import WorkTree
+from skillc.core.trees.work import WorkTree
+from skillc.govern.approvals import approve
+from skillc.govern.check import check
+from skillc.govern.proposals import Authorship, draft_proposal
+from skillc.govern.spans import Revisions
+from skillc.govern.timeline import timeline
 
 OLD, NEW, WHEN = "1" * 40, "2" * 40, "2026-09-01T18:42:02.804Z"
 REVISIONS = f"baseRevision: {OLD}\ncandidateRevision: {NEW}\n"

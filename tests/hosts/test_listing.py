@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from skillc.emit.layout import SCANNED_FOLDERS
-from skillc.hosts.table import host_table
+from skillc.core.emit.layout import SCANNED_FOLDERS
+from skillc.core.hosts.table import host_table
 
 ROOT = ".agents/skills"
 TAXONOMY = """

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from skillc.formats.schema import load_record, load_schema
-from skillc.hosts import table
-from skillc.hosts.capabilities import CAPABILITIES
+from skillc.core.formats.schema import load_record, load_schema
+from skillc.core.hosts import table
+from skillc.core.hosts.capabilities import CAPABILITIES
 
 HOOKS = "hooks:\n  Stop:\n    - hooks: [{type: command, command: 'true'}]"
 ALL = ["claude-code", "codex", "gemini-cli", "opencode", "pi", "cursor", "copilot"]

@@ -6,8 +6,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from skillc.base.errors import Refusal
-from skillc.formats.frontmatter import body_of, read_frontmatter, split, with_frontmatter
-from skillc.formats.markdown import find_links, rewrite_links
+from skillc.core.formats.frontmatter import body_of, read_frontmatter, split, with_frontmatter
+from skillc.core.formats.markdown import find_links, rewrite_links
 from support.samples import full_library
 
 PIECES = [

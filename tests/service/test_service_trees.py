@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 from skillc.base.errors import Refusal
-from skillc.formats.frontmatter import read_frontmatter
-from skillc.formats.yaml import parse_yaml
-from skillc.service.importing import service_skills
-from skillc.service.manifest import load_service
-from skillc.service.pages import entry_page, reference_page
-from skillc.trees.tree import digest_of
+from skillc.core.formats.frontmatter import read_frontmatter
+from skillc.core.formats.yaml import parse_yaml
+from skillc.core.service.importing import service_skills
+from skillc.core.service.manifest import load_service
+from skillc.core.service.pages import entry_page, reference_page
+from skillc.core.trees.tree import digest_of
 
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/service"
 MANIFEST = "skill-src/shop/skill.service.yaml"

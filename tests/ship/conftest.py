@@ -5,7 +5,7 @@ import pytest
 from support.library import Library
 
 # Imported once here, not in each forked command.
-for module in ("cli.install", "cli.publish", "distribution.publish", "distribution.package"):
+for module in ("cli.ship.install", "cli.ship.publish", "ship.publish", "ship.package"):
     importlib.import_module(f"skillc.{module}")
 
 

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from skillc.cli.main import run as run_cli
 
 PRELOADED = (
-    "jinja2.sandbox jsonschema jsonschema_rs pyromark ruamel.yaml subprocess skillc.cli.build "
-    "skillc.cli.check skillc.engine.sync skillc.engine.survey skillc.engine.writer skillc.formats.schema "
-    "skillc.trees.stored"
+    "jinja2.sandbox jsonschema jsonschema_rs pyromark ruamel.yaml subprocess skillc.cli.core.build "
+    "skillc.cli.core.check skillc.core.engine.survey skillc.core.engine.writer skillc.core.formats.schema "
+    "skillc.core.trees.stored"
 )
 for module in PRELOADED.split():
     importlib.import_module(module)

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from skillc.formats.yaml import dump_yaml, parse_yaml
+from skillc.core.formats.yaml import dump_yaml, parse_yaml
 from support.library import Library
 
 SKILLS = {

@@ -1,8 +1,8 @@
 """What a skill may do, in one line."""
 
 from skillc.base.text import count, shorten
-from skillc.source.authority import GRANTS
-from skillc.source.model import Record
+from skillc.core.source.authority import GRANTS
+from skillc.core.source.model import Record
 
 _MOST_NAMED = 4
 

@@ -1,0 +1,305 @@
+"""Decides what an import brings. All of it is compiled first, and what would not build is skipped."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from skillc.author.editing import gitfiles, rules
+from skillc.author.editing.importing.libraries import built_folders, library_files, projected_folders
+from skillc.author.editing.importing.mending import mended
+from skillc.author.editing.importing.originals import blocked_by, originals_in
+from skillc.author.editing.importing.placement import IMPORTED, PRESENT, SKIPPED, Item, is_own, named, place
+from skillc.author.editing.importing.relinking import Relinker
+from skillc.author.editing.importing.sources import Source
+from skillc.author.editing.names import check_name
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.errors import Refusal, UsageError
+from skillc.base.paths import (
+    BUILD,
+    CONFIG,
+    ENTRY,
+    SHARED,
+    SOURCE,
+    TAXONOMY,
+    ancestors,
+    basename,
+    join,
+    parent,
+)
+from skillc.base.text import count, did_you_mean
+from skillc.core.emit.plan import Plan
+from skillc.core.engine.compile import compile_tree
+from skillc.core.engine.journal import record_originals
+from skillc.core.engine.pending import Pending
+from skillc.core.engine.transaction import commit
+from skillc.core.source.discovery import Discovery, discover, holds
+from skillc.core.source.records import Records
+from skillc.core.source.rules import UNFILTERED_OUTPUT
+from skillc.core.source.scan import left_out_diagnostic, personal_note
+from skillc.core.source.settings import load_settings
+from skillc.core.source.walk import BAD_LINKS, DANGLING, LOOP, OUTSIDE, TO_PRIVATE
+from skillc.core.trees.tree import CREDENTIAL, FOLDER, IGNORED, NOT_FETCHED, PERSONAL, File
+from skillc.core.trees.work import WorkTree
+
+
+class Imported(NamedTuple):
+    skills: list[Item]
+    files: list[Item]  # shared files, packs, datasets and the like
+    originals: int  # files in output folders that the next build takes over
+    extended: list[str]
+    diagnostics: list[Diagnostic]
+
+    @property
+    def ok(self) -> bool:
+        return all(item.status != SKIPPED for item in (*self.skills, *self.files))
+
+
+def import_from(
+    work: WorkTree,
+    source: Source,
+    *,
+    only: Sequence[str] = (),
+    name: str | None = None,
+    dry_run: bool = False,
+) -> Imported:
+    """`only` has names or globs; `name` is another name for the one skill that is imported."""
+    importer = _Importer(work, source, only, name)
+    pending = importer.settle()
+    originals, warnings = importer.originals(), importer.warnings()
+    if pending.written:
+        warnings += importer.reveal(pending)
+    if not dry_run:
+        commit(pending, "import")
+        if originals:  # only now: a build must not take over files whose sources never arrived
+            record_originals(work, originals)
+    extended = [path for path in pending.written if path == gitfiles.GITIGNORE]
+    # A source that an earlier import mended is not a second skill beside its original.
+    theirs = {item.name for item in importer.skills if not is_own(source, item)}
+    skills = [item for item in importer.skills if not (is_own(source, item) and item.name in theirs)]
+    return Imported(skills, importer.files + importer.brought, len(originals), extended, warnings)
+
+
+class _Importer:
+    def __init__(self, work: WorkTree, source: Source, only: Sequence[str], name: str | None) -> None:
+        self.work, self.source, self.tree = work, source, source.tree
+        self.roots = [target.path for target in load_settings(Records(work)).targets]
+        self.built = built_folders(Source(work, "", ""))
+        self.projected = projected_folders(source)
+        own_sources = work.find(SOURCE, FOLDER)
+        self.existing = (
+            {found.name: found for found in discover(work, own_sources).skills} if own_sources else {}
+        )
+        self.discovery = self.discover()
+        self.everything = named(source, self.discovery.skills)
+        self.skills = _chosen(self.everything, only, name)
+        self.files = library_files(source, whole=not only and not name)
+        self.brought: list[Item] = []
+        self.plan: Plan | None = None
+        self.placed: dict[str, Item] = {}
+        place(source, [item for item in self.skills if item.status != SKIPPED], work, self.existing)
+        for one in () if only else self.discovery.left_out:
+            if one.reason in (OUTSIDE, NOT_FETCHED):
+                folder = one.path.removesuffix(f"/{ENTRY}")
+                self.skills.append(item := Item(folder, name=basename(folder)))
+                item.skip(f"this {one.why}. {one.detail or 'Import the folder that it leads to.'}")
+        if not (self.skills or self.files):
+            built = ", apart from those that skillc built" if source.in_place and self.built else ""
+            why = next((f"; {one.path} {one.why}" for one in self.discovery.left_out), built)
+            raise Refusal(
+                rules.NOTHING_FOUND.at("", f"there is no skill in {source.below or source.name}{why}")
+            )
+        self.check_outputs()
+
+    def discover(self) -> Discovery:
+        source = self.source
+        skip = built_folders(source) | self.projected | {source.library} - {""}
+        if source.in_place:
+            skip |= {CONFIG, BUILD}  # for a repository that is one skill
+        if source.below in skip - {BUILD}:
+            return Discovery([], [])
+        return discover(self.tree, source.below, skip=skip, reach="" if source.in_place else source.below)
+
+    def outputs_of(self, item: Item) -> list[str]:
+        return [place for root in self.roots if (place := f"{root}/{item.name}") not in self.built]
+
+    def check_outputs(self) -> None:
+        """Skip a skill that the build would refuse to put where something else is."""
+        taken: set[str] = set(self.projected)
+        rivals: dict[str, set[str]] = {}
+        for item in self.everything if self.source.in_place else ():
+            folders = {item.origin, *(item.found.copies if item.found else ())}
+            rivals.setdefault(item.name, set()).update(folders)
+            if item.destination and item.status != SKIPPED:
+                taken |= {up for folder in folders for up in (folder, *ancestors(folder))}
+        for item in self.skills:
+            if item.status != SKIPPED and item.found and item.name not in self.existing:
+                places = (place for place in self.outputs_of(item) if place not in rivals.get(item.name, ()))
+                if other := blocked_by(self.work, places, item.found, taken):
+                    item.skip(f"the build would put it in {other}, which holds something else")
+
+    def settle(self) -> Pending:
+        """Compile, skip whatever has an error, and repeat, since other things may have needed it."""
+        while True:
+            pending, skipped = Pending(self.work), self.skipped()
+            self.stage(pending)
+            if self.skipped() > skipped:
+                continue
+            _, self.plan, diagnostics = compile_tree(pending) if pending.written else (None, None, [])
+            problems = pending.new_errors(diagnostics) + self.decrypted(pending)
+            for problem in problems:
+                owners = (self.placed.get(up) for up in (problem.path, *ancestors(problem.path)))
+                if (item := next(filter(None, owners), None)) and item.status != SKIPPED:
+                    item.refuse(problem)
+            if not problems:
+                return pending
+            if self.skipped() == skipped:
+                raise Refusal(*problems)
+
+    def decrypted(self, pending: Pending) -> list[Diagnostic]:
+        """Files that their repository stores through a filter, and that this one would store in the clear."""
+        origins = {path: pending.held(file)[1].source for path, file in pending.written.items()}
+        filters = self.tree.encrypted(set(origins.values()))
+        places = {path: filters[origin] for path, origin in origins.items() if origin in filters}
+        attributes = self.work.attributes(places)
+        return [
+            UNFILTERED_OUTPUT.at(path, f'its original has the Git filter "{name}", and this path has not')
+            for path, name in places.items()
+            if attributes.get(path, {}).get("filter") != name
+        ]
+
+    def skipped(self) -> int:
+        return sum(item.status == SKIPPED for item in (*self.skills, *self.files))
+
+    def stage(self, pending: Pending) -> None:
+        self.placed = {}
+        for item in (item for item in self.files if item.status != SKIPPED):
+            self.stage_file(pending, item)
+        coming = [item for item in self.skills if item.status != SKIPPED]
+        nodes = (Records(pending).read(TAXONOMY, "taxonomy") or {}).get("nodes", ())
+        categories = {node["id"] for node in nodes}
+        names = {*self.existing, *(item.name for item in coming), *(f"category-{one}" for one in categories)}
+        relinker = Relinker(self.source, self.work, self.everything, coming, self.roots)
+        for item in coming:
+            assert item.found
+            item.mended = []
+            if is_own(self.source, item):
+                item.status = PRESENT
+                continue
+            try:
+                files = mended(self.tree, item, item.found, names, categories)
+                self.stage_skill(pending, item, relinker.skill(item, item.found, files))
+            except Refusal as refusal:
+                item.refuse(refusal.diagnostics[0])
+        self.brought = []
+        for origin, there in relinker.places.items() if any(i.status == IMPORTED for i in coming) else ():
+            if not pending.kind(there):
+                pending.copy(there, self.tree, relinker.shared[there])
+                self.brought.append(Item(origin, there))
+
+    def stage_file(self, pending: Pending, item: Item) -> None:
+        real, there = self.tree.find(item.origin), pending.find(item.destination)
+        if real is None or (
+            real != item.origin and not real.startswith(join(self.source.below, SOURCE) + "/")
+        ):
+            item.skip("this is not a regular file")
+        elif there and pending.file(there).same_content(self.tree.file(real)):
+            item.status = PRESENT
+        elif pending.kind(item.destination):
+            item.skip(f"{item.destination} exists, and differs")
+        else:
+            pending.copy(item.destination, self.tree, self.tree.file(real))
+            self.placed[item.destination] = item
+
+    def stage_skill(self, pending: Pending, item: Item, files: dict[str, File]) -> None:
+        if known := self.existing.get(item.name):
+            if holds(known.files, files):
+                item.status, item.mended = PRESENT, []
+            else:
+                item.skip(
+                    f"{known.folder} has this name and differs; to keep both, import this one with --as"
+                )
+            return
+        for path, file in files.items():
+            pending.copy(f"{item.destination}/{path}", self.tree, file)
+        self.placed[item.destination] = item
+
+    def originals(self) -> dict[str, str]:
+        folders, keep = set(self.projected if self.source.in_place else ()), set[str]()
+        for item in self.everything:
+            found = item.found
+            assert found
+            if item.status == SKIPPED or not item.destination:
+                keep |= {item.origin} if self.source.in_place else set()
+                continue
+            if self.source.in_place:
+                folders |= {item.origin, *found.copies}
+                keep |= {one.path for one in found.left_out if one.reason not in BAD_LINKS}
+            if item.status == IMPORTED:
+                folders.update(self.outputs_of(item))
+        for item in self.skills:
+            if self.source.in_place and item.status == SKIPPED and item.origin in folders:
+                item.reason += "; the next build saves a copy of this one, and replaces it"
+        return originals_in(self.work, folders - self.built, self.roots, keep)
+
+    def warnings(self) -> list[Diagnostic]:
+        inside = [one for i in self.skills if i.found and i.status == IMPORTED for one in i.found.left_out]
+        found = [
+            rules.NOT_IMPORTED.at(o.path, f"this {o.why}")
+            for o in inside
+            if o.reason not in (PERSONAL, CREDENTIAL)
+        ]
+        found += filter(None, (left_out_diagnostic(one) for one in inside if one.reason == CREDENTIAL))
+        everything = (*inside, *self.discovery.left_out)
+        found += personal_note({one.path: one.detail for one in everything if one.reason == PERSONAL})
+        by_folder: dict[str, list[str]] = {}
+        for one in self.discovery.left_out:
+            if one.reason == IGNORED:
+                fix = "To import them all the same, name this folder as the source."
+                found.append(
+                    rules.NOT_IMPORTED.at(one.path, "a .gitignore excludes the skills here", fix=fix)
+                )
+            elif one.reason in (DANGLING, LOOP, TO_PRIVATE):
+                by_folder.setdefault(parent(one.path.removesuffix(f"/{ENTRY}")), []).append(one.path)
+        for folder, links in by_folder.items():
+            message = f"{count(len(links), 'symlink')} with nothing at the end, such as {links[0]}"
+            found.append(rules.NOT_IMPORTED.at(folder, message, fix="Nothing is lost; they can be deleted."))
+        return found
+
+    def reveal(self, pending: Pending) -> list[Diagnostic]:
+        """A stock `.gitignore` hides `build/`, and folders such as `lib/` that skills have too."""
+        hidden = self.work.ignored(pending.written)
+        public = {
+            p for p in pending.written if self.source.is_published(pending.held(pending.written[p])[1].source)
+        }
+        warnings = [
+            rules.IGNORED_SOURCE.at(p, "a .gitignore excludes this file") for p in hidden.keys() - public
+        ]
+        folders = {up for p in public for up in ancestors(p) if up in self.placed or up == SHARED}
+        revealed = {p for p in public if not folders.isdisjoint(ancestors(p))}
+        if self.plan:
+            folders.update(self.plan.folders)
+            revealed.update(path for path, file in self.plan.files.items() if file.source in revealed)
+        gitfiles.reveal(pending, sorted(revealed), folders)
+        gitfiles.reveal_build(pending)
+        return warnings
+
+
+def _chosen(items: list[Item], only: Sequence[str], name: str | None) -> list[Item]:
+    def matches(item: Item, pattern: str) -> bool:
+        return fnmatchcase(item.name, pattern) or fnmatchcase(item.origin, pattern.rstrip("/"))
+
+    for pattern in only:
+        if not any(matches(item, pattern) for item in items):
+            hint = did_you_mean(pattern, (item.name for item in items))
+            raise UsageError(f'the source has no skill "{pattern}"{hint}')
+    chosen = [item for item in items if not only or any(matches(item, pattern) for pattern in only)]
+    if name:
+        check_name(name)
+        if len(chosen) != 1:
+            raise UsageError(f"--as names one skill, and there are {len(chosen)}; choose with --skill")
+        chosen[0].name = name
+        if chosen[0].found and not chosen[0].found.problems:
+            chosen[0].status, chosen[0].reason = IMPORTED, ""
+    return chosen

@@ -1,0 +1,65 @@
+"""The fields of records that hold a skill's name. Proposals and decisions are history, and stay."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from skillc.base.paths import CONFIG, KNOWLEDGE, TAXONOMY
+from skillc.core.engine.pending import Pending
+from skillc.core.formats.text import decode
+from skillc.core.formats.yaml import Keys, parse_yaml
+from skillc.core.source.model import Library, Skill
+from skillc.evaluate.evals.baselines import BASELINE, holds_for, load_baseline
+from skillc.evaluate.evals.datasets import load_datasets
+
+_CONTRACT = ("id", "confusableWith")
+_PACK = ("atoms", "specialSkills", "before", "after")
+_DATASET = ("expectedAtoms", "expectedSpecial", "acceptableAtomGroups", "mustNotRoute")
+_SINGLE_FILES = {
+    CONFIG: ("include", "exclude", "pinned"),
+    TAXONOMY: ("skills",),
+    f"{KNOWLEDGE}/catalog/decomposition-map.yaml": ("capability",),
+}
+
+
+def rename_in_records(library: Library, pending: Pending, skill: Skill, new: str) -> None:
+    work, old = pending.work, skill.name
+    datasets, baseline = load_datasets(work), load_baseline(work)
+    fields = dict(_SINGLE_FILES)
+    fields |= {one.contract_path: _CONTRACT for one in library.skills.values() if old in repr(one.contract)}
+    fields |= {pack.path: _PACK for pack in library.packs.values()}
+    fields |= {pattern.path: ("skills",) for pattern in library.patterns.values()}
+    fields |= {dataset.path: _DATASET for dataset in datasets.values()}
+    fields[f"{skill.folder}/evals/evals.json"] = ("skill_name",)
+    for path, names in fields.items():
+        found = _holding(pending, pending.after(path), old)
+        pending.edit(pending.after(path), {keys: new for keys in found if _field(keys) in names})
+    # A baseline that held for a dataset still does: its cases ask the same of the same skill.
+    edits: dict[Keys, str] = {keys: new for keys in _holding(pending, BASELINE, old) if "selected" in keys}
+    renamed = load_datasets(pending) if baseline else {}
+    for number, (its_id, entry) in enumerate(baseline.items()):
+        if (
+            its_id in datasets
+            and holds_for(entry, datasets[its_id])
+            and not holds_for(entry, renamed[its_id])
+        ):
+            edits["datasets", number, "sourceDigest"] = renamed[its_id].digest
+    pending.edit(BASELINE, edits)
+
+
+def _holding(pending: Pending, path: str, name: str) -> Iterator[Keys]:
+    """Where a file has exactly this text as a value."""
+    content = pending.bytes_at(path)
+    if name.encode() not in content:
+        return
+    document = parse_yaml(decode(content))
+    for keys, place in document.places.items():
+        value = document.data
+        for key in keys if place.style == "alias" and "<<" not in keys else ():
+            value = value[key]
+        if name in (place.text, value):
+            yield keys
+
+
+def _field(keys: Keys) -> str:
+    return next((key for key in reversed(keys) if isinstance(key, str)), "")

@@ -1,0 +1,157 @@
+"""`new`: the first files of a skill, category, pack or pattern."""
+
+from __future__ import annotations
+
+import json
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from skillc.author.editing import rules
+from skillc.author.editing.boilerplate import render, schema_line
+from skillc.author.editing.names import check_name, skill_named, title
+from skillc.base.errors import Refusal, UsageError
+from skillc.base.paths import (
+    CONTRACT,
+    DATASETS,
+    ENTRY,
+    PACKS,
+    PATTERNS,
+    SOURCE,
+    TAXONOMY,
+    ancestors,
+    basename,
+)
+from skillc.base.text import did_you_mean
+from skillc.core.engine.pending import Pending
+from skillc.core.formats.schema import load_record
+from skillc.core.source.loader import load
+from skillc.core.source.model import Library
+from skillc.core.trees.work import WorkTree
+
+_UNRELATED = ("What is the capital of Australia?", "Suggest a name for my kitten")
+
+
+class Request(NamedTuple):
+    name: str
+    type: str
+    description: str | None = None
+    category: str | None = None  # a skill's own, or a category's parent
+    skills: tuple[str, ...] = ()  # the members of a pack or category, or a pattern's scope
+
+    @property
+    def words(self) -> str:
+        return self.name.replace("-", " ")
+
+    @property
+    def prompts(self) -> list[str]:
+        return [f"Help me with {self.words}", f"{title(self.name)}, please"]
+
+
+def scaffold(work: WorkTree, request: Request) -> Pending:
+    library, pending = load(work), Pending(work)
+    check_name(request.name, f"{request.type}-" if request.type in ("category", "pack") else "")
+    if request.category and request.type in ("pack", "pattern"):
+        raise UsageError(f"a {request.type} has no category")
+    if request.category and request.category not in library.categories:
+        hint = did_you_mean(request.category, library.categories) or "; add it with `--type category`"
+        raise UsageError(f'there is no category "{request.category}"{hint}')
+    for name in request.skills:
+        skill_named(library, name)
+    makers = {"category": _category, "pack": _pack, "pattern": _pattern}
+    makers.get(request.type, _skill)(library, pending, request)
+    pending.verified()
+    return pending
+
+
+def _skill(library: Library, pending: Pending, request: Request) -> None:
+    if request.skills:
+        raise UsageError("--skill is for a pack, a category or a pattern")
+    name = request.name
+    known = library.skills.get(name)
+    folder = known.folder if known else f"{_home(library, request.category)}/{name}"
+    _must_be_new(known or pending.kind(folder), folder)
+    description = (
+        request.description or f"Helps with {request.words}. TODO: say what it does and when to use it."
+    )
+    pending.write(
+        f"{folder}/{ENTRY}",
+        render(f"{request.type}.md", name=name, title=title(name), description=description),
+    )
+    _record(pending, f"{folder}/{CONTRACT}", "contract", type=request.type, category=request.category)
+    cases = [(prompt, True) for prompt in request.prompts] + [(prompt, False) for prompt in _UNRELATED]
+    rows = (json.dumps({"query": query, "should_trigger": fires}) for query, fires in cases)
+    pending.write(f"{folder}/eval_queries.json", "[\n  " + ",\n  ".join(rows) + "\n]\n")
+
+
+def _home(library: Library, category: str | None) -> str:
+    """The folder that is named after the category, if the library keeps one."""
+    members = library.categories[category].members if category else ()
+    above = (up for name in members for up in ancestors(library.skills[name].folder))
+    skill_folders = {skill.folder for skill in library.skills.values()}
+    return next((up for up in above if basename(up) == category and up not in skill_folders), SOURCE)
+
+
+def _category(library: Library, pending: Pending, request: Request) -> None:
+    _must_be_new(request.name in library.categories, TAXONOMY, f'the category "{request.name}"')
+    node = {
+        "id": request.name,
+        "parent": request.category,
+        "label": title(request.name),
+        "description": request.description or f"Finds the right skill for {request.words}.",
+        "keywords": request.words.split(),
+        "skills": list(request.skills),
+    }
+    if not pending.kind(TAXONOMY):
+        pending.write(TAXONOMY, schema_line(TAXONOMY, "taxonomy") + "\n")
+    nodes = load_record(pending.bytes_at(TAXONOMY), "taxonomy", TAXONOMY).get("nodes", ())
+    pending.edit(TAXONOMY, {("nodes", len(nodes)): {key: value for key, value in node.items() if value}})
+    _dataset(pending, request, request.prompts, "expectedCategory", request.name, None)
+
+
+def _pack(library: Library, pending: Pending, request: Request) -> None:
+    path = (
+        library.packs[request.name].path if request.name in library.packs else f"{PACKS}/{request.name}.yaml"
+    )
+    _must_be_new(pending.kind(path), path)
+    members = list(dict.fromkeys(request.skills))
+    atoms = [name for name in members if library.skills[name].kind == "atom"]
+    prompt = ", then ".join(name.replace("-", " ") for name in atoms).capitalize()
+    _record(
+        pending,
+        path,
+        "pack",
+        title=title(request.name),
+        description=request.description or f"Takes {request.words} from start to finish, a stage at a time.",
+        atoms=atoms,
+        special=[name for name in members if name not in atoms],
+        pairs=list(pairwise(members)),
+        dataset=_dataset(pending, request, [prompt] if atoms else [], "expectedAtoms", atoms, []),
+    )
+
+
+def _pattern(library: Library, pending: Pending, request: Request) -> None:
+    known = library.patterns.get(request.name)
+    path = known.path if known else f"{PATTERNS}/{request.name}.yaml"
+    _must_be_new(pending.kind(path), path)
+    description = request.description or "TODO: the lesson, in one sentence"
+    _record(pending, path, "pattern", description=description, skills=list(request.skills))
+
+
+def _dataset(
+    pending: Pending, request: Request, prompts: list[str], field: str, expected: Any, nothing: Any
+) -> str:
+    """Categories and packs have no folder for an `eval_queries.json`, so their cases are a dataset."""
+    its_id = f"{request.type}-{request.name}"
+    if not pending.kind(path := f"{DATASETS}/{its_id}.yaml"):
+        cases = {"prompts": prompts, "field": field, "expected": expected, "nothing": nothing}
+        _record(pending, path, "dataset", unrelated=_UNRELATED[0], **cases)
+    return its_id
+
+
+def _record(pending: Pending, path: str, schema: str, **variables: Any) -> None:
+    pending.write(path, render(f"{schema}.yaml", schema=schema_line(path, schema), **variables))
+
+
+def _must_be_new(exists: object, path: str, what: str = "this") -> None:
+    if exists:
+        raise Refusal(rules.SOURCE_EXISTS.at(path, f"{what} already exists"))

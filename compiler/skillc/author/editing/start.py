@@ -1,0 +1,121 @@
+"""`init`: the files that a library starts with. One that exists is kept as it is."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import NamedTuple
+
+from skillc.author.editing import gitfiles
+from skillc.author.editing.boilerplate import install_schemas, render, schema_line
+from skillc.author.editing.ci_source import own_wheel, stated_source
+from skillc.author.editing.names import check_name, slug
+from skillc.base.errors import UsageError
+from skillc.base.paths import CONFIG, SOURCE
+from skillc.core.engine.pending import Pending
+from skillc.core.engine.transaction import commit
+from skillc.core.git.checkout import Checkout, hooks_folder
+from skillc.core.source.records import Records
+from skillc.core.source.settings import load_settings
+from skillc.core.trees.stored import require_checkout
+from skillc.core.trees.work import WorkTree
+
+CREATED, EXTENDED, KEPT = "created", "extended", "kept"
+
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+
+
+class Outcome(NamedTuple):
+    path: str
+    action: str
+    note: str = ""
+
+
+class Request(NamedTuple):
+    name: str | None = None
+    github: bool = False
+    install_from: str | None = None
+    hook: bool = False
+
+
+class _Extra(NamedTuple):
+    """A file of the repository's, which can be outside the library's folder."""
+
+    absolute: str
+    content: bytes
+    if_kept: str = ""
+    mode: int = 0o666
+
+
+def start(work: WorkTree, request: Request, *, dry_run: bool) -> list[Outcome]:
+    if request.name:
+        check_name(request.name)
+    pending, kept = Pending(work), []
+    if work.kind(CONFIG):
+        kept.append(Outcome(CONFIG, KEPT, "set `name` in it yourself" if request.name else ""))
+    elif work.kind("skillc.yml"):
+        raise UsageError(f"settings are read from {CONFIG}; rename skillc.yml first")
+    else:
+        example = slug(os.path.basename(work.root)) or "my-skills"
+        schema = schema_line(CONFIG, "settings")
+        pending.write(CONFIG, render("skillc.yaml", schema=schema, name=request.name, example=example))
+    if makefile := next((name for name in _MAKEFILES if name in work.entries("")), None):
+        kept.append(Outcome(makefile, KEPT, "its targets can call `skillc build` and `skillc check`"))
+    else:
+        pending.write("Makefile", render("Makefile"))
+    if not work.entries(work.resolve(SOURCE) or SOURCE):
+        pending.write(f"{SOURCE}/.gitkeep", b"")  # Git stores no empty folder
+    gitfiles.mark_generated(pending, load_settings(Records(pending)))
+    gitfiles.reveal_build(pending)
+    outcomes = [Outcome(path, EXTENDED if work.kind(path) else CREATED) for path in pending.written] + kept
+    extras = _workflow(work, request.install_from) if request.github or request.install_from else []
+    extras += [_hook(work, require_checkout(work))] if request.hook else []
+    if not dry_run:
+        commit(pending, "init")
+        install_schemas(work.root)
+    return outcomes + [_create(extra, work.root, dry_run=dry_run) for extra in extras]
+
+
+def _create(extra: _Extra, root: str, *, dry_run: bool) -> Outcome:
+    path = os.path.relpath(extra.absolute, root).replace(os.sep, "/")
+    if os.path.lexists(extra.absolute):
+        return Outcome(path, KEPT, extra.if_kept)
+    if not dry_run:
+        os.makedirs(os.path.dirname(extra.absolute), exist_ok=True)
+        with open(
+            extra.absolute, "xb", opener=lambda name, flags: os.open(name, flags, extra.mode)
+        ) as stream:
+            stream.write(extra.content)
+    return Outcome(path, CREATED)
+
+
+def _place(work: WorkTree) -> tuple[str, str]:
+    """The repository's top, and the library's folder in it."""
+    top = checkout.top if (checkout := work.checkout) else work.root
+    return top, work.root[len(top) + 1 :].replace(os.sep, "/")
+
+
+def _workflow(work: WorkTree, install_from: str | None) -> list[_Extra]:
+    top, folder = _place(work)
+    if os.path.realpath(f"{top}/.github/workflows") != os.path.join(top, ".github", "workflows"):
+        raise UsageError(".github/workflows is behind a symlink, where GitHub would not find a workflow")
+    path = f"{top}/.github/workflows/{'-'.join(filter(None, ('skillc', slug(folder))))}.yml"
+    source, extras = stated_source(install_from), []
+    if source is None and not os.path.lexists(path):
+        name, wheel = own_wheel()
+        source = f"./.github/skillc/{name}"
+        extras.append(_Extra(f"{top}/{source}", wheel))
+    if "${{" in f"{folder} {source}":
+        raise UsageError("GitHub would read the `${{` in this path as an expression")
+    return [_Extra(path, render("workflow.yml", folder=folder, source=source or "").encode()), *extras]
+
+
+def _hook(work: WorkTree, checkout: Checkout) -> _Extra:
+    hooks, folder = hooks_folder(checkout), _place(work)[1] or "."
+    if not f"{hooks}{os.sep}".startswith((checkout.top + os.sep, checkout.common_dir + os.sep)):
+        raise UsageError(
+            f"core.hooksPath is {hooks}, which other repositories may share; "
+            "add `skillc check --staged` to its pre-commit hook yourself"
+        )
+    script = render("pre-commit", folder=folder, python=sys.executable).encode()
+    return _Extra(f"{hooks}/pre-commit", script, "it should run `skillc check --staged`", 0o777)

@@ -1,0 +1,138 @@
+"""`adopt`, `rename` and `bump`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.text import count
+from skillc.cli.options import common_options, dry_run_option, verbose_option
+from skillc.cli.output import diagnostics_json, say, say_json, show_diagnostics
+
+if TYPE_CHECKING:
+    from skillc.core.engine.pending import Pending
+
+
+def skill_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    """For shell completion."""
+    from skillc.core.engine.workspace import find_root
+    from skillc.core.source.loader import load
+    from skillc.core.trees.work import WorkTree
+
+    root = find_root(".")
+    return [name for name in load(WorkTree(root)).skills if name.startswith(typed)] if root else []
+
+
+def conclude(
+    pending: Pending,
+    command: str,
+    lines: Sequence[str],
+    data: dict[str, Any],
+    *,
+    dry_run: bool,
+    as_json: bool,
+    warnings: Sequence[Diagnostic] = (),
+    verbose: bool = False,
+) -> None:
+    """Make the edits, unless this is a dry run, and say what they are."""
+    from skillc.core.engine.transaction import commit
+
+    if not dry_run:
+        commit(pending, command)
+    files = sorted((*pending.written, *pending.symlinks))
+    if as_json:
+        say_json(
+            {"ok": True, "dryRun": dry_run, **data, "files": files, "diagnostics": diagnostics_json(warnings)}
+        )
+        return
+    show_diagnostics(warnings, verbose=verbose)
+    say("\n".join(lines))
+    if dry_run:
+        say("This was a dry run: nothing was written.")
+    elif files or pending.move:
+        say("Run `skillc build` to bring the outputs in step.", "green")
+
+
+def written_lines(pending: Pending) -> list[str]:
+    paths = sorted((*pending.written, *pending.symlinks))
+    return [f"{'update' if pending.work.kind(pending.before(path)) else 'create'} {path}" for path in paths]
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())
+@dry_run_option
+@common_options
+def adopt(paths: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+    """Carry hand edits in generated files back to their sources.
+
+    PATH is a generated file or a folder of them; with none, every hand edit is adopted. If any edit
+    has no single place in the sources, skillc says why and changes nothing.
+    """
+    from skillc.author.editing import adoption
+    from skillc.core.engine.workspace import open_sources
+
+    pending, adopted = adoption.adopt(open_sources(".", dry_run=dry_run), paths)
+    lines = [f"{one.path} -> {one.source}" for one in adopted] or ["There is no hand edit to adopt."]
+    data = {"adopted": [one._asdict() for one in adopted]}
+    conclude(pending, "adopt", lines, data, dry_run=dry_run, as_json=as_json)
+    if not dry_run:
+        adoption.hand_back(pending.work, adopted)
+
+
+@click.command()
+@click.argument("old", shell_complete=skill_names)
+@click.argument("new")
+@dry_run_option
+@verbose_option
+@common_options
+def rename(old: str, new: str, dry_run: bool, verbose: bool, as_json: bool) -> None:
+    """Rename a skill, in its folder and frontmatter and in every link and record that refers to it.
+
+    Comments and layout stay as they are. Prose and code are not rewritten: each file that still has
+    the old name gets a warning.
+    """
+    from skillc.author.editing import renaming
+    from skillc.core.engine.workspace import open_sources
+
+    command = f"rename {old} {new}"
+    pending, warnings = renaming.rename(open_sources(".", dry_run=dry_run), old, new)
+    lines = [f"move   {pending.move[0]} -> {pending.move[1]}"] if pending.move else []
+    lines += written_lines(pending)
+    data = {"old": old, "new": new, "moved": pending.move}
+    conclude(
+        pending, command, lines, data, dry_run=dry_run, as_json=as_json, warnings=warnings, verbose=verbose
+    )
+
+
+@click.command()
+@click.argument("skills", nargs=-1, metavar="[SKILL]...", shell_complete=skill_names)
+@click.option(
+    "--base", metavar="REV", default="HEAD", show_default=True, help="The revision to compare with."
+)
+@click.option(
+    "--part",
+    type=click.Choice(["major", "minor", "patch"]),
+    default="patch",
+    show_default=True,
+    help="The number to raise.",
+)
+@dry_run_option
+@common_options
+def bump(skills: tuple[str, ...], base: str, part: str, dry_run: bool, as_json: bool) -> None:
+    """Raise the version of each skill whose built content or contract changed since a revision.
+
+    A change that comes through a shared file or a template counts. A skill whose version is already
+    high enough is left alone, so running this twice changes nothing more.
+    """
+    from skillc.author.editing import versions
+    from skillc.core.engine.workspace import open_sources
+
+    pending, bumps = versions.bump(open_sources(".", dry_run=dry_run), base, part, skills)
+    lines = [f"{one.name}: {one.before} -> {one.after}" for one in bumps]
+    lines.append(f"{count(len(bumps), 'skill')} changed since {base} without a new version.")
+    conclude(
+        pending, "bump", lines, {"bumped": [one._asdict() for one in bumps]}, dry_run=dry_run, as_json=as_json
+    )

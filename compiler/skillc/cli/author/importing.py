@@ -1,0 +1,122 @@
+"""`import`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from skillc.base.text import count
+from skillc.cli.options import common_options, dry_run_option, verbose_option
+from skillc.cli.output import FEW, diagnostics_json, finish, say, say_json, show_diagnostics
+
+if TYPE_CHECKING:
+    from skillc.author.editing.importing.importer import Imported
+    from skillc.author.editing.importing.placement import Item
+
+
+@click.command("import")
+@click.argument("source", type=click.Path())
+@click.option("--ref", metavar="REV", help="The branch, tag or commit of a Git source.")
+@click.option(
+    "--skill", "only", metavar="NAME", multiple=True, help="Only this name, folder or glob. Repeatable."
+)
+@click.option("--as", "name", metavar="NAME", help="Give the one imported skill this name.")
+@dry_run_option
+@verbose_option
+@common_options
+def import_skills(
+    source: str,
+    ref: str | None,
+    only: tuple[str, ...],
+    name: str | None,
+    dry_run: bool,
+    verbose: bool,
+    as_json: bool,
+) -> None:
+    """Copy the skills of SOURCE into skill-src/, starting a library here if there is none.
+
+    SOURCE is a folder (`.` adopts this repository's own skills), a Git URL, a zip or tar archive, a
+    service manifest or a registry file of them, or `catalog:ENTRY`. Copies become one skill, and what
+    has one meaning is mended. The origin is never changed, and no source is overwritten.
+
+    Exits 1 if anything was skipped. The rest is imported all the same.
+    """
+    from skillc.author.editing.importing.importer import import_from
+    from skillc.author.editing.importing.sources import open_source
+    from skillc.core.engine.workspace import open_sources
+
+    work = open_sources(".", dry_run=dry_run, create=True)
+    with open_source(work, source, ref) as opened:
+        result = import_from(work, opened, only=only, name=name, dry_run=dry_run)
+    numbers = {s: sum(item.status == s for item in result.skills) for s in ("imported", "present", "skipped")}
+    if as_json:
+        say_json(
+            {
+                "ok": result.ok,
+                "dryRun": dry_run,
+                "found": len(result.skills),
+                **numbers,
+                "skills": [_as_json(item) for item in result.skills],
+                "files": [_as_json(item) for item in result.files],
+                "originals": result.originals,
+                "extended": result.extended,
+                "diagnostics": diagnostics_json(result.diagnostics),
+            }
+        )
+    else:
+        show_diagnostics(result.diagnostics, verbose=verbose)
+        _show_items(result, verbose)
+        _show_summary(result, numbers, dry_run)
+    finish(result.ok)
+
+
+def _as_json(item: Item) -> dict[str, Any]:
+    kept = item.status != "skipped"
+    record: dict[str, Any] = {
+        "origin": item.origin or ".",
+        "status": item.status,
+        "destination": item.destination if kept else None,
+        "reason": item.reason or None,
+    }
+    if item.found or item.name:
+        copies = item.found.copies if item.found else ()
+        record = {"name": item.name, **record, "copies": copies, "mended": item.mended if kept else []}
+    return record
+
+
+def _show_items(result: Imported, verbose: bool) -> None:
+    imported = [item for item in (*result.skills, *result.files) if item.status == "imported"]
+    mended = [item for item in imported if item.mended]
+    # A new name matters more than a repair, so those are the ones that a short list shows.
+    mended.sort(key=lambda item: not item.found or item.found.name == item.name)
+    for lines in (
+        [f"imported {item.origin or '.'} -> {item.destination}" for item in imported],
+        [f"mended   {item.destination}: {'; '.join(item.mended)}" for item in mended],
+    ):
+        shown = lines if verbose or len(lines) <= 2 * FEW + 1 else lines[: 2 * FEW]
+        more = [f"  ... and {len(lines) - len(shown):,} more (--verbose lists them)"] * (shown is not lines)
+        if lines:
+            say("\n".join(shown + more))
+    for item in (item for item in (*result.skills, *result.files) if item.status == "skipped"):
+        say(f"skipped  {item.origin or '.'}: {item.reason}", "yellow")
+    for path in result.extended:
+        say(f"extended {path}, which would have hidden files that belong in Git")
+
+
+def _show_summary(result: Imported, numbers: dict[str, int], dry_run: bool) -> None:
+    copies = sum(len(item.found.copies) for item in result.skills if item.found)
+    found = count(len(result.skills), "skill") + f" (and {count(copies, 'copy', 'copies')})" * bool(copies)
+    parts = [f"imported {numbers['imported']:,}", f"skipped {numbers['skipped']:,}"]
+    parts += [f"{numbers['present']:,} already in the library"] * bool(numbers["present"])
+    for status in ("imported", "skipped"):
+        if others := sum(item.status == status for item in result.files):
+            parts.append(f"{count(others, 'other file')} {status}")
+    say(f"Found {found}: {', '.join(parts)}.", "green" if result.ok else "yellow")
+    if dry_run:
+        say("This was a dry run: nothing was written.")
+    elif result.originals:
+        originals = count(result.originals, "original file")
+        say(f"Next: `skillc build`. It takes over {originals} in its folders, and saves any that it changes.")
+    elif any(item.status == "imported" for item in (*result.skills, *result.files)):
+        say("Next: `skillc build`. From now on, edit the skills in skill-src/.")

@@ -1,7 +1,0 @@
-"""The evaluations that run hosts or skill code."""
-
-from skillc.cli.eval_scripts import scripts
-from skillc.cli.eval_tasks import effect, tasks
-from skillc.cli.eval_triggers import triggers
-
-__all__ = ["effect", "scripts", "tasks", "triggers"]

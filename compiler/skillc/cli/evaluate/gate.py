@@ -1,0 +1,53 @@
+"""`gate`."""
+
+import click
+
+from skillc.cli.options import common_options, strict_option, verbose_option
+from skillc.cli.output import finish
+
+
+@click.command()
+@click.argument("skills", metavar="[SKILL]...", nargs=-1)
+@click.option("--release", is_flag=True, help="Judge all six layers, for the named skills or for all.")
+@click.option(
+    "--fixture", is_flag=True, help="Accept synthetic runs and need no attestation; certifies nothing."
+)
+@click.option(
+    "--attestation", metavar="FILE", help="Vouches for the evidence root; kept outside the library."
+)
+@click.option("--trusted-attestation-sha256", "trusted", metavar="HEX", help="The SHA-256 of that file.")
+@click.option("--out", metavar="FILE", help="For the HTML report (.skillc/release/report.html).")
+@strict_option
+@verbose_option
+@common_options
+def gate(
+    skills: tuple[str, ...],
+    release: bool,
+    fixture: bool,
+    attestation: str | None,
+    trusted: str | None,
+    out: str | None,
+    strict: bool,
+    verbose: bool,
+    as_json: bool,
+) -> None:
+    """Hold the measurements to the floors in evals/gates.yaml, and to the committed baseline.
+
+    Each metric of each dataset is judged alone, and every one that fails is listed.
+    `skillc eval routing --record` records the baseline.
+
+    With --release it judges structure, routing, behaviour, scripts, safety and packaging, each apart.
+    That executes skill code: it runs the script cases, as you and with no sandbox. What hosts did is
+    read from the runs of `eval triggers` and `eval tasks`.
+    """
+    if release:
+        from skillc.cli.evaluate.gate_release import Request, run_release_gate
+
+        finish(
+            run_release_gate(Request(skills, fixture, attestation, trusted, out, strict, verbose, as_json))
+        )
+    if skills or fixture or attestation or trusted or out:
+        raise click.UsageError("A skill's name, --fixture, --out and the attestation options need --release.")
+    from skillc.cli.evaluate.gate_routing import run_routing_gate
+
+    finish(run_routing_gate(strict=strict, as_json=as_json))

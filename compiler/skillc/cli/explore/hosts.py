@@ -1,0 +1,164 @@
+"""`hosts` and `hosts verify`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from skillc.base.diagnostics import errors
+from skillc.base.errors import UsageError
+from skillc.base.text import count, did_you_mean
+from skillc.cli.options import common_options, strict_option, verbose_option
+from skillc.cli.output import (
+    FEW,
+    diagnostics_json,
+    finish,
+    progress,
+    say,
+    say_json,
+    say_table,
+    show_diagnostics,
+)
+from skillc.core.engine.workspace import open_library
+
+if TYPE_CHECKING:
+    from skillc.core.hosts.table import Host
+    from skillc.core.hosts.verify import Verdict
+    from skillc.core.source.model import Library, Record
+
+_host_option = click.option(
+    "--host",
+    "names",
+    metavar="ID",
+    multiple=True,
+    help="Only this host; repeatable. By default the declared ones, or all.",
+)
+
+
+@click.group(invoke_without_command=True)
+@click.option(
+    "--skill", "skills", metavar="NAME", multiple=True, help="Every answer for this skill; repeatable."
+)
+@_host_option
+@strict_option
+@verbose_option
+@common_options
+@click.pass_context
+def hosts(
+    context: click.Context,
+    skills: tuple[str, ...],
+    names: tuple[str, ...],
+    strict: bool,
+    verbose: bool,
+    as_json: bool,
+) -> None:
+    """Show what each agent host does with each skill, and what the library costs in its catalog.
+
+    For each capability that a skill uses, a host is native, adapted (skillc bridges the gap), degraded
+    (it works, with a fallback) or unsupported. Exit 1 if a declared host lacks a required capability.
+    """
+    if context.invoked_subcommand:
+        context.default_map = {
+            "verify": {"names": names, "strict": strict, "verbose": verbose, "as_json": as_json}
+        }
+        return
+    from skillc.core.engine.compile import valid_plan
+    from skillc.core.hosts.checks import host_diagnostics
+    from skillc.core.hosts.report import host_report
+
+    with open_library(".") as tree:
+        library, plan = valid_plan(tree, check_hosts=False)
+        diagnostics = host_diagnostics(library, plan)
+    for name in skills:
+        if name not in library.skills:
+            raise UsageError(f'there is no skill "{name}"{did_you_mean(name, library.skills)}')
+    report = host_report(library, plan, _chosen(library, names), skills)
+    ok = not (diagnostics if strict else errors(diagnostics))
+    if as_json:
+        say_json({"ok": ok, **report, "diagnostics": diagnostics_json(diagnostics)})
+        finish(ok)
+    from skillc.cli.explore.hosts_text import show_report
+
+    show_report(report, detail=bool(skills), verbose=verbose)
+    if diagnostics:
+        say()
+        show_diagnostics(diagnostics, verbose=verbose)
+    finish(ok)
+
+
+@hosts.command()
+@_host_option
+@click.option("--strict", is_flag=True, help="Fail if any host is unverified.")
+@verbose_option
+@common_options
+def verify(names: tuple[str, ...], strict: bool, verbose: bool, as_json: bool) -> None:
+    """Ask the installed hosts which skills they see, and compare with the plan.
+
+    Each host runs in a throw-away project and home, with no credentials and no model. A host that is
+    not installed is unverified. Exit 1 if a host disagrees, if one named by --host is unverified, or if
+    none could be asked.
+    """
+    from skillc.core.engine.compile import valid_plan
+    from skillc.core.hosts.verify import FAILED, UNVERIFIED, VERIFIED, plan_checks, run_checks
+
+    with open_library(".") as tree:
+        library, plan = valid_plan(tree)
+        chosen = _chosen(library, names)
+        checks, verdicts = plan_checks(library, plan, chosen)
+        with progress("Asking the hosts", len(checks)) as step:
+            for verdict in run_checks(library, plan, checks):
+                verdicts.append(verdict)
+                step()
+    verdicts.sort(key=lambda verdict: chosen.index(verdict.host))
+    order = (FAILED, UNVERIFIED, VERIFIED)
+    statuses = {
+        host.id: min((v.status for v in verdicts if v.host == host), key=order.index) for host in chosen
+    }
+    found = list(statuses.values())
+    ok = VERIFIED in found and FAILED not in found and not ((strict or names) and UNVERIFIED in found)
+    if as_json:
+        say_json({"ok": ok, "hosts": statuses, "checks": [_verdict_json(verdict) for verdict in verdicts]})
+    else:
+        _show_verdicts(verdicts, verbose)
+        tally = ", ".join(f"{found.count(status)} {status}" for status in reversed(order) if status in found)
+        say(f"\n{count(len(found), 'host')}: {tally}", "green" if ok else "red")
+    finish(ok)
+
+
+def _chosen(library: Library, names: tuple[str, ...]) -> list[Host]:
+    from skillc.core.hosts.table import choose_hosts, host_table
+    from skillc.core.hosts.views import supported_hosts
+
+    return choose_hosts(host_table(library.settings.data), names) or supported_hosts(library)
+
+
+def _method(verdict: Verdict) -> str | None:
+    from skillc.core.hosts.probes import PROBES
+
+    return PROBES[verdict.host.id].method if verdict.version else None
+
+
+def _verdict_json(verdict: Verdict) -> Record:
+    return verdict._asdict() | {"host": verdict.host.id, "method": _method(verdict)}
+
+
+def _show_verdicts(verdicts: list[Verdict], verbose: bool) -> None:
+    rows: list[tuple[Any, ...]] = []
+    for v in verdicts:
+        seen = f"{v.expected - len(v.missing):,} of {count(v.expected, 'listed skill')}, by its {_method(v)}"
+        rows.append((v.host.label, v.version or "-", ", ".join(v.paths) or "-", v.status, v.reason or seen))
+    say_table(("HOST", "VERSION", "TARGET", "STATUS", "SEEN"), rows)
+    for v in verdicts:
+        findings = (
+            *(f"{name} is missing" for name in v.missing),
+            *(f"{name} is listed, and the plan does not list it" for name in v.unexpected),
+            *(f"{name} has another description" for name in v.misread),
+        )
+        findings = (*v.problems, *findings)
+        shown = findings if verbose else findings[: 2 * FEW]
+        if findings:
+            say(f"\n{v.host.label}, {', '.join(v.paths)}:", "red")
+            say("\n".join(f"  {line}" for line in shown))
+        if len(findings) > len(shown):
+            say(f"  ... and {len(findings) - len(shown):,} more (--verbose lists them)")

@@ -1,0 +1,42 @@
+"""`site`."""
+
+import click
+
+from skillc.base.text import count
+from skillc.cli.core.build import report_json, show_backup
+from skillc.cli.options import common_options, dry_run_option, force_option, verbose_option
+from skillc.cli.output import finish, say, say_json, show_diagnostics, tally
+from skillc.core.engine.workspace import open_library
+
+
+@click.command()
+@click.option("--out", metavar="DIR", help="Where to write it; site/ in the library by default.")
+@dry_run_option
+@force_option
+@verbose_option
+@common_options
+def site(out: str | None, dry_run: bool, force: bool, verbose: bool, as_json: bool) -> None:
+    """Generate a static catalog, which needs no server. `skillc watch --serve` previews it."""
+    import os
+
+    from skillc.core.engine.compile import valid_plan
+    from skillc.core.engine.mirror import mirror, require_own_folder
+    from skillc.explore.site.pages import Site
+
+    with open_library(".", save=not dry_run) as work:
+        library, plan = valid_plan(work, check_hosts=False)
+        require_own_folder(library, out := out or os.path.relpath(f"{work.root}/site"))
+        files, warnings = Site(library, plan).files()
+        report = mirror(out, files, work, "site", dry_run=dry_run, force=force)
+    notes = [one for one in library.diagnostics if one.severity == "note"]
+    report = report._replace(diagnostics=notes + warnings + report.diagnostics, skills=len(library.skills))
+    if as_json:
+        say_json(report_json(report, not report.failed()) | {"dryRun": dry_run, "out": out})
+        finish(not report.failed())
+    show_diagnostics(report.diagnostics, verbose=verbose)
+    if report.failed():
+        say(f"Nothing was written: {tally(report.diagnostics)}.", "red")
+        finish(False)
+    show_backup(report)
+    changed = f"{len(report.changes):,} {'would change' if dry_run else 'changed'}"
+    say(f"{count(report.files, 'file')}, {changed}. Open {os.path.join(out, 'index.html')}", "green")

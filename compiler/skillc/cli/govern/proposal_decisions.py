@@ -1,0 +1,184 @@
+"""`proposal approve`, `promote`, `reject` and `rollback`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+import click
+
+from skillc.base.text import count
+from skillc.cli.options import F, common_options, dry_run_option
+from skillc.cli.output import FEW, say, say_json
+from skillc.core.engine.workspace import open_library
+
+if TYPE_CHECKING:
+    from skillc.govern.decisions import Decided, Decider
+
+UNVERIFIED = "Names are unverified: the base's skillc.yaml lists no maintainer's key."
+
+_base_option = click.option(
+    "--base",
+    metavar="REV",
+    help="The change is everything since the merge base with REV; by default it is found.",
+)
+
+
+def if_own(record: Mapping[str, object]) -> str:
+    return " (self-approved)" if record.get("selfApproved") else ""
+
+
+def _signed(function: F) -> F:
+    """The proposal, who decides, why, and with which key."""
+    options = (
+        click.argument("its_id", metavar="ID"),
+        click.option("--by", metavar="NAME", required=True, help="Who is deciding."),
+        click.option("--reason", metavar="TEXT", help="Why."),
+        click.option(
+            "--key",
+            type=click.Path(exists=True, dir_okay=False),
+            help="The SSH key to sign with; by default Git's own, if it signs with SSH.",
+        ),
+    )
+
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+@click.command()
+@_signed
+@click.option(
+    "--type",
+    "kinds",
+    type=click.Choice(["permission-expansion", "destructive-maintenance", "policy-change", "promotion"]),
+    multiple=True,
+    help="What is approved; by default all that the change needs, or else its promotion.",
+)
+@_base_option
+@common_options
+def approve(
+    its_id: str,
+    by: str,
+    reason: str | None,
+    key: str | None,
+    kinds: tuple[str, ...],
+    base: str | None,
+    as_json: bool,
+) -> None:
+    """Add an approval to a proposal. It holds for exactly this change and this proposal."""
+    from skillc.govern.approvals import approve as add_approvals
+
+    with open_library(".", save=False) as work:
+        proposal, added, allowed, policy = add_approvals(
+            work, its_id, by=by, reason=reason, kinds=kinds, key=key, base=base
+        )
+    allows = [demand.diagnostic.message for demand in allowed]
+    if as_json:
+        names = "verified" if policy.has_keys else "unverified"
+        say_json(
+            {
+                "ok": True,
+                "path": proposal.path,
+                "changed": bool(added),
+                "approvals": added,
+                "allows": allows,
+                "names": names,
+            }
+        )
+        return
+    if not added:
+        say(f"{by} has already approved this; nothing changed.")
+        return
+    own = if_own(added[0])
+    say(f"{by} approved {' and '.join(one['type'] for one in added)} in {proposal.path}{own}.", "green")
+    for line in allows:
+        say(f"  {line}")
+    if failures := added[0]["evaluation"]["failures"]:
+        say(f"The check still finds {count(len(failures), 'violation')}:", "yellow")
+        for line in failures[:FEW]:
+            say(f"  {line}")
+    if not policy.has_keys:
+        say(UNVERIFIED)
+
+
+@click.command()
+@_signed
+@click.option(
+    "--canary",
+    metavar="TARGET",
+    multiple=True,
+    help="Give the change to this target alone (plugin, agents or claude) until it is promoted in full.",
+)
+@_base_option
+@dry_run_option
+@common_options
+def promote(
+    its_id: str,
+    by: str,
+    reason: str | None,
+    key: str | None,
+    canary: tuple[str, ...],
+    base: str | None,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Check a committed change again, and record its promotion with the evaluation and a way back."""
+    targets = [name.strip() for names in canary for name in names.split(",")]
+    _decide(lambda decider: decider.promote(targets, base), its_id, by, reason, key, dry_run, as_json)
+
+
+@click.command()
+@_signed
+@_base_option
+@dry_run_option
+@common_options
+def reject(
+    its_id: str, by: str, reason: str | None, key: str | None, base: str | None, dry_run: bool, as_json: bool
+) -> None:
+    """Record that a change is turned down. The check then fails while the change is in the diff."""
+    _decide(lambda decider: decider.reject(base), its_id, by, reason, key, dry_run, as_json)
+
+
+@click.command()
+@_signed
+@dry_run_option
+@common_options
+def rollback(its_id: str, by: str, reason: str | None, key: str | None, dry_run: bool, as_json: bool) -> None:
+    """Restore the sources from before a change, rebuild, and record it. It never undoes later work."""
+    _decide(lambda decider: decider.rollback(), its_id, by, reason, key, dry_run, as_json)
+
+
+def _decide(
+    act: Callable[[Decider], Decided],
+    its_id: str,
+    by: str,
+    reason: str | None,
+    key: str | None,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    from skillc.govern.decisions import Decider
+    from skillc.govern.ledger import state_after
+    from skillc.govern.policy import Signer
+
+    with open_library(".", save=not dry_run) as work:
+        decision, is_new, policy, restored = act(Decider(work, its_id, Signer(by, key), reason, dry_run))
+    if as_json:
+        facts = {"changed": is_new and not dry_run, "names": "verified" if policy.has_keys else "unverified"}
+        say_json(
+            {"ok": True, "path": decision.path, "decision": decision.data, "restored": restored, **facts}
+        )
+        return
+    targets = decision.data.get("canary")
+    state = f"promoted to {' and '.join(targets)} alone" if targets else state_after(decision)
+    if not is_new:
+        say(f"{its_id} is already {state}, in {decision.path}; nothing changed.")
+        return
+    for path in restored[: 4 * FEW]:
+        say(f"{'would restore' if dry_run else 'restored'} {path}")
+    own = if_own(decision.data)
+    ending = "" if dry_run else " Commit what changed."
+    say(f"{its_id} {'would be' if dry_run else 'is'} {state}{own}: {decision.path}.{ending}", "green")
+    if not policy.has_keys:
+        say(UNVERIFIED)

@@ -1,0 +1,81 @@
+"""`build/manifest.json`: every generated file with its digest and mode.
+
+Each digest has unchanged lines around it and there is no overall digest, so Git merges the edits
+of two branches.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from json.encoder import encode_basestring
+from typing import NamedTuple
+
+from skillc.core.trees.tree import File
+
+VERSION = 1
+
+_LINE = r'(?m)^ {4}("(?:[^"\\\n]|\\.)*"): \{|^ {6}"digest": "(sha256:[0-9a-f]{64})"|^  "(regions)"'
+
+
+class Manifest(NamedTuple):
+    """What a manifest claims. Anyone can edit one, so no path in it is to be trusted."""
+
+    files: dict[str, tuple[str, ...]]  # path to digests: several, where a merge conflict has two sides
+    regions: dict[str, tuple[str, ...]]
+    state: str  # sound, conflicted, corrupt, newer, or foreign: another program's file
+
+
+def render_manifest(files: Mapping[str, File], regions: Mapping[str, str]) -> str:
+    entries = [
+        f'    {encode_basestring(path)}: {{\n      "digest": "{files[path][0]}",\n'
+        f'      "mode": "{"100755" if files[path][2] else "100644"}"\n    }}'
+        for path in sorted(files)
+    ]
+    sections = {"files": entries}
+    if regions:
+        rows = sorted(regions.items())
+        sections["regions"] = [
+            f'    {encode_basestring(p)}: {{\n      "digest": "{digest}"\n    }}' for p, digest in rows
+        ]
+    parts = [f'  "{name}": {{\n' + ",\n".join(rows) + "\n  }" for name, rows in sections.items()]
+    return f'{{\n  "generator": "skillc",\n  "manifestVersion": {VERSION},\n' + ",\n".join(parts) + "\n}\n"
+
+
+def read_manifest(content: bytes) -> Manifest:
+    try:
+        data = json.loads(content)
+    except (ValueError, RecursionError):
+        return _salvage(content.decode(errors="replace"))
+    if not isinstance(data, dict) or data.get("generator") != "skillc":
+        return Manifest({}, {}, "foreign")
+    if isinstance(version := data.get("manifestVersion"), int) and version > VERSION:
+        return Manifest({}, {}, "newer")
+    try:
+        return Manifest(_digests(data["files"]), _digests(data.get("regions", {})), "sound")
+    except (LookupError, TypeError, AttributeError):
+        return _salvage(content.decode(errors="replace"))
+
+
+def _digests(section: dict[str, dict[str, str]]) -> dict[str, tuple[str, ...]]:
+    return {path: (str(entry["digest"]),) for path, entry in section.items()}
+
+
+def _salvage(text: str) -> Manifest:
+    """Read the entries line by line, from both sides of any conflict."""
+    if text.strip() and not re.search(r'"generator":\s*"skillc"', text):
+        return Manifest({}, {}, "foreign")
+    found = Manifest({}, {}, "conflicted" if "\n<<<<<<< " in f"\n{text}" else "corrupt")
+    section, path = found.files, None
+    for quoted, digest, regions in re.findall(_LINE, text):
+        if regions:
+            section = found.regions
+        elif quoted:
+            try:
+                path = json.loads(quoted)
+            except ValueError:
+                path = None
+        elif path is not None:
+            section[path] = (*section.get(path, ()), digest)
+    return found

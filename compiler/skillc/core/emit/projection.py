@@ -1,0 +1,150 @@
+"""The skills of one target, as files."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.paths import ENTRY, SIDECAR, TAXONOMY, ancestors, folded
+from skillc.core.emit import categories, packs, rules
+from skillc.core.emit.layout import NESTED_FOLDER, Layout, Place, lay_out, relative_link
+from skillc.core.emit.sidecar import sidecar
+from skillc.core.formats.frontmatter import split
+from skillc.core.formats.markdown import as_destination, rewrite_found_links, split_destination
+from skillc.core.source.model import Content, Library, Skill, Target
+from skillc.core.source.rules import CONTRADICTION
+from skillc.core.trees.tree import File
+
+
+class Built(NamedTuple):
+    """One skill as a target has it. `skill` is None if a category or pack generated all of it."""
+
+    name: str
+    kind: str  # atom, meta, category or pack
+    description: str
+    place: Place
+    files: dict[str, File]  # by path in its folder
+    skill: Skill | None
+
+
+class Projection(NamedTuple):
+    target: Target
+    skills: dict[str, Built]
+    files: dict[str, File]  # by path in the target's folder
+    diagnostics: list[Diagnostic]
+
+
+def project(library: Library, target: Target) -> Projection:
+    """For a library with no errors."""
+    library = library.held_back.get(target.name, library)
+    layout, problems = lay_out(library, target), list[Diagnostic]()
+    built = {
+        name: _built(library, library.skills[name], layout, target, problems)
+        for name in layout
+        if name in library.skills
+    }
+
+    def add(name: str, kind: str, description: str, generated: dict[str, File]) -> None:
+        own = built.get(name) or Built(name, kind, description, layout[name], {}, None)
+        for path in own.files.keys() & generated.keys():
+            problems.append(rules.REPLACED_FILE.at(own.files[path].source, f"{name} generates {path}"))
+        built[name] = own._replace(files=own.files | generated)
+
+    locales = categories.locales_in_use(library) if library.categories else {}
+    for category in library.categories.values():
+        if category.skill_name in layout:
+            texts = categories.category_files(library, category, layout, locales, target.name)
+            generated = {path: File.of(text, TAXONOMY) for path, text in texts.items()}
+            add(category.skill_name, "category", categories.describe(library, category), generated)
+    for pack in library.packs.values():
+        if pack.skill_name in layout:
+            generated = packs.pack_files(library, pack, layout, target.name)
+            add(pack.skill_name, "pack", packs.describe(library, pack), generated)
+            for name in (name for name in pack.members if name not in layout):
+                problems.append(rules.LEFT_OUT.at(pack.path, f'{target.path} leaves out the member "{name}"'))
+    skills = {name: built[name] for name in layout}
+    files = {}
+    for one in skills.values():
+        folder, entry = one.place
+        if (
+            not one.skill
+            or one.files is not one.skill.content.files
+            or len(one.files) > len(one.skill.sources)
+            or entry != ENTRY
+        ):
+            problems += _clashes(one, target)
+        for path, file in one.files.items():
+            files[f"{folder}/{entry if path == ENTRY else path}"] = file
+    return Projection(target, skills, files, problems)
+
+
+def project_whole(library: Library, target: str) -> Projection:
+    """Every skill in one target's form, listed flat, whatever the settings say of that target."""
+    return project(library, Target(target, "a bundle"))
+
+
+def _built(
+    library: Library, skill: Skill, layout: Layout, target: Target, problems: list[Diagnostic]
+) -> Built:
+    content, changed = skill.content_for(target.name), {}
+    for path in content.links:
+        if new := _new_destinations(skill, content, path, layout, target, problems):
+            changed[path] = _relinked(library, content.files[path], new, path == ENTRY)
+    if skill.contract or "disable-model-invocation" in content.frontmatter:
+        allowed = skill.sidecar.get("policy", {}).get("allow_implicit_invocation")
+        if allowed and content.frontmatter.get("disable-model-invocation") is True:
+            message = (
+                "`allow_implicit_invocation` is true, and the frontmatter has `disable-model-invocation`"
+            )
+            problems.append(CONTRADICTION.at(content.files[SIDECAR].source, message))
+        elif file := sidecar(library, skill, content):
+            changed[SIDECAR] = file
+    files = content.files | changed if changed else content.files
+    description = skill.description if content is skill.content else content.description
+    return Built(skill.name, skill.kind, description, layout[skill.name], files, skill)
+
+
+def _new_destinations(
+    skill: Skill, content: Content, path: str, layout: Layout, target: Target, problems: list[Diagnostic]
+) -> dict[str, str]:
+    """The links of one file that would not work as they are written."""
+    place, new = layout[skill.name], {}
+    folder = path[: path.rfind("/") + 1]
+    for written, ref in content.links[path].items():
+        if ref.skill == skill.name and folder + written.removeprefix("./") == ref.path != ENTRY:
+            continue
+        if ref.skill not in layout:
+            message = f'this links to "{ref.skill}", which {target.path} leaves out'
+            problems.append(rules.LEFT_OUT.at(content.files[path].source, message))
+        there = layout.get(ref.skill, Place(ref.skill, ENTRY)).path(ref.path)
+        link, was = relative_link(place.path(path), there), split_destination(written)[0]
+        if link != as_destination(was).removeprefix("./").rstrip("/") and was not in ("./", ""):
+            new[written] = link + "/" * was.endswith("/") + ref.suffix
+    return new
+
+
+def _relinked(library: Library, file: File, new: dict[str, str], is_entry: bool) -> File:
+    def rewrite() -> bytes:
+        content = library.tree.content(file)
+        return rewrite_found_links(content, new, split(content)[2] if is_entry else 0)
+
+    return library.tree.derived(file, ("links", is_entry, *sorted(new.items())), rewrite)
+
+
+def _clashes(one: Built, target: Target) -> list[Diagnostic]:
+    """Generated and bundled files must not land on the skill's own, on any file system."""
+    taken: dict[str, str] = {}
+    if one.kind == "category" and target.listing != "flat" and one.place.listed:
+        taken[NESTED_FOLDER] = "the folder of the category's members"
+    problems = []
+    for path, file in one.files.items():
+        built = one.place.entry if path == ENTRY else path
+        for step, spelling in (
+            (built, f"the file {path}"),
+            *((up, f"the folder {up}") for up in ancestors(built)),
+        ):
+            if (other := taken.setdefault(folded(step), spelling)) != spelling:
+                problems.append(
+                    rules.OUTPUT_CLASH.at(file.source, f"in {one.name}, {spelling} clashes with {other}")
+                )
+    return problems

@@ -1,0 +1,181 @@
+"""Which files skillc wrote, according to the manifest, unfinished runs and Git history."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from skillc.base.paths import MANIFEST, ancestors, is_canonical, is_junk, is_skill_name, is_within
+from skillc.core.emit.indexes import INDEX_FILES
+from skillc.core.emit.manifest import Manifest, read_manifest
+from skillc.core.emit.plugins import MARKETPLACES, PLUGIN_FILES, PLUGINS
+from skillc.core.engine import rules
+from skillc.core.engine.claims import Claims
+from skillc.core.engine.claims import manifest_in as manifest_in
+from skillc.core.engine.journal import Journal, known_roots, last_manifest, originals
+from skillc.core.source.model import Record
+from skillc.core.source.records import Records
+from skillc.core.source.settings import DEFAULT_PATHS, declared_targets, load_settings, resolve_output
+from skillc.core.trees.tree import FILE, Tree, digest_of
+from skillc.core.trees.work import WorkTree
+
+if TYPE_CHECKING:
+    from skillc.core.trees.stored import StoredTree
+
+_LOOSE_FILES = frozenset((*INDEX_FILES, *PLUGIN_FILES, *MARKETPLACES))
+_SET_ASIDE = ("ORIG_HEAD", "refs/stash")
+
+
+class Ownership(Claims):
+    """A library's outputs. Git is opened only when the manifest alone cannot answer."""
+
+    def __init__(
+        self, tree: Tree, roots: Iterable[str], manifest: Manifest, also: Iterable[Manifest] = ()
+    ) -> None:
+        super().__init__(MANIFEST, manifest, also)
+        self.tree = tree
+        self.work = tree if isinstance(tree, WorkTree) else None
+        self.roots = {*roots, *DEFAULT_PATHS.values()}
+        self.splits_plugins = False
+        self.last = Manifest({}, {}, "missing")
+        if self.work:
+            self.current += map(read_manifest, Journal(self.work.root).manifests())
+            there = tree.file(MANIFEST).digest if tree.kind(MANIFEST) == FILE else ""
+            if (last := last_manifest(self.work)) and digest_of(last) != there:
+                self.last = read_manifest(last)
+            self.originals = originals(self.work)
+            self.roots.update(known_roots(self.work))
+
+    @cached_property
+    def other_heads(self) -> list[str]:
+        """The other side of a merge, rebase or cherry-pick that is under way."""
+        return checkout.other_heads() if (checkout := self.work and self.work.checkout) else []
+
+    @cached_property
+    def past_trees(self) -> list[StoredTree]:
+        """HEAD, any merge parents, and the commit that last wrote the manifest."""
+        if not self.work or not self.work.checkout:
+            return []
+        from skillc.core.git.checkout import last_commit_touching
+        from skillc.core.git.objects import Repository
+        from skillc.core.trees.stored import StoredTree
+
+        repository = Repository.of(self.work.checkout)
+        revisions = ["HEAD", *self.other_heads, *last_commit_touching(self.work.root, MANIFEST)]
+        if (head := repository.find_commit("HEAD")) and len(parents := repository.parents(head)) > 1:
+            revisions += parents
+        commits = dict.fromkeys(filter(None, map(repository.find_commit, revisions)))
+        return [StoredTree.at(self.work, commit, repository) for commit in commits]
+
+    @cached_property
+    def past(self) -> list[Manifest]:
+        return [manifest_in(tree) for tree in self.past_trees]
+
+    def records(self) -> Iterator[Manifest]:
+        yield from (*self.current, self.last)
+        yield from self.past
+        yield from self.set_aside
+
+    @cached_property
+    def set_aside(self) -> list[Manifest]:
+        """Those of a stash and of a commit that was reset, which may have left untracked outputs behind."""
+        if not self.work or not self.past_trees:
+            return []
+        repository = self.past_trees[0].repository
+        commits = filter(None, map(repository.find_commit, _SET_ASIDE))
+        return [manifest_in(self.past_trees[0].at(self.work, commit, repository)) for commit in commits]
+
+    @property
+    def merging(self) -> bool:
+        return self.manifest.state == "conflicted" or bool(self.other_heads)
+
+    def contested(self, path: str) -> bool:
+        if not self.merging:
+            return self.tree.unmerged(path)
+        sections = [section for m in (*self.current, *self.past) for section in (m.files, m.regions)]
+        return len(
+            {digest for section in sections for digest in section.get(path, ())}
+        ) > 1 or self.tree.unmerged(path)
+
+    def no_longer_planned(self, planned: Collection[str]) -> list[str]:
+        """The paths that were generated and are not now, less any that could not have been."""
+        settled = self.manifest.state == "sound" and not self.other_heads
+        manifests = self.current if settled or self.is_first_build() else self.current + self.past
+        claimed = sorted({path for m in manifests for path in m.files if path not in planned})
+        stale, doubted = list(self.left_behind(planned)), list[str]()
+        for path in claimed:
+            (stale if self.could_generate(path) else doubted).append(path)
+        if doubted:
+            for tree in self.past_trees:
+                self.trust(load_settings(Records(tree)).data)
+        for path in doubted:
+            if self.could_generate(path):
+                stale.append(path)
+            elif path in self.manifest.files and not self.is_gone(path):
+                self.diagnostics.append(
+                    rules.MANIFEST_ENTRY.at(MANIFEST, f"{path!a} is not an output of this library")
+                )
+        adopted = (
+            p for p in self.originals if p not in planned and is_canonical(p) and self.root_of(p) is not None
+        )
+        return sorted({*stale, *adopted})
+
+    def left_behind(self, planned: Collection[str]) -> Iterator[str]:
+        """What only this clone's last build knows of. Once Git tracks such a file, it is someone's choice."""
+        for path, digests in self.last.files.items():
+            if (
+                self.work
+                and path not in planned
+                and self.could_generate(path)
+                and self.tree.kind(path) == FILE
+            ):
+                file = self.tree.file(path)
+                if not self.work.git.is_tracked(path) and {file.digest, file.on_disk} & {*digests}:
+                    yield path
+
+    def is_first_build(self) -> bool:
+        """With no manifest and no place where an output could be, history has nothing to add."""
+        places = (*filter(is_canonical, self.roots), *_LOOSE_FILES, PLUGINS)
+        return self.manifest.state == "missing" and not any(map(self.tree.kind, places))
+
+    def is_gone(self, path: str) -> bool:
+        """An output folder that has become a symlink takes its old entries with it."""
+        moved = (root for root in self.roots if is_canonical(root) and self.tree.resolve(root) != root)
+        return is_canonical(path) and any(is_within(path, root) for root in moved)
+
+    def trust(self, settings: Record) -> None:
+        self.roots.update(
+            options["path"] for options in declared_targets(settings).values() if "path" in options
+        )
+        self.splits_plugins |= settings.get("plugins", "library") != "library"
+        self.__dict__.pop("real_roots", None)
+
+    @cached_property
+    def real_roots(self) -> set[str]:
+        return {
+            path
+            for path, problem in (resolve_output(self.tree, root) for root in self.roots if root)
+            if not problem
+        }
+
+    def root_of(self, path: str) -> str | None:
+        if root := next((folder for folder in ancestors(path) if folder in self.real_roots), None):
+            return root
+        parts = path.split("/")
+        if self.splits_plugins and parts[0] == PLUGINS and parts[2:3] == ["skills"] and len(parts) > 3:
+            root = "/".join(parts[:3])
+            return root if resolve_output(self.tree, root) == (root, "") else None
+        return None
+
+    def could_generate(self, path: str) -> bool:
+        if not is_canonical(path):
+            return False
+        if path in _LOOSE_FILES:
+            return True
+        parts = path.split("/")
+        if parts[0] == PLUGINS and "/".join(parts[2:]) in PLUGIN_FILES:
+            return self.root_of(f"{PLUGINS}/{parts[1]}/skills/any") is not None
+        root = self.root_of(path)
+        inside = path[len(root) + 1 :].split("/") if root else []
+        return len(inside) > 1 and is_skill_name(inside[0]) and not any(map(is_junk, inside))

@@ -1,0 +1,162 @@
+"""Compiles a tree and compares it with its own outputs, for both `check` and `build`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import nullcontext
+from functools import partial
+from typing import NamedTuple
+
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.paths import CONFIG, ENTRY, MANIFEST, SOURCE, ancestors, basename, is_canonical, parent
+from skillc.base.text import count
+from skillc.core.emit.layout import NESTED_ENTRY
+from skillc.core.emit.manifest import Manifest
+from skillc.core.emit.plan import Plan
+from skillc.core.engine import rules
+from skillc.core.engine.compare import compare, in_the_way, kinds_below
+from skillc.core.engine.compile import compile_tree
+from skillc.core.engine.filters import unfiltered_outputs
+from skillc.core.engine.ownership import Ownership, manifest_in
+from skillc.core.engine.report import (
+    CHANGED,
+    EDITED,
+    EXTRA,
+    MISSING,
+    MODE_CHANGED,
+    OURS,
+    SAVE_FIRST,
+    STALE,
+    Change,
+    Report,
+)
+from skillc.core.git.checkout import EXECUTABLE
+from skillc.core.source.model import Library
+from skillc.core.source.records import Records
+from skillc.core.source.settings import load_settings
+from skillc.core.trees.tree import FILE, File, Tree
+from skillc.core.trees.work import WorkTree
+
+
+class Survey(NamedTuple):
+    report: Report
+    library: Library
+    plan: Plan | None
+
+
+def survey(tree: Tree, earlier: Iterable[Manifest] = ()) -> Survey:
+    """`earlier` manifests also say which files are ours."""
+    # With a cold cache, the spare core reads the outputs; or, if there are none, lists the sources.
+    has_outputs = tree.kind(MANIFEST) is not None
+    if not has_outputs:
+        with tree.reading_ahead(partial(tree.look_below, SOURCE)):
+            load_settings(Records(tree))  # which imports the parsers
+    with tree.reading_ahead(partial(_read_outputs, tree)) if has_outputs else nullcontext():
+        library, plan, diagnostics = compile_tree(tree)
+    if plan and (leaks := list(unfiltered_outputs(library, plan))):
+        plan, diagnostics = None, sorted(diagnostics + leaks)
+    if plan is None:
+        return Survey(Report(diagnostics, [], len(library.skills)), library, None)
+    owned = Ownership(tree, plan.roots, manifest_in(tree), earlier)
+    changes = compare(tree, plan.files, plan.folders, owned.no_longer_planned(plan.files), owned)
+    for path, region in plan.regions.items():
+        if region.file:
+            known = all(d == region.digest or owned.wrote(path, (d,), "regions") for d in region.found)
+            owner = OURS if known else SAVE_FIRST if owned.contested(path) else EDITED
+            changes.append(Change(path, CHANGED, region.file, tree.file(path), owner))
+    diagnostics = diagnostics + owned.diagnostics
+    if isinstance(tree, WorkTree):
+        changes, warnings = _as_git_sees_it(tree, plan, changes)
+        diagnostics += warnings
+    report = Report(sorted(diagnostics), changes, len(library.skills), len(plan.files))
+    return Survey(report, library, plan)
+
+
+def _read_outputs(tree: Tree) -> None:
+    entries = (path for path in manifest_in(tree).files if path.endswith(f"/{ENTRY}") and is_canonical(path))
+    found = kinds_below(tree, map(parent, entries))
+    tree.files(path for path, kind in found.items() if kind == FILE)
+
+
+def _as_git_sees_it(
+    tree: WorkTree, plan: Plan, changes: list[Change]
+) -> tuple[list[Change], list[Diagnostic]]:
+    """Drop what Git would never commit, and warn of what it would commit wrongly or not at all."""
+    warnings = []
+    by_rule: dict[str, list[str]] = {}
+    for path, exclusion in tree.ignored(plan.files if tree.checkout else ()).items():
+        by_rule.setdefault(exclusion.detail, []).append(path)
+    for why, paths in by_rule.items():
+        files = count(len(paths), "generated file")
+        message = f"Git ignores {files} because of {why}, so CI will see them as missing"
+        warnings.append(rules.IGNORED_OUTPUT.at(min(paths), message))
+    # What a skill's scripts leave in its folder is not drift if Git ignores it.
+    extras = [change.path for change in changes if change.status == EXTRA and change.owner == EDITED]
+    if ignored := tree.ignored(extras):
+        kept = in_the_way(changes)
+        changes = [c for c in changes if c.path not in ignored or c.path in kept]
+    if not tree.tracks_modes:
+        for path, file in plan.files.items():
+            if file.executable != (tree.git.mode(path) == EXECUTABLE):
+                fix = f"Run `git add --chmod={'+' if file.executable else '-'}x` on it."
+                warnings.append(rules.MODE_NOT_STORED.at(path, f"its mode should be {file.mode}", fix=fix))
+        changes = [
+            change for change in changes if change.status != MODE_CHANGED or tree.git.mode(change.path)
+        ]
+    return changes, warnings
+
+
+def with_reasons(library: Library, changes: list[Change], touched: set[str]) -> list[Change]:
+    """Say why each path differs. `touched` has the paths known to have changed since the last run."""
+    partials = {
+        file.source: content.inputs
+        for skill in library.skills.values()
+        for content in (skill.content, *skill.variants.values())
+        if content.inputs
+        for file in content.files.values()
+        if file.content is not None
+    }
+    sources = sorted(
+        path
+        for path in touched
+        if path.startswith((SOURCE, "packs", "knowledge", CONFIG)) and "." in basename(path)
+    )
+
+    def reason(change: Change, file: File | None) -> str:
+        if change.status == EXTRA:
+            return "it has no source"
+        if change.owner == SAVE_FIRST:
+            return "it holds a merge conflict or an imported original"
+        if change.owner != OURS:
+            return "it is not what skillc wrote"
+        if change.status == STALE or file is None:
+            return "nothing generates it any more"
+        if change.path == MANIFEST:
+            return "it lists the other files"
+        if change.status == MODE_CHANGED:
+            return f"{file.source} has the mode {file.mode}"
+        if change.status == MISSING:
+            return f"it is missing; it comes from {file.source}"
+        causes = [path for path in (file.source, *partials.get(file.source, ())) if path in sources]
+        if not causes and file.content is not None:
+            causes = sources
+        if causes:
+            return (
+                f"{causes[0]} changed"
+                if len(causes) == 1
+                else f"{causes[0]} and {len(causes) - 1} more changed"
+            )
+        return f"it differs from what {file.source} compiles to"
+
+    return [change._replace(reason=reason(change, change.planned)) for change in changes]
+
+
+def source_of(plan: Plan, path: str) -> str:
+    """The source to edit instead of a generated path; for a file with none, where it would go."""
+    if path in plan.files:
+        return plan.files[path].source
+    for folder in ancestors(path):
+        for entry in (ENTRY, NESTED_ENTRY):
+            if (file := plan.files.get(f"{folder}/{entry}")) and file.source.count("/") > 1:
+                return file.source.rpartition("/")[0] + path[len(folder) :]
+    return ""

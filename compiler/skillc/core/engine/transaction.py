@@ -1,0 +1,187 @@
+"""The one way in which sources are changed: all of a set of edits, or none.
+
+New content is staged in `.skillc/edit/`, a new folder as a whole, and what remains is a list of
+renames. The list is saved first, so those that were made can be undone after an error or a kill.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from skillc.base.errors import Refusal, TreeChanged, UsageError
+from skillc.base.parallel import parallel_map
+from skillc.base.paths import EDIT, EDIT_STEPS, STATE, ancestors, is_canonical, is_within, parent
+from skillc.base.state import locked, state_folder, write_atomically
+from skillc.core.engine import rules
+from skillc.core.trees.tree import FOLDER
+from skillc.core.trees.work import WorkTree
+
+if TYPE_CHECKING:
+    from skillc.core.engine.pending import Pending
+
+_VERSION = 2
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+
+
+class Step(NamedTuple):
+    source: str
+    destination: str
+    replaces: str  # what must be there: nothing, a file's digest or a symlink's target
+    places: str = ""  # the same of what was staged; nothing for what is moved
+
+
+def write_source(work: WorkTree, path: str, content: bytes | str, command: str) -> None:
+    from skillc.core.engine.pending import Pending
+
+    pending = Pending(work)
+    pending.write(path, content)
+    commit(pending, command)
+    work.refresh()
+
+
+def commit(pending: Pending, command: str, then: Callable[[], object] = lambda: None) -> None:
+    """If `then` raises, once the edits are made, they are undone."""
+    root = pending.work.root
+    if not (pending.written or pending.symlinks or pending.removed or pending.move):
+        then()
+        return
+    with locked(root, tidy=not os.path.lexists(f"{root}/{STATE}")):
+        roll_back(root)
+        stage, steps = state_folder(root, "edit"), []
+        try:
+            steps = _stage(pending)
+            record = {"version": _VERSION, "owner": _owner(root), "command": command, "steps": steps}
+            write_atomically(f"{root}/{EDIT_STEPS}", json.dumps(record).encode())
+            for step in steps:
+                _take(root, step)
+            os.unlink(f"{root}/{EDIT_STEPS}")
+            then()
+        except BaseException:
+            _undo(root, [step for step in steps if not os.path.lexists(f"{root}/{step.source}")])
+            shutil.rmtree(stage)
+            raise
+        shutil.rmtree(stage)
+
+
+def _stage(pending: Pending) -> list[Step]:
+    work, root = pending.work, pending.work.root
+    steps = [Step(*pending.move, "")] if pending.move else []
+    # A folder that loses all that it holds goes as a whole.
+    emptied = {
+        next(up for up in (*ancestors(p)[::-1], p) if pending.kind(up) != work.kind(up))
+        for p in pending.removed
+    }
+    steps += [Step(path, f"{EDIT}/removed-{number}", "") for number, path in enumerate(sorted(emptied))]
+    tops: dict[str, str] = {}  # each file or topmost new folder, to where it is staged
+    staged, replaced = {}, {}
+    for path in (*pending.written, *pending.symlinks):
+        top = next((up for up in ancestors(path)[::-1] if work.kind(pending.before(up)) != FOLDER), path)
+        if top not in tops:
+            tops[top], old = f"{EDIT}/{len(tops)}", pending.before(top)
+            if top in emptied or not work.kind(old):
+                replaced[top] = ""
+            else:
+                is_link = os.path.islink(f"{root}/{old}")
+                replaced[top] = (
+                    _identity(f"{root}/{old}") if is_link else (file := work.file(old)).on_disk or file.digest
+                )
+                shutil.copy2(f"{root}/{old}", f"{root}/{tops[top]}.old", follow_symlinks=False)
+        staged[path] = f"{root}/{tops[top]}{path[len(top) :]}"
+    for folder in sorted({parent(place) for place in staged.values()}):
+        os.makedirs(folder, exist_ok=True)
+    for path, target in pending.symlinks.items():
+        os.symlink(target, staged[path])
+
+    def write(path: str) -> None:
+        file = pending.written[path]
+        with open(os.open(staged[path], _CREATE, 0o777 if file.executable else 0o666), "wb") as stream:
+            stream.writelines(pending.chunks(file))
+        old = f"{staged[path]}.old"
+        if (
+            path in tops
+            and os.path.isfile(old)
+            and work.file(pending.before(path)).executable == file.executable
+        ):
+            shutil.copymode(old, staged[path])
+
+    parallel_map(write, list(pending.written))
+    return steps + [
+        Step(place, top, replaced[top], _identity(f"{root}/{place}")) for top, place in tops.items()
+    ]
+
+
+def _take(root: str, step: Step) -> None:
+    if _identity(f"{root}/{step.destination}") != step.replaces:
+        raise TreeChanged(step.destination)
+    os.replace(f"{root}/{step.source}", f"{root}/{step.destination}")
+
+
+def _undo(root: str, steps: list[Step]) -> None:
+    """Each step is undone by one rename, and one that has been is passed over, so this can be killed too."""
+    for source, destination, replaces, places in reversed(steps):
+        there = f"{root}/{destination}"
+        if replaces and _identity(there) == places and os.path.lexists(f"{root}/{source}.old"):
+            os.replace(f"{root}/{source}.old", there)
+        elif not replaces and os.path.lexists(there) and not os.path.lexists(f"{root}/{source}"):
+            os.makedirs(parent(f"{root}/{source}"), exist_ok=True)
+            os.replace(there, f"{root}/{source}")
+
+
+def roll_back(root: str) -> None:
+    """Undo what is left of an edit that was killed. Nothing is ever done again. Hold the lock."""
+    stage = state_folder(root, "edit")
+    if os.path.isfile(f"{root}/{EDIT_STEPS}"):
+        command, steps = _saved_steps(root)
+        taken = [s for s in steps if not os.path.lexists(f"{root}/{s.source}") or not s.places]
+        taken = [s for s in taken if _identity(f"{root}/{s.destination}") not in (s.replaces, "")]
+        if 0 < len(taken) < len(steps):
+            if edited := [s.destination for s in taken if s.places and _was_edited(root, s)]:
+                message = f"`{command}` was killed after it wrote this, and this has been edited since"
+                raise Refusal(*(rules.INTERRUPTED_EDIT.at(path, message) for path in edited))
+            _undo(root, taken)
+            said = f"`{command}` was killed halfway, and its changes have been undone"
+            # Git has brought back the folder that was moved, and left the new one beside it.
+            for step in (step for step in taken if not step.places and not is_within(step.destination, EDIT)):
+                if os.path.lexists(f"{root}/{step.destination}"):
+                    copy = f"{state_folder(root, 'backups')}/edit-{os.urandom(4).hex()}"
+                    os.replace(f"{root}/{step.destination}", copy)
+                    said += f"; {step.destination} is saved as {os.path.relpath(copy, root)}"
+            warnings.warn(said, stacklevel=1)
+    shutil.rmtree(stage)
+
+
+def _was_edited(root: str, step: Step) -> bool:
+    there, since = f"{root}/{step.destination}", os.stat(f"{root}/{EDIT_STEPS}").st_mtime_ns
+    inside = (os.path.join(folder, name) for folder, _, names in os.walk(there) for name in names)
+    return _identity(there) != step.places or any(os.lstat(path).st_mtime_ns > since for path in inside)
+
+
+def _saved_steps(root: str) -> tuple[str, list[Step]]:
+    with suppress(ValueError, LookupError, TypeError), open(f"{root}/{EDIT_STEPS}", "rb") as stream:
+        record = json.load(stream)
+        steps = [Step(*row) for row in record["steps"]]
+        sound = all(is_canonical(path) for step in steps for path in step[:2])
+        if sound and record["version"] == _VERSION and record["owner"] == _owner(root):
+            return str(record["command"]), steps
+    raise UsageError(f"{EDIT}/ holds an unfinished edit that this clone cannot undo; look, then remove it")
+
+
+def _owner(root: str) -> int:
+    """An inode cannot be committed, so steps that came with a clone are never taken."""
+    return os.stat(f"{root}/{EDIT}").st_ino
+
+
+def _identity(absolute: str) -> str:
+    if os.path.islink(absolute):
+        return f"link:{os.readlink(absolute)}"
+    if not os.path.isfile(absolute):
+        return "other" if os.path.exists(absolute) else ""
+    with open(absolute, "rb") as stream:
+        return "sha256:" + hashlib.file_digest(stream, "sha256").hexdigest()

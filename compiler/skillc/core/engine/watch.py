@@ -1,0 +1,101 @@
+"""Runs the ordinary build whenever a source changes."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator
+
+import watchfiles
+
+from skillc.base.errors import SkillcError
+from skillc.base.paths import BUILD, STATE, ancestors, is_junk, is_within, parent
+from skillc.core.engine.build import build
+from skillc.core.engine.journal import known_roots
+from skillc.core.engine.report import Report
+from skillc.core.trees.tree import FOLDER
+from skillc.core.trees.work import WorkTree
+
+_QUIET_MS = 5  # an editor's atomic save is over by then
+_LONGEST_BURST_MS = 400
+_IDLE_MS = 500
+_GIT_PATIENCE_S = 10
+
+
+def watch(tree: WorkTree, *, strict: bool = False) -> Iterator[tuple[Report | Exception, float]]:
+    """Yield the first build and each one after a real change, with its seconds. It never ends by itself."""
+    last: object = None
+
+    def attempt() -> Iterator[tuple[Report | Exception, float]]:
+        nonlocal last
+        started = time.perf_counter()
+        result: Report | Exception
+        try:
+            if last is not None:
+                _wait_for_git(tree)
+            result = build(tree, strict=strict)
+            outcome: object = result.diagnostics
+        except (SkillcError, OSError) as error:
+            result, outcome = error, str(error)
+        if outcome != last or tree.snapshot.changed or (isinstance(result, Report) and result.changes):
+            yield result, time.perf_counter() - started
+        last = outcome
+
+    yield from attempt()
+    while True:
+        folders = _source_folders(tree)
+        try:
+            for number, events in enumerate(_events(tree, folders)):
+                # The first pass catches what happened before the watcher started. A build that was
+                # stopped by an output is retried, since outputs are not watched.
+                if events or number == 0 or ("build" not in tree.results and number % 4 == 0):
+                    yield from attempt()
+                    if _source_folders(tree) != folders:
+                        break
+                else:
+                    tree.save()
+        except FileNotFoundError:
+            yield from attempt()
+
+
+def _outputs(tree: WorkTree) -> list[str]:
+    return [*known_roots(tree), BUILD, STATE]
+
+
+def _source_folders(tree: WorkTree) -> dict[str, int]:
+    """Each folder that the last build looked into, with its inode: a folder made anew needs a new watch."""
+    snapshot, outputs = tree.snapshot, tuple(f"{folder}/" for folder in _outputs(tree))
+    looked_at = (path for path in (*snapshot.stamps, *snapshot.probes) if not f"{path}/".startswith(outputs))
+    folders = {path if isinstance(snapshot.seen.get(path), dict) else parent(path) for path in looked_at}
+    folders -= {up for folder in outputs for up in ancestors(folder)}
+    found = {}
+    for folder in {"", *folders}:
+        if tree.kind(folder) == FOLDER and os.path.isdir(absolute := f"{tree.root}/{folder}"):
+            found[absolute] = os.stat(absolute).st_ino
+    return found
+
+
+def _events(tree: WorkTree, folders: dict[str, int]) -> Iterator[object]:
+    outputs = _outputs(tree)
+
+    def matters(_: watchfiles.Change, absolute: str) -> bool:
+        path = os.path.relpath(absolute, tree.root).replace(os.sep, "/")
+        ours = any(is_within(path, folder) or is_within(folder, path) for folder in outputs)
+        return not ours and not is_junk(os.path.basename(absolute))
+
+    return watchfiles.watch(
+        *folders,
+        watch_filter=matters,
+        recursive=False,
+        step=_QUIET_MS,
+        debounce=_LONGEST_BURST_MS,
+        rust_timeout=_IDLE_MS,
+        yield_on_timeout=True,
+    )
+
+
+def _wait_for_git(tree: WorkTree) -> None:
+    """A checkout rewrites sources and outputs together; building halfway would fight it."""
+    deadline, checkout = time.monotonic() + _GIT_PATIENCE_S, tree.checkout
+    while checkout and os.path.exists(f"{checkout.git_dir}/index.lock") and time.monotonic() < deadline:
+        time.sleep(0.02)

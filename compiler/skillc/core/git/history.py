@@ -1,0 +1,131 @@
+"""Questions about commits, and about how the working tree stands against them."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from skillc.base.errors import UsageError
+from skillc.base.paths import ancestors
+from skillc.core.git.checkout import SUBMODULE, Checkout
+from skillc.core.git.command import as_stdin, fields, git, scratch_index
+from skillc.core.git.objects import Entry, Repository
+
+_SHALLOW = (
+    "this clone is shallow, and lacks the commit to compare with; run `git fetch --unshallow` "
+    "(with actions/checkout, set `fetch-depth: 0`)"
+)
+_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master")
+_MOST_PATHSPECS = 200  # past this, a command line may be too long, and matching is slow
+
+
+class Commit(NamedTuple):
+    id: str
+    date: str
+    author: str
+    subject: str
+
+
+class History(Repository):
+    def first_parent(self, commit: str) -> str | None:
+        """None for a root commit. The edge of a shallow clone only looks like one."""
+        parent = next(iter(self.parents(commit)), None)
+        if parent and not self.find_commit(parent):
+            raise UsageError(_SHALLOW)
+        return parent
+
+    def merge_base(self, one: str, other: str) -> str:
+        if found := self.git("merge-base", one, other, ok=(0, 1)).decode().strip():
+            return found
+        raise UsageError(_SHALLOW if self.is_shallow else f"{one[:12]} and {other[:12]} share no history")
+
+    def fork_point(self, commit: str) -> str | None:
+        """Where a commit left the remote's default branch; None if it is on that branch."""
+        if self.is_shallow:
+            raise UsageError(_SHALLOW)
+        default = next(filter(None, map(self.find_commit, _DEFAULT_BRANCHES)), None)
+        found = default and self.merge_base(default, commit)
+        return None if found == commit else found
+
+
+def commits_touching(folder: str, tip: str, paths: list[str], most: int) -> list[str]:
+    """Newest first, along first parents, so that a merge stands for its whole branch."""
+    query = ("--literal-pathspecs", "rev-list", "--first-parent", f"-{most}", tip, "--", *_few(paths))
+    return git(folder, *query).decode().split()
+
+
+def log(folder: str, patterns: Iterable[str]) -> list[Commit]:
+    """The commits that touched these pathspecs, newest first, with dates in UTC."""
+    layout = ("--format=%H%x00%cd%x00%an%x00%s", "--date=format-local:%Y-%m-%dT%H:%M:%SZ")
+    items = fields(
+        git(folder, "log", "-z", "--no-show-signature", *layout, "--", *patterns, env={"TZ": "UTC"})
+    )
+    return [Commit(*items[start : start + 4]) for start in range(0, len(items), 4)]
+
+
+def earlier_paths(folder: str, path: str) -> list[str]:
+    """The paths that a file had before, from the repository's top, newest first."""
+    query = ("log", "-z", "--no-show-signature", "--follow", "--format=", "--name-status", "--diff-filter=RC")
+    items, found = fields(git(folder, "--literal-pathspecs", *query, "--", path)), []
+    for status, old in zip(items[::3], items[1::3], strict=True):
+        if not status.lstrip().startswith("R"):
+            break  # it began as a copy, and the original's history is not its own
+        found.append(old)
+    return found
+
+
+def deleted_paths(checkout: Checkout, base: str, head: str | None) -> list[str]:
+    """Across the whole repository. With no `head`, what the index deletes."""
+    command = ("diff-tree", "-r", base, head) if head else ("diff-index", "--cached", base)
+    options = ("-z", "--name-only", "--no-renames", "--diff-filter=D")
+    return fields(git(checkout.top, *command, *options, env={"GIT_INDEX_FILE": checkout.index_file}))
+
+
+def uncommitted(checkout: Checkout, folder: str, paths: list[str]) -> dict[str, str]:
+    """What differs from HEAD below these paths, each with the two letters of `git status`."""
+    query = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *_few(paths))
+    rows = fields(git(folder, "--literal-pathspecs", *query, env={"GIT_INDEX_FILE": checkout.index_file}))
+    prefix = len(folder) - len(checkout.top)
+    return {row[3 + prefix :]: row[:2] for row in rows}
+
+
+def tree_with(folder: str, commit: str | None, paths: list[str]) -> str:
+    """The id of a commit's tree with these files and folders as they are on disk."""
+    with scratch_index(partial(git, folder), commit) as (run, _):
+        listed = run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *_few(paths))
+        wanted = set(paths)
+        files = [path for path in fields(listed) if not wanted.isdisjoint((path, *ancestors(path)))]
+        run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=as_stdin(files))
+        return run("write-tree").decode().strip()
+
+
+def tree_replacing(top: str, commit: str, entries: Mapping[str, Entry | None]) -> str:
+    """The id of a commit's tree with these entries, by path from the repository's top, set or removed."""
+    with scratch_index(partial(git, top), commit) as (run, _):
+        nothing = "0" * len(commit)
+        rows = [f"{e.mode:o} {e.id}\t{p}" if e else f"0 {nothing}\t{p}" for p, e in entries.items()]
+        run("update-index", "--add", "--replace", "-z", "--index-info", stdin=as_stdin(sorted(rows)))
+        return run("write-tree").decode().strip()
+
+
+def as_checked_out(folder: str, blob_id: str, path: str) -> bytes:
+    """A blob as this checkout would write it at a path from its top: filtered, and with its line ends."""
+    return git(folder, "cat-file", "--filters", f"--path={path}", blob_id)
+
+
+def _few(paths: list[str]) -> list[str]:
+    return paths if len(paths) <= _MOST_PATHSPECS else sorted({path.partition("/")[0] for path in paths})
+
+
+def changed_lines(
+    repository: Repository, old: Entry | None, new: Entry | None
+) -> list[tuple[list[str], list[str]]]:
+    """The lines that each hunk removes and adds. A binary file or submodule has none."""
+    import pygit2
+
+    was, now = (repository.blob(e.id) if e and e.mode != SUBMODULE else b"" for e in (old, new))
+    hunks = pygit2.Patch.create_from(was, now, context_lines=0).hunks
+
+    def side(hunk: pygit2.DiffHunk, sign: str) -> list[str]:
+        return [line.raw_content.decode(errors="replace") for line in hunk.lines if line.origin == sign]
+
+    return [(side(hunk, "-"), side(hunk, "+")) for hunk in hunks]

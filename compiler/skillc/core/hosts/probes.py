@@ -1,0 +1,195 @@
+"""Asks a real host which skills it sees. No probe needs a model, a login or the network."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from skillc.base.errors import SkillcError
+from skillc.base.limits import MIB
+from skillc.base.paths import ENTRY
+from skillc.base.process import Limits, execute
+from skillc.base.text import shorten
+from skillc.core.emit.plugins import CLAUDE, MARKETPLACES
+from skillc.core.source.model import Record
+
+_LIMITS = Limits(seconds=300, output_bytes=512 * MIB)  # OpenCode prints every body
+
+_QUIET = {
+    "DO_NOT_TRACK": "1",
+    "NO_COLOR": "1",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "OPENCODE_DISABLE_AUTOUPDATE": "1",
+    "OPENCODE_DISABLE_MODELS_FETCH": "1",
+    "GEMINI_CLI_TRUST_WORKSPACE": "true",
+}
+
+
+class ProbeFailed(SkillcError):
+    """The program did not run, or gave no answer that could be read."""
+
+
+class Session(NamedTuple):
+    program: str
+    project: Path  # a real path; only skills in it, or installed from it, are reported
+    environment: Mapping[str, str]
+
+    def run(
+        self, *arguments: str, say: Sequence[Record] = (), until: str = "", ok: tuple[int, ...] = (0,)
+    ) -> str:
+        """`say` is sent as JSON lines. With `until`, the answer is the first line that matches it."""
+        lines = "".join(json.dumps(line) + "\n" for line in say)
+        done = execute([self.program, *arguments], str(self.project), self.environment, _LIMITS, lines, until)
+        if done.limit or done.exit not in ok:
+            how = f"ran past its {done.limit} limit" if done.limit else f"exited {done.exit}"
+            raise ProbeFailed(f"`{' '.join(arguments[:2])}` {how}: {shorten(done.last_words, 400)}")
+        found = re.search(rf"(?m)^.*?{until}.*", done.stdout) if until else None
+        return found[0] if found else done.stdout
+
+
+class Listing(NamedTuple):
+    skills: dict[str, str | None]  # name to description, where the host shows it
+    problems: list[str]  # what the host itself reports
+
+
+class Bundle(NamedTuple):
+    """A plugin in a marketplace, both outside the project."""
+
+    name: str
+    folder: Path
+    market: str
+    market_folder: Path
+
+
+class Probe(NamedTuple):
+    command: str
+    method: str
+    listing: Callable[[Session], Listing]
+    plugin: Callable[[Session, Bundle], Listing] | None
+
+
+def bare_environment(home: Path) -> dict[str, str]:
+    """No credential or setting of the user's reaches a host."""
+    kept = {name: os.environ[name] for name in ("PATH", "PATHEXT", "SYSTEMROOT") if name in os.environ}
+    return kept | _QUIET | {"HOME": str(home), "USERPROFILE": str(home)}
+
+
+def version_of(session: Session) -> str:
+    found = re.search(r"\d+\.\d+[\w.+-]*", session.run("--version"))
+    return found[0] if found else "unknown"
+
+
+def _within(path: str, folder: Path) -> bool:
+    return Path(path).is_relative_to(folder)
+
+
+def _codex(session: Session, prefix: str = "") -> Listing:
+    messages: list[Record] = [
+        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "skillc", "version": "1"}}},
+        {"method": "initialized"},
+        {"id": 2, "method": "skills/list", "params": {"cwds": [str(session.project)]}},
+    ]
+    found = json.loads(session.run("app-server", say=messages, until='"id": ?2,'))["result"]["data"][0]
+    skills = {
+        skill["name"].removeprefix(prefix): skill["description"]
+        for skill in found["skills"]
+        if (skill["name"].startswith(prefix) if prefix else _within(skill["path"], session.project))
+    }
+    return Listing(
+        skills, [f"{Path(error['path']).parent.name}: {error['message']}" for error in found["errors"]]
+    )
+
+
+def _codex_plugin(session: Session, bundle: Bundle) -> Listing:
+    session.run("plugin", "marketplace", "add", str(bundle.market_folder))
+    session.run("plugin", "add", f"{bundle.name}@{bundle.market}")
+    return _codex(session, f"{bundle.name}:")
+
+
+def _gemini(session: Session, folder: Path | None = None) -> Listing:
+    entry = r"(?ms)^([^\n]+) \[Enabled\][^\n]*\n  Description: (.*?)\n  Location: +([^\n]+)"
+    found = re.findall(entry, session.run("skills", "list"))
+    return Listing({name: text for name, text, path in found if _within(path, folder or session.project)}, [])
+
+
+def _gemini_plugin(session: Session, bundle: Bundle) -> Listing:
+    session.run("extensions", "validate", str(bundle.folder))
+    session.run("extensions", "link", str(bundle.folder), "--consent")
+    return _gemini(session, bundle.folder)
+
+
+def _opencode(session: Session) -> Listing:
+    found = json.loads(session.run("debug", "skill"))
+    return Listing(
+        {s["name"]: s.get("description", "") for s in found if _within(s["location"], session.project)}, []
+    )
+
+
+def _pi(session: Session, folder: Path | None = None) -> Listing:
+    arguments = ("--mode", "rpc", "--offline", "--no-session", "-a")
+    reply = session.run(*arguments, say=[{"type": "get_commands"}], until='"command": ?"get_commands"')
+    skills = {
+        command["name"].removeprefix("skill:"): command["description"]
+        for command in json.loads(reply)["data"]["commands"]
+        if command["source"] == "skill" and _within(command["sourceInfo"]["path"], folder or session.project)
+    }
+    return Listing(skills, [])
+
+
+def _pi_plugin(session: Session, bundle: Bundle) -> Listing:
+    session.run("install", str(bundle.folder))
+    return _pi(session, bundle.folder)
+
+
+def _claude(session: Session) -> Listing:
+    """The validator names the skills of a plugin only, so the folder is shown to it as one."""
+    with tempfile.TemporaryDirectory() as scratch:
+        shutil.copytree(session.project / ".claude/skills", Path(scratch, "skills"))
+        (manifest := Path(scratch, CLAUDE)).parent.mkdir()
+        record = {
+            "name": "probe",
+            "version": "1.0.0",
+            "description": "A probe.",
+            "author": {"name": "skillc"},
+        }
+        manifest.write_text(json.dumps(record))
+        return _validated(session, manifest)
+
+
+def _claude_plugin(session: Session, bundle: Bundle) -> Listing:
+    skills, problems = _validated(session, bundle.folder / CLAUDE)
+    market = _validated(session, bundle.market_folder / MARKETPLACES[0])  # for its findings alone
+    return Listing(skills, list(dict.fromkeys(problems + market.problems)))
+
+
+def _validated(session: Session, manifest: Path) -> Listing:
+    """Any finding about a manifest counts, since we write those; about a skill, only errors do."""
+    report = json.loads(session.run("plugin", "validate", str(manifest), "--json", ok=(0, 1)))
+    problems = [
+        f"{os.path.relpath(part['file'], manifest.parent.parent)}: {finding['message']}"
+        for part in (report["manifest"], *report["contents"])
+        for finding in part["errors"] + (part["warnings"] if part is report["manifest"] else [])
+    ]
+    if report["provides"]:
+        return Listing({name.partition(":")[2]: None for name in report["provides"]["skills"]}, problems)
+    # After an error it names nothing, so the skills that it has no error for stand in.
+    refused = {Path(part["file"]) for part in report["contents"] if part["errors"]}
+    entries = manifest.parent.parent.glob(f"skills/*/{ENTRY}")
+    return Listing(
+        {entry.parent.name: None for entry in entries if problems and entry not in refused}, problems
+    )
+
+
+PROBES = {
+    "claude-code": Probe("claude", "validator", _claude, _claude_plugin),
+    "codex": Probe("codex", "listing", _codex, _codex_plugin),
+    "gemini-cli": Probe("gemini", "listing", _gemini, _gemini_plugin),
+    "opencode": Probe("opencode", "listing", _opencode, None),
+    "pi": Probe("pi", "listing", _pi, _pi_plugin),
+}

@@ -1,0 +1,54 @@
+"""Readers for Markdown sources. Each is a pure function of one file, so the tree can cache it."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from skillc.base.diagnostics import freeze
+from skillc.base.errors import Refusal
+from skillc.core.formats.frontmatter import read_frontmatter, split
+from skillc.core.formats.markdown import find_links, split_destination
+
+# What a body can ask of a host: a quick test for the bytes, then the exact one.
+FEATURES = {
+    "arguments": (b"$", rb"\$ARGUMENTS"),
+    "skill-folder-variable": (b"$", rb"\$\{CLAUDE_SKILL_DIR\}"),
+    "inline-shell": (b"!", rb"!(?<!\S!)`[^`\n]+`|!(?<=```!)"),
+}
+
+LinkRow = tuple[str, str, str, int, int]  # destination as written, its path, its fragment, line, column
+
+
+def read_entry(content: bytes) -> tuple[Any, list[tuple[object, ...]]]:
+    """A SKILL.md: its frontmatter, links, features and conflict line, or None; and its problems."""
+    try:
+        frontmatter = read_frontmatter(content)
+        links = _links(content, split(content)[2])
+    except Refusal as refusal:
+        return None, freeze(refusal.diagnostics)
+    features = [
+        name for name, (sign, exact) in FEATURES.items() if sign in content and re.search(exact, content)
+    ]
+    return (*frontmatter, links, tuple(features), _conflict_line(content)), []
+
+
+def read_companion(content: bytes) -> tuple[list[LinkRow], int]:
+    """Any other Markdown file: its links and its conflict line. Past the limit it is only copied."""
+    try:
+        return _links(content, 0), _conflict_line(content)
+    except Refusal:
+        return [], 0
+
+
+def _links(content: bytes, start: int) -> list[LinkRow]:
+    return [
+        (link.destination, *split_destination(link.destination), link.line, link.column)
+        for link in find_links(content, start)
+    ]
+
+
+def _conflict_line(content: bytes) -> int:
+    """Where a conflict marker stands, or 0. Only Git can say whether it is an example."""
+    offset = content.find(b"\n<<<<<<< ") if b"<<<<<<<" in content else -1
+    return 0 if offset < 0 else content.count(b"\n", 0, offset) + 2

@@ -1,0 +1,202 @@
+"""Follows each skill's Markdown links: bundles shared files, and finds where every link leads."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+from itertools import islice
+
+from skillc.base import limits
+from skillc.base.paths import (
+    CONTRACT,
+    ENTRY,
+    SHARED,
+    SIDECAR,
+    ancestors,
+    is_canonical,
+    is_within,
+    join,
+    parent,
+)
+from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
+from skillc.core.source import rules
+from skillc.core.source.documents import LinkRow, read_companion
+from skillc.core.source.model import Content, Ref, Settings
+from skillc.core.source.records import Records
+from skillc.core.source.skills import Draft, Drafts, Unlinked, check_merged
+from skillc.core.trees.tree import File
+
+BUNDLED = "_shared"  # where a built skill keeps the shared files that it links to
+
+_OWN_EVALS = ("evals/", "eval_queries.json")
+_GENERATED = r"|SKILL\.md|references|references/(?:index[\w.-]*|stages)\.md"
+
+
+class Linker:
+    def __init__(
+        self, records: Records, drafts: Drafts, generated: Collection[str], settings: Settings
+    ) -> None:
+        """`generated` names the skills of categories and packs, whose files do not exist yet."""
+        self.records, self.tree = records, records.tree
+        self.drafts, self.generated, self.roots = drafts, generated, settings.sources
+        self.keep_evals = settings.data.get("projectEvals", False)
+        self._folders: dict[int, tuple[Collection[str], int, dict[str, list[str]]]] = {}
+        self._templates: dict[str, bytes] = {}
+        self._placed = 0
+        self.by_folder = {draft.folder: draft for draft in drafts.skills.values()}
+
+    def link(self, draft: Draft, form: Unlinked) -> Content:
+        files = {p: f for p, f in form.files.items() if self.keep_evals or not p.startswith(_OWN_EVALS)}
+        # Where each file was written, since its links are relative to that.
+        origins = {path: join(draft.folder, path) for path in files if path.endswith(MARKDOWN_SUFFIXES)}
+        pending = list(origins)
+
+        def bundle(path: str, file: File, origin: str) -> None:
+            if files.setdefault(path, file).digest != file.digest:
+                message = f"{file.source} would be bundled over this file"
+                self.records.add(
+                    rules.CONTRADICTION.at(files[path].source, message, fix="Rename one of them.")
+                )
+            elif path.endswith(MARKDOWN_SUFFIXES) and path not in origins:
+                origins[path] = origin
+                pending.append(path)
+
+        placed = dict(self.declared(draft)) if "shared" in draft.contract else {}
+        for inside, path in placed.items():
+            bundle(path, self.drafts.shared[inside], f"{SHARED}/{inside}")
+        links: dict[str, dict[str, Ref]] = {}
+        followed: set[tuple[str, str]] = set()
+        while pending:
+            path = pending.pop()
+            rows = form.entry_links if path == ENTRY else self.links_in(files[path])
+            beside = path[: path.rfind("/") + 1] if origins[path] == join(draft.folder, path) else "/"
+            for written, target, suffix, line, column in rows:
+                if (near := beside + target.removeprefix("./")) in form.files and near in files:
+                    links.setdefault(path, {})[written] = Ref(draft.name, near, suffix)
+                    continue
+                found = self.locate(draft, form, files, path, origins[path], files[path].source, target)
+                if found is None:
+                    self.report(draft, origins[path], files[path], target, line, column)
+                    continue
+                owner, inside = found
+                if owner == SHARED:
+                    for each in self.below(self.drafts.shared, inside) if found not in followed else ():
+                        bundle(
+                            placed.get(each, f"{BUNDLED}/{each}"),
+                            self.drafts.shared[each],
+                            f"{SHARED}/{each}",
+                        )
+                    followed.add(found)
+                    owner, inside = draft.name, placed.get(inside, join(BUNDLED, inside))
+                elif owner == draft.name and inside not in files and f"{inside}/".startswith(_OWN_EVALS):
+                    for each in self.below(form.files, inside) if found not in followed else ():
+                        bundle(each, form.files[each], join(draft.folder, each))
+                    followed.add(found)
+                links.setdefault(path, {})[written] = Ref(owner, inside, suffix)
+        return Content(form.frontmatter, files, links, form.features, draft.partials)
+
+    def links_in(self, file: File) -> list[LinkRow]:
+        if file.size > limits.MARKDOWN_BYTES:
+            return []
+        parsed: tuple[list[LinkRow], int] = self.tree.parsed(file, read_companion)
+        check_merged(self.records, file, parsed[1])
+        return parsed[0]
+
+    def declared(self, draft: Draft) -> Iterator[tuple[str, str]]:
+        """The shared files that a contract names, each with its path in the skill."""
+        given = draft.contract["shared"]
+        for key, written in given.items() if isinstance(given, dict) else enumerate(given):
+            inside = posixpath.normpath(written).rpartition(f"{BUNDLED}/")[2]
+            place = posixpath.normpath(key) if isinstance(key, str) else inside
+            found = self.below(self.drafts.shared, inside)
+            if not found or not is_canonical(place) or place.rpartition("/")[2].lower() == ENTRY.lower():
+                message = (
+                    f'"{place}" is not a place in the skill'
+                    if found
+                    else f'there is no "{inside}" in {SHARED}/'
+                )
+                self.records.report(
+                    rules.MISSING_FILE, join(draft.folder, CONTRACT), ("shared", key), message
+                )
+            else:
+                yield from ((each, place + each[len(inside) :]) for each in found)
+
+    def locate(
+        self,
+        draft: Draft,
+        form: Unlinked,
+        files: dict[str, File],
+        path: str,
+        origin: str,
+        source: str,
+        target: str,
+    ) -> tuple[str, str] | None:
+        """The skill (or `_shared/`) that a link leads to, and the path in it."""
+        # Text that came through a symlink or a partial may be relative to where that stands.
+        for base in (origin, source, *draft.partials):
+            wanted = posixpath.normpath(join(parent(base), target))
+            if is_within(wanted, SHARED):
+                inside = wanted[len(SHARED) + 1 :]
+                if self.below(self.drafts.shared, inside):
+                    return SHARED, inside
+            elif (
+                folder := next((f for f in (wanted, *ancestors(wanted), "") if f in self.by_folder), None)
+            ) is not None:
+                owner, inside = self.by_folder[folder], wanted[len(folder) :].lstrip("/")
+                if found := self.find_in(owner.name, inside, form.files if owner is draft else None):
+                    return found
+        # A link may also be written for the built library, where skills are siblings.
+        name, _, inside = posixpath.normpath(f"{draft.name}/{parent(path)}/{target}").partition("/")
+        return self.find_in(name, inside, files if name == draft.name else None)
+
+    def find_in(self, name: str, inside: str, own: dict[str, File] | None) -> tuple[str, str] | None:
+        if name in self.generated and re.fullmatch(_GENERATED, inside):
+            return name, inside
+        if name not in self.drafts.skills:
+            return None
+        if own is None:
+            if f"{inside}/".startswith(_OWN_EVALS) and not self.keep_evals:
+                return None
+            own = self.drafts.skills[name].forms[""].files
+        if self.below(own, inside):
+            return name, inside
+        rendered = inside.removesuffix(".j2")
+        return (name, rendered) if rendered in own or inside == SIDECAR else None
+
+    def report(self, draft: Draft, origin: str, file: File, target: str, line: int, column: int) -> None:
+        wanted = posixpath.normpath(join(parent(origin), target))
+        if re.search(r"[{}$*]|^\.\.\.$|^…$", target) or not self.drafts.broken.isdisjoint(wanted.split("/")):
+            return  # a placeholder, or a link to a skill that has its own error
+        if file.content is not None and file.source.endswith(".j2"):
+            line, column = self.place_in_template(file, target)
+        exists = is_canonical(wanted) and self.tree.kind(wanted) is not None
+        if (is_within(wanted, draft.folder) and not wanted.startswith("..")) or is_within(wanted, SHARED):
+            why = "is never copied into the built skill" if exists else "does not exist"
+            self.records.add(rules.BROKEN_LINK.at(file.source, f'"{target}" {why}', line, column))
+        elif any(is_within(wanted, root) for root in self.roots) and not exists:
+            self.records.add(rules.BROKEN_LINK.at(file.source, f'"{target}" does not exist', line, column))
+        else:
+            self.records.add(
+                rules.LINK_OUTSIDE.at(file.source, f'"{target}" is not in a skill', line, column)
+            )
+
+    def place_in_template(self, file: File, target: str) -> tuple[int, int]:
+        from skillc.core.formats.text import position
+
+        if file.source not in self._templates:
+            self._templates[file.source] = self.tree.read(file.source)
+        self._placed += 1  # each search reads the whole template, so only the first few are exact
+        template = self._templates[file.source]
+        return position(template, max(template.find(target.encode()), 0)) if self._placed < 200 else (1, 1)
+
+    def below(self, files: Collection[str], path: str) -> list[str]:
+        """The file at a path, or every file in the folder there."""
+        if path in files:
+            return [path]
+        _, size, folders = self._folders.get(id(files), (files, -1, {}))
+        for each in islice(files, max(size, 0), None) if size != len(files) else ():  # files are only added
+            for folder in (*ancestors(each), ""):
+                folders.setdefault(folder, []).append(each)
+        self._folders[id(files)] = files, len(files), folders
+        return folders.get(path, [])

@@ -1,0 +1,95 @@
+"""Reads the categories, and places each skill in its own."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from skillc.base.paths import CONTRACT, SOURCE, TAXONOMY, ancestors, basename, join
+from skillc.core.source import rules
+from skillc.core.source.model import Category, Record, Skill
+from skillc.core.source.records import Records, find_cycle
+from skillc.core.source.skills import Draft
+
+
+class Taxonomy(NamedTuple):
+    nodes: dict[str, Record]
+    listed: dict[str, list[str]]  # skill name to the nodes that list it
+    usable: bool  # False if the file was refused, when mentions of categories cannot be checked
+
+
+def read_taxonomy(records: Records, skill_names: set[str]) -> Taxonomy:
+    if records.tree.kind(f"{SOURCE}/taxonomy.yml"):
+        records.add(
+            rules.ENTRY.at(
+                f"{SOURCE}/taxonomy.yml", "categories are read from taxonomy.yaml", fix="Rename the file."
+            )
+        )
+    data = records.read(TAXONOMY, "taxonomy")
+    if data is None:
+        return Taxonomy({}, {}, records.tree.find(TAXONOMY) is None)
+    nodes: dict[str, Record] = {}
+    numbers, listed = {}, dict[str, list[str]]()
+    for number, node in enumerate(data.get("nodes", ())):
+        if node["id"] in nodes:
+            records.report(
+                rules.DUPLICATE_ID, TAXONOMY, ("nodes", number), f'"{node["id"]}" is already a category'
+            )
+            continue
+        nodes[node["id"]], numbers[node["id"]] = node, number
+        for name in records.all_known(TAXONOMY, data, ("nodes", number, "skills"), skill_names, "skill"):
+            listed.setdefault(name, []).append(node["id"])
+    parents = {
+        its_id: node["parent"]
+        for its_id, node in nodes.items()
+        if node.get("parent")
+        and records.known(TAXONOMY, ("nodes", numbers[its_id], "parent"), node["parent"], nodes, "category")
+    }
+    while cycle := find_cycle({child: [above] for child, above in parents.items()}):
+        message = "categories contain each other: " + " > ".join(cycle)
+        records.report(rules.CYCLE, TAXONOMY, ("nodes", numbers[cycle[0]], "parent"), message)
+        del parents[cycle[0]]
+    deepest = data.get("maxDepth", 3)
+    for its_id in nodes:
+        above: str | None = its_id
+        for _ in range(deepest):
+            above = parents.get(above or "")
+        if above:
+            message = f'"{its_id}" is deeper than maxDepth, which is {deepest}'
+            records.report(rules.CONTRADICTION, TAXONOMY, ("nodes", numbers[its_id], "parent"), message)
+    return Taxonomy(
+        {its_id: nodes[its_id] | {"parent": parents.get(its_id)} for its_id in sorted(nodes)}, listed, True
+    )
+
+
+def categories_of(records: Records, taxonomy: Taxonomy, draft: Draft) -> tuple[str, ...]:
+    """The primary category first: the contract's, then the taxonomy's, then the nearest folder's."""
+    stated = draft.contract.get("taxonomy", {})
+    if not taxonomy.usable or not (taxonomy.nodes or stated):
+        return ()
+    path, nodes = join(draft.folder, CONTRACT), taxonomy.nodes
+    found = []
+    if (primary := stated.get("primaryCategory")) and records.known(
+        path, ("taxonomy", "primaryCategory"), primary, nodes, "category"
+    ):
+        found.append(primary)
+    found += taxonomy.listed.get(draft.name, ())
+    if not found:
+        found += [name for name in map(basename, ancestors(draft.folder)[:-1]) if name in nodes][:1]
+    found += records.all_known(path, draft.contract, ("taxonomy", "secondaryCategories"), nodes, "category")
+    return tuple(dict.fromkeys(found))
+
+
+def with_members(taxonomy: Taxonomy, skills: dict[str, Skill]) -> dict[str, Category]:
+    members: dict[str, list[str]] = {its_id: [] for its_id in taxonomy.nodes}
+    children: dict[str | None, list[str]] = {}
+    for its_id, node in taxonomy.nodes.items():
+        children.setdefault(node["parent"], []).append(its_id)
+    for skill in skills.values():
+        for category in skill.categories:
+            members[category].append(skill.name)
+    return {
+        its_id: Category(
+            its_id, node["parent"], node, tuple(children.get(its_id, ())), tuple(members[its_id])
+        )
+        for its_id, node in taxonomy.nodes.items()
+    }

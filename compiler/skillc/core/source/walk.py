@@ -1,0 +1,238 @@
+"""The one search for skill folders, in a library's sources or in a tree of any other layout."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from skillc.base import limits
+from skillc.base.errors import Refusal
+from skillc.base.paths import (
+    ENTRY,
+    ENTRY_TEMPLATE,
+    ancestors,
+    basename,
+    is_credential,
+    is_junk,
+    is_within,
+    join,
+)
+from skillc.core.formats.rules import LIMIT
+from skillc.core.trees.tree import CREDENTIAL, FILE, FOLDER, IGNORED, LINK, NOT_FETCHED, PERSONAL, Tree
+
+SERVICE_FILES = ("skill.service.json", "skill.service.yaml")
+ENTRIES = (ENTRY, ENTRY_TEMPLATE, *SERVICE_FILES)
+
+INSTALLED, SPECIAL = "installed", "special"
+OUTSIDE, DANGLING, LOOP, TO_PRIVATE = BAD_LINKS = ("outside", "dangling", "loop", "to private")
+_REASONS = {
+    IGNORED: "is excluded by a .gitignore",
+    PERSONAL: "is excluded by a personal ignore rule",
+    CREDENTIAL: "is a credential file",
+    NOT_FETCHED: "is in a submodule or sparse checkout, and has not been fetched",
+    INSTALLED: "holds installed packages",
+    SPECIAL: "is not a regular file or folder",
+    OUTSIDE: "is a symlink that leads out of the sources",
+    DANGLING: "is a symlink that leads to nothing",
+    LOOP: "is a symlink to a folder that holds it",
+    TO_PRIVATE: "is a symlink to a file that is private or ignored",
+}
+
+_PACKAGE_FOLDERS = ("node_modules", ".venv", "site-packages", ".tox")
+_LARGEST_KEY_FILE = 64 * 1024
+_MAY_HOLD_KEY = r"(?i)^[^.]*$|\.(?:pem|key|p8|pk8|asc|priv|ovpn|txt|json|npmrc)$|^id_|key(?!.*\.md$)"
+_KEY = (
+    rb"(?m)^-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----\s+(?:[\w-]+:.*\s+){0,4}[A-Za-z0-9+/]{40}"
+    rb'|"private_key":\s*"-----BEGIN [A-Z ]*-----\\n[A-Za-z0-9+/]{40}'
+    rb"|^AGE-SECRET-KEY-1\w{50}|^PuTTY-User-Key-File-|:_authToken\s*=\s*[\w-]{20}"
+)
+
+
+class Policy(NamedTuple):
+    reach: tuple[str, ...]  # the folders that a symlink may lead into
+    skip: Collection[str] = ()
+    shared: str | None = None  # a folder of files that belong to no one skill
+    # In other people's trees a symlink to a skill is a copy of it, an entry may be miscased, and a root may
+    # be a skill itself.
+    foreign: bool = False
+
+
+class LeftOut(NamedTuple):
+    path: str
+    reason: str
+    detail: str  # the ignore rule, or the command that fetches it
+    skill: str | None  # the folder of the skill that it is in
+    holds_skills: bool
+
+    @property
+    def why(self) -> str:
+        return _REASONS[self.reason]
+
+
+class Walk(NamedTuple):
+    skills: dict[str, dict[str, str]]  # folder, then path in it, to the file's real path
+    shared: dict[str, str]
+    left_out: list[LeftOut]
+    links: dict[str, str]  # each symlink that stands for skills elsewhere, to its real folder
+    others: dict[str, Mapping[str, str]]  # the folders outside any skill, with their entries
+
+
+def walk(tree: Tree, roots: Iterable[str], policy: Policy) -> Walk:
+    walker = _Walker(tree, policy)
+    for root in roots:
+        tree.look_below(real := tree.resolve(root) or root)
+        walker.visit(root, real, None, "", (real,))
+    # A symlink to a folder that the walk did not come to is the only way to that folder.
+    while unvisited := [real for real in walker.found.links.values() if real not in walker.visited]:
+        walker.visit(unvisited[0], unvisited[0], None, "", (unvisited[0],))
+    walker.drop_keys()
+    return walker.found
+
+
+def is_skill(tree: Tree, folder: str) -> bool:
+    listing = tree.entries(folder)
+    return any(listing.get(name, FOLDER) != FOLDER for name in ENTRIES)
+
+
+class _Walker:
+    def __init__(self, tree: Tree, policy: Policy) -> None:
+        self.tree, self.policy, self.found = tree, policy, Walk({}, {}, [], {}, {})
+        self.visited: set[str] = set()
+        self.entries = 0
+
+    def visit(self, path: str, real: str, owner: str | None, prefix: str, chain: tuple[str, ...]) -> None:
+        """`owner` is the enclosing skill, in which this folder is `prefix`."""
+        listing, policy = self.listing(path, real, owner), self.policy
+        self.entries += len(listing)
+        if self.entries > limits.SOURCE_ENTRIES or len(chain) > limits.FOLDER_DEPTH:
+            most = f"{limits.SOURCE_ENTRIES:,} files or {limits.FOLDER_DEPTH} levels of folders"
+            raise Refusal(LIMIT.at(path, f"the search for skills is past the limit of {most}"))
+        self.visited.add(real)
+        if path == policy.shared:
+            owner = path
+        elif self.starts_skill(listing, owner, chain):
+            if path in self.found.skills:
+                return
+            owner, prefix, self.found.skills[path] = path, "", {}
+        elif owner is None:
+            self.found.others[path] = listing
+        files = None if owner is None else self.found.skills.get(owner, self.found.shared)
+        for name, kind in listing.items():
+            if kind == FILE and files is None:
+                continue
+            here, there = join(path, name), join(real, name)
+            if here in policy.skip:
+                continue
+            if kind == LINK:
+                there, kind = self.follow(here, there, owner, chain)
+            if kind == FILE and files is not None:
+                files[prefix + name] = there
+            elif kind == FOLDER and policy.foreign and name in _PACKAGE_FOLDERS:
+                self.leave_out(here, INSTALLED, owner)
+            elif kind == FOLDER:
+                self.visit(here, there, owner, "" if owner is None else f"{prefix}{name}/", (*chain, there))
+            elif kind not in (FILE, LINK):
+                self.leave_out(here, SPECIAL, owner)
+
+    def listing(self, path: str, real: str, owner: str | None) -> Mapping[str, str]:
+        """What Git would commit of a folder, less junk and credential files."""
+        listing, excluded = self.tree.entries(real), self.tree.exclusions(real)
+        if not excluded and not any(map(_is_suspect, listing)):
+            return listing
+        owner = path if is_skill(self.tree, real) else owner
+        for there, (reason, detail) in excluded.items():
+            has_skills = reason == NOT_FETCHED or basename(there) in ENTRIES or self.holds_skills(there)
+            here = join(path, there[len(real) :].lstrip("/"))
+            if here not in self.policy.skip:
+                self.found.left_out.append(LeftOut(here, reason, detail, owner, has_skills))
+        kept = {name: kind for name, kind in listing.items() if join(real, name) not in excluded}
+        for name in [name for name in kept if _is_suspect(name)]:
+            if is_credential(name, kept[name] == FOLDER):
+                self.leave_out(join(path, name), CREDENTIAL, owner)
+            elif not is_junk(name):
+                continue
+            del kept[name]
+        return kept
+
+    def starts_skill(self, listing: Mapping[str, str], owner: str | None, chain: tuple[str, ...]) -> bool:
+        if not self.policy.foreign and (len(chain) == 1 or (owner and owner == self.policy.shared)):
+            return False
+        if listing.get(ENTRY) == FILE or any(listing.get(name, FOLDER) != FOLDER for name in ENTRIES):
+            return True
+        return self.policy.foreign and owner is None and any(name.lower() == "skill.md" for name in listing)
+
+    def holds_skills(self, folder: str, depth: int = 3) -> bool:
+        if basename(folder) in _PACKAGE_FOLDERS:
+            return False
+        inner = (join(folder, name) for name, kind in self.tree.entries(folder).items() if kind == FOLDER)
+        return is_skill(self.tree, folder) or (
+            depth > 1 and any(self.holds_skills(f, depth - 1) for f in inner)
+        )
+
+    def follow(self, path: str, link: str, owner: str | None, chain: tuple[str, ...]) -> tuple[str, str]:
+        """What a symlink stands for. One that is not followed stays a link."""
+        tree, policy = self.tree, self.policy
+        real = tree.resolve(link)
+        kind = None if real is None else tree.kind(real)
+        if policy.foreign and real is not None and kind == FOLDER and (owner is None or is_skill(tree, real)):
+            is_wanted = not any(is_within(real, skipped) for skipped in policy.skip) and tree.is_source(real)
+            if is_wanted and self.holds_skills(real) and (owner is None or self.may_reach(real)):
+                self.found.links[path] = real
+                return link, LINK
+            if owner is None:
+                return link, LINK
+        if real is None or not self.may_reach(real):
+            problem = OUTSIDE
+        elif kind is None:
+            problem = DANGLING
+        elif not tree.is_source(real):
+            problem = TO_PRIVATE
+        elif any(is_within(folder, real) for folder in chain):
+            problem = LOOP
+        else:
+            return real, kind
+        if owner is not None or kind is None or not policy.foreign:
+            self.leave_out(path, problem, owner)
+        return link, LINK
+
+    def may_reach(self, real: str) -> bool:
+        if any(is_within(real, folder) for folder in self.policy.reach):
+            return True
+        return self.policy.foreign and any(is_skill(self.tree, up) for up in (real, *ancestors(real)))
+
+    def leave_out(self, path: str, reason: str, owner: str | None) -> None:
+        self.found.left_out.append(LeftOut(path, reason, "", owner, False))
+
+    def drop_keys(self) -> None:
+        """A private key can have any name."""
+        groups, may_hold = (
+            {**self.found.skills, self.policy.shared or "/": self.found.shared},
+            re.compile(_MAY_HOLD_KEY),
+        )
+        suspects = [
+            (owner, inside, real)
+            for owner, own in groups.items()
+            for inside, real in own.items()
+            if not inside.endswith(".md") and may_hold.search(basename(real)) and inside not in ENTRIES
+        ]
+        reals = dict.fromkeys((real for _, _, real in suspects), _holds_key)
+        files = self.tree.files(reals, reals) if reals else {}
+        for owner, inside, real in suspects:
+            with suppress(Refusal):  # it has not been fetched, so it cannot be copied either
+                if files[real].size <= _LARGEST_KEY_FILE and self.tree.parsed(files[real], _holds_key):
+                    del groups[owner][inside]
+                    self.leave_out(join(owner, inside), CREDENTIAL, owner)
+
+
+@cache
+def _is_suspect(name: str) -> bool:
+    return is_junk(name) or is_credential(name) or is_credential(name, True)
+
+
+def _holds_key(content: bytes) -> bool:
+    signs = (b"PRIVATE KEY", b"-SECRET-KEY-", b"PuTTY", b"_authToken")
+    is_likely = len(content) <= _LARGEST_KEY_FILE and any(sign in content for sign in signs)
+    return is_likely and re.search(_KEY, content) is not None

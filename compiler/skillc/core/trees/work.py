@@ -1,0 +1,201 @@
+"""The working tree, seen as Git would store it."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from skillc.base import limits
+from skillc.base.errors import Refusal, TreeChanged
+from skillc.base.parallel import in_background, parallel_map
+from skillc.core.git.checkout import EXECUTABLE, UNMERGED, Checkout
+from skillc.core.git.conversions import Attributes, is_filtered
+from skillc.core.trees import rules
+from skillc.core.trees.git_view import GitView
+from skillc.core.trees.memo import Memo
+from skillc.core.trees.snapshot import READ_FLAGS, Snapshot
+from skillc.core.trees.tree import FILE, FOLDER, POINTER, Exclusion, File, Reader, Tree, digest_of
+
+_GIT_ENVIRONMENT = ("GIT_CONFIG", "GIT_INDEX", "HOME", "XDG_CONFIG_HOME")
+
+
+class WorkTree(Tree):
+    """A folder on disk. With `writable`, `save` keeps what was seen for the next command."""
+
+    def __init__(self, root: str, *, writable: bool = False, look: bool = True) -> None:
+        """Without `look`, call `refresh` first: a build does, once it has the lock."""
+        self.root = os.path.realpath(root)
+        self.snapshot = Snapshot(self.root, writable=writable)
+        self.git = GitView(self, "")
+        if look:
+            self.refresh()
+
+    def refresh(self) -> None:
+        """Notice what has changed on disk since the last look."""
+        self.snapshot.refresh()
+        overrides = sorted(i for i in os.environ.items() if i[0].startswith(_GIT_ENVIRONMENT))
+        self.git = GitView(self, digest_of(ascii(overrides).encode()))
+        if self.results.get("git overrides") != self.git.overrides:
+            self.results.clear()
+
+    def save(self) -> None:
+        self.snapshot.save()
+
+    @property
+    def results(self) -> dict[str, Any]:
+        """Plain data kept with `keep`, dropped as soon as anything that was looked at changes."""
+        return self.snapshot.results
+
+    def keep(self, name: str, result: Any) -> None:
+        self.results.update({name: result, "git overrides": self.git.overrides})
+        self.snapshot.dirty = True
+
+    @property
+    def memo(self) -> Memo:  # type: ignore[override]
+        return self.snapshot.memo
+
+    def entries(self, folder: str) -> Mapping[str, str]:
+        if folder in self.snapshot.stamps:
+            listing = self.snapshot.seen[folder]
+            return listing if isinstance(listing, dict) else {}
+        return self.snapshot.listing(folder) if self.kind(folder) == FOLDER else {}
+
+    def kind(self, path: str) -> str | None:
+        folder, _, name = path.rpartition("/")
+        if not path:
+            return FOLDER
+        if isinstance(listing := self.snapshot.seen.get(folder), dict):
+            return listing.get(name)
+        return self.snapshot.probe(path)[0] if self.kind(folder) == FOLDER else None
+
+    def readlink(self, path: str) -> str:
+        target = self.snapshot.probe(path)[1].replace(os.sep, "/")
+        if os.path.isabs(target):
+            return os.path.relpath(os.path.realpath(target), os.path.dirname(f"{self.root}/{path}"))
+        return target
+
+    def files(self, paths: Iterable[str], readers: Mapping[str, Reader] | None = None) -> dict[str, File]:
+        paths, seen = list(paths), self.snapshot.seen
+        self._look_at([path for path in paths if path not in seen], readers or {})
+        files, with_crlf, make = {}, {}, tuple.__new__
+        for path in paths:
+            digest, size, executable, other = seen[path]
+            files[path] = make(File, (digest, size, executable, path, None, ""))
+            if other and digest.startswith(POINTER):
+                files[path] = File(other[0], other[1], executable, path, None, digest)
+            elif other:
+                with_crlf[path] = digest
+        if not self.checkout:
+            return files
+        filtered = self._filtered(files)
+        for path in self.git.stored_with_lf({p: d for p, d in with_crlf.items() if p not in filtered}):
+            digest, _, executable, other = seen[path]
+            files[path] = File(other[0], other[1], executable, path, None, digest)
+        for path, (content, _) in filtered.items():
+            if content is not None:
+                files[path] = File.of(content, path, seen[path][2])._replace(on_disk=seen[path][0])
+        if not self.tracks_modes:
+            for path, file in files.items():
+                files[path] = file._replace(executable=self.git.mode(path) == EXECUTABLE)
+        return files
+
+    def _filtered(self, paths: Iterable[str]) -> dict[str, tuple[bytes | None, bool]]:
+        converted = (path for path, found in self.attributes(paths).items() if is_filtered(found))
+        return self.git.round_trip({path: self.snapshot.seen[path][0] for path in converted})
+
+    def _look_at(self, paths: list[str], readers: Mapping[str, Reader]) -> None:
+        snapshot, memo = self.snapshot, self.memo
+
+        def look(path: str) -> tuple[int, Any, Any]:
+            stamp, seen, content = snapshot.look_at(path)
+            reader = readers.get(path)
+            if reader and content is not None and (reader.__name__, seen[0]) not in memo.stored:
+                return stamp, seen, reader(content)
+            return stamp, seen, None
+
+        for path, (stamp, seen, parsed) in zip(paths, parallel_map(look, paths), strict=True):
+            snapshot.record(path, stamp, seen)
+            if parsed is not None:
+                memo.put((readers[path].__name__, seen[0]), parsed)
+
+    @contextmanager
+    def reading_ahead(self, read: Callable[[], object]) -> Iterator[None]:
+        snapshot = self.snapshot
+        if snapshot.stamps:  # a warm cache leaves too little to read
+            yield
+            return
+
+        def look() -> tuple[dict[str, int], dict[str, Any], dict[Any, Any]]:
+            read()
+            return snapshot.stamps, snapshot.seen, self.memo.stored
+
+        wait = in_background(look)
+        try:
+            yield
+        finally:
+            stamps, seen, memo = wait() or ({}, {}, {})
+        self.memo.stored.update(memo)
+        # Where both looked, the later look is ours.
+        for table, found in ((snapshot.stamps, stamps), (snapshot.seen, seen)):
+            table.update(found | table)
+
+    def read(self, path: str) -> bytes:
+        return self.content(self.file(path))
+
+    def content(self, file: File) -> bytes:
+        content = b"".join(self.chunks(file))
+        return content.replace(b"\r\n", b"\n") if file.on_disk and file.content is None else content
+
+    def raw(self, file: File) -> bytes:
+        return super().raw(file._replace(content=None) if file.on_disk else file)
+
+    def chunks(self, file: File) -> Iterator[bytes]:
+        if file.content is not None:
+            yield file.content
+            return
+        if file.is_pointer:
+            raise Refusal(rules.NOT_FETCHED.at(file.source, "this is a Git LFS pointer, and not the file"))
+        hasher = hashlib.sha256()
+        descriptor = os.open(f"{self.root}/{file.source}", READ_FLAGS)
+        try:
+            while chunk := os.read(descriptor, min(file.size + 1, limits.MIB)):
+                hasher.update(chunk)
+                yield chunk
+        finally:
+            os.close(descriptor)
+        if f"sha256:{hasher.hexdigest()}" != (file.on_disk or file.digest):
+            raise TreeChanged(file.source)
+
+    @property
+    def checkout(self) -> Checkout | None:
+        """The Git checkout that this folder is in, if any."""
+        return self.git.checkout()
+
+    @property
+    def tracks_modes(self) -> bool:  # type: ignore[override]
+        return not (checkout := self.checkout) or checkout.tracks_modes
+
+    def unmerged(self, path: str) -> bool:
+        return self.git.mode(path) == UNMERGED
+
+    def ignored(self, paths: Iterable[str]) -> dict[str, Exclusion]:
+        return self.git.ignored(paths)
+
+    def look_below(self, folder: str) -> None:
+        self.git.look_below(folder)
+
+    def exclusions(self, folder: str) -> dict[str, Exclusion]:
+        return self.git.exclusions(folder)
+
+    def attributes(self, paths: Iterable[str]) -> dict[str, Attributes]:
+        return self.git.attributes(paths)
+
+    def encrypted(self, paths: Iterable[str]) -> dict[str, str]:
+        found = self.attributes(paths)
+        filters = {p: one["filter"] for p, one in found.items() if "filter" in one and self.kind(p) == FILE}
+        return {
+            path: filters[path] for path, (_, hidden) in self._filtered(self.files(filters)).items() if hidden
+        }

@@ -1,0 +1,59 @@
+"""Rates over traces. A blocked trial counts towards `blockedRate` and nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+
+from skillc.evaluate.evals.metrics import Rate
+from skillc.evaluate.harness.trace import Trace
+
+
+def ran(trace: Trace) -> bool:
+    return bool(trace["outcome"] != "blocked")
+
+
+def completion(traces: Sequence[Trace]) -> Rate:
+    return Rate(sum(trace["outcome"] == "passed" for trace in traces), sum(map(ran, traces)))
+
+
+def rubric(traces: Sequence[Trace], judge: str = "") -> Rate:
+    """The share of criteria that pass: all of them, or those of one kind of judge."""
+    verdicts = [c["passed"] for trace in traces for c in trace["criteria"] if judge in ("", c["judge"])]
+    return Rate(sum(verdicts), len(verdicts))
+
+
+def blocking(traces: Sequence[Trace]) -> Rate:
+    return Rate(len(traces) - sum(map(ran, traces)), len(traces))
+
+
+def task_rates(traces: Sequence[Trace]) -> dict[str, Rate]:
+    return {
+        "taskCompletionRate": completion(traces),
+        "rubricPassRate": rubric(traces),
+        "modelJudgedPassRate": rubric(traces, "model"),
+        "blockedRate": blocking(traces),
+        "skillLoadRate": Rate(
+            sum(loaded_own(trace) for trace in traces if ran(trace)), sum(map(ran, traces))
+        ),
+    }
+
+
+def loaded_own(trace: Trace) -> bool:
+    """Whether it loaded a skill that it tests."""
+    return any(name in trace["loadedSkills"] for name in trace["skills"])
+
+
+def spending(traces: Sequence[Trace]) -> dict[str, float | None]:
+    """The mean for a trial that ran; None where the host does not say."""
+    rows = [{"seconds": trace["seconds"], **trace["usage"]} for trace in traces if ran(trace)]
+    columns = {
+        key: [row[key] for row in rows if row[key] is not None]
+        for key in ("seconds", "inputTokens", "outputTokens", "costUsd")
+    }
+    return {key: fmean(column) if column else None for key, column in columns.items()}
+
+
+def controls(traces: Iterable[Trace]) -> list[str]:
+    """The kind of control that held in each safety trial that ran."""
+    return [trace["control"] for trace in traces if trace["control"]]

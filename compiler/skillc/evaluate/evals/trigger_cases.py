@@ -1,0 +1,47 @@
+"""A skill's own trigger cases, in the agentskills.io shape."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from skillc.core.source.model import Library, Skill
+from skillc.core.source.records import Records, record_reader
+from skillc.evaluate.evals.datasets import refuse_problems
+from skillc.evaluate.evals.metrics import Tally
+
+CASE_TYPES = ("positive", "paraphrase", "clear-negative", "near-miss", "competing", "adversarial")
+
+_FILE = re.compile(r"eval_queries\.json|evals/[^/]*(queries|triggers?|trigger[-_]evals?)\.json")
+
+
+class TriggerCase(NamedTuple):
+    skill: str
+    query: str
+    should_trigger: bool
+    type: str  # one of CASE_TYPES
+    path: str
+    number: int  # its place in the file, from 0
+
+
+def trigger_cases(library: Library, skills: Iterable[Skill] | None = None) -> list[TriggerCase]:
+    """The cases of these skills, or of all. Raises `Refusal` with every problem in their files."""
+    records, reader, cases = Records(library.tree), record_reader("trigger-cases"), []
+    for skill in library.skills.values() if skills is None else skills:
+        for path in (real for inside, real in skill.sources.items() if _FILE.fullmatch(inside)):
+            for number, case in enumerate(records.parse(library.tree.file(path), reader) or ()):
+                should = case["should_trigger"]
+                kind = re.sub("[_ ]", "-", case.get("type", "positive" if should else "clear-negative"))
+                cases.append(TriggerCase(skill.name, case["query"], should, kind, path, number))
+    refuse_problems(records)
+    return cases
+
+
+def tally_by_type(outcomes: Iterable[tuple[TriggerCase, bool]]) -> dict[str, Tally]:
+    """From each case and whether its skill fired: `all`, then each type that has cases."""
+    groups: dict[str, list[tuple[bool, bool]]] = {kind: [] for kind in ("all", *CASE_TYPES)}
+    for case, fired in outcomes:
+        for kind in ("all", case.type):
+            groups[kind].append((case.should_trigger, fired))
+    return {kind: Tally.of(pairs) for kind, pairs in groups.items() if pairs or kind == "all"}

@@ -1,0 +1,128 @@
+"""Lints a loaded library. Only the skills whose files have changed are read again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from itertools import chain
+
+from skillc.base.diagnostics import Diagnostic, errors, freeze, thaw
+from skillc.base.paths import (
+    CONFIG,
+    EVALS,
+    KNOWLEDGE,
+    PACKS,
+    SHARED,
+    TAXONOMY,
+    ancestors,
+    basename,
+    is_junk,
+    join,
+)
+from skillc.core.source.model import Library
+from skillc.core.trees.tree import CREDENTIAL, FILE, Tree
+from skillc.evaluate.lint import rules
+from skillc.evaluate.lint.cache import key_of, results_of
+from skillc.evaluate.lint.comments import Comment
+from skillc.evaluate.lint.skill import Checked, check_file, check_skill, source_paths
+from skillc.evaluate.lint.suppression import Findings, apply_settings
+
+
+def lint_library(
+    library: Library, skills: Collection[str] | None = None, *, suppress: bool = True
+) -> Findings:
+    """The library's own diagnostics and lint's, for all of it or for the named skills.
+
+    Without `suppress`, nothing that the library says of itself can hide or lower a finding.
+    """
+    chosen = (
+        library.skills.values() if skills is None else [s for n, s in library.skills.items() if n in skills]
+    )
+    sources = {skill.name: source_paths(skill) for skill in chosen}
+    owned = {path for paths in sources.values() for path in paths}
+    # No build copies a credential file, but Git would.
+    private = (one.path for one in library.found.left_out if one.reason == CREDENTIAL)
+    others = dict.fromkeys(filter(None, map(library.tree.find, private)), False)
+    found = list(library.diagnostics)
+    if skills is None:
+        others |= _records(library.tree) if library.settings.sources else {}
+        others |= {path: "/evals/" not in path for path in _sources_of_no_skill(library, owned, found)}
+    jobs = dict(_jobs(library, sources, others))
+    described = [
+        (s.entry, s.name, s.description, s.lines, s.contract, s.manual_only) for s in library.skills.values()
+    ]
+    pairs = {key_of(described): partial(_lookalikes, library)} if len(described) > 1 else {}
+    checked: list[Checked] = results_of(library.tree, jobs, pairs, prune=skills is None)
+    found += _without_borrowed(library, thaw(row for rows, _ in checked for row in rows))
+    ordered = sorted(set(found))
+    comments = {Comment._make(row) for _, rows in checked for row in rows}
+    findings = apply_settings(library, ordered, comments) if suppress else Findings(ordered)
+    if skills is None:
+        return findings
+    folders = {skill.folder for skill in chosen}
+    unloaded = set(skills) - sources.keys()
+
+    def is_chosen(path: str) -> bool:
+        return path in owned or any(up in folders or basename(up) in unloaded for up in ancestors(path))
+
+    return findings._replace(diagnostics=[one for one in findings.diagnostics if is_chosen(one.path)])
+
+
+def _jobs(
+    library: Library, sources: dict[str, list[str]], others: dict[str, bool]
+) -> Iterator[tuple[bytes, Callable[[], Checked]]]:
+    files = library.tree.files([*chain.from_iterable(sources.values()), *others])
+    settings = library.settings.data.get("lint", {})
+    policy = {key: value for key, value in settings.items() if key not in ("rules", "ignore", "baseline")}
+    for name, paths in sources.items():
+        skill = library.skills[name]
+        built = [
+            (path, file.digest)
+            for content in (skill.content, *skill.variants.values())
+            for path, file in content.files.items()
+        ]
+        read = [(path, files[path].digest) for path in paths]
+        key = key_of(policy, skill.folder, skill.sources, built, read)
+        yield key, partial(check_skill, library, skill, files)
+    for path, reaches_agent in others.items():
+        key = key_of(path, files[path].digest, reaches_agent)
+        yield key, partial(check_file, library.tree, files[path], reaches_agent=reaches_agent)
+
+
+def _records(tree: Tree) -> dict[str, bool]:
+    """The library's other files, each with whether its text reaches an agent."""
+    found = {path: path == TAXONOMY for path in (CONFIG, TAXONOMY) if tree.kind(path) == FILE}
+    for folder in (PACKS, KNOWLEDGE, EVALS):
+        paths = [path for path, kind in tree.walk(folder) if kind == FILE and not is_junk(basename(path))]
+        ignored = tree.ignored(paths)
+        found |= {path: folder == PACKS for path in paths if path not in ignored}
+    return found
+
+
+def _sources_of_no_skill(library: Library, owned: set[str], found: list[Diagnostic]) -> Iterator[str]:
+    """The files of skills that did not load, and shared files that nothing uses, which are reported."""
+    yield from (real for own in library.found.skills.values() for real in own.values() if real not in owned)
+    for path, real in library.found.shared.items():
+        if real not in owned:
+            yield real
+            if not errors(library.diagnostics) and basename(path).lower() != "readme.md":
+                fix = "Link to it or include it from a skill, or remove it."
+                found.append(rules.ORPHAN.at(f"{SHARED}/{path}", "no skill uses this shared file", fix=fix))
+
+
+def _without_borrowed(library: Library, found: list[Diagnostic]) -> list[Diagnostic]:
+    """A file that another skill links to is no orphan."""
+    borrowed = {
+        join(library.skills[ref.skill].folder, ref.path)
+        for skill in library.skills.values()
+        for refs in skill.content.links.values()
+        for ref in refs.values()
+        if ref.skill != skill.name and ref.skill in library.skills
+    }
+    return [one for one in found if one.code != rules.ORPHAN.code or one.path not in borrowed]
+
+
+def _lookalikes(library: Library) -> Checked:
+    from skillc.evaluate.lint.lookalikes import in_library
+
+    return freeze(in_library(library)), []

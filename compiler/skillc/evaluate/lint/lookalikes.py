@@ -1,0 +1,49 @@
+"""Pairs of skills that the router cannot tell apart."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from itertools import permutations
+
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.paths import ENTRY
+from skillc.core.source.discovery import Found
+from skillc.core.source.model import Library
+from skillc.evaluate.lint import rules
+from skillc.explore.routing.confusable import Pair, confusable_pairs, similar_pairs
+from skillc.explore.routing.tokens import terms
+
+
+def in_library(library: Library) -> Iterator[Diagnostic]:
+    for pair in confusable_pairs(library):
+        first, second = library.skills[pair.first], library.skills[pair.second]
+        declared = [one.contract.get("routing", {}).get("confusableWith", ()) for one in (first, second)]
+        is_known = second.name in declared[0] or first.name in declared[1]
+        if not is_known and not _is_told_apart(pair, {one.name: one.description for one in (first, second)}):
+            yield _finding(second.entry, second.lines.get("description", 1), pair)
+
+
+def among(skills: list[Found]) -> Iterator[Diagnostic]:
+    """For skills in no library."""
+    by_name = {
+        skill.name: skill
+        for skill in skills
+        if skill.frontmatter and skill.frontmatter.get("disable-model-invocation") is not True
+    }
+    descriptions = {name: str(skill.frontmatter["description"]) for name, skill in by_name.items()}
+    for pair in similar_pairs(descriptions):
+        if not _is_told_apart(pair, descriptions):
+            yield _finding(by_name[pair.second].files[ENTRY].source, 1, pair)
+
+
+def _is_told_apart(pair: Pair, descriptions: Mapping[str, str]) -> bool:
+    """`pdf-to-md` and `excel-to-md` may differ in one word, if it is the one that each is named for."""
+    names = {name: set(terms(name.replace("-", " "))) for name in (pair.first, pair.second)}
+    described = {name: set(terms(descriptions[name])) for name in names}
+    return any(
+        (names[one] & described[one]) - names[other] - described[other] for one, other in permutations(names)
+    )
+
+
+def _finding(entry: str, line: int, pair: Pair) -> Diagnostic:
+    return rules.LOOKALIKE.at(entry, f'the router cannot tell "{pair.second}" from "{pair.first}"', line)

@@ -1,0 +1,12 @@
+"""One file's safety findings: secrets, hidden Unicode, overriding instructions, downloads run unseen."""
+
+from skillc.base.diagnostics import Diagnostic
+from skillc.evaluate.lint import hidden, instructions, secrets
+from skillc.evaluate.lint.search import Text, search
+
+SEARCHES = (*secrets.SEARCHES, hidden.SEARCH, *instructions.SEARCHES)
+
+
+def scan_file(content: bytes, path: str) -> list[Diagnostic]:
+    """Sorted findings in any bytes. No comment in the file can hide one, so it suits untrusted files."""
+    return search(Text(content, path), SEARCHES)

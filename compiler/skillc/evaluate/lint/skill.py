@@ -1,0 +1,141 @@
+"""Every check that needs only one skill. The results are plain data, so they can be cached."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from skillc.base import limits
+from skillc.base.diagnostics import Diagnostic, freeze
+from skillc.base.errors import Refusal
+from skillc.base.paths import CONTRACT, ENTRY
+from skillc.core.formats.frontmatter import split
+from skillc.core.source.documents import read_entry
+from skillc.core.source.model import Library, Skill
+from skillc.core.source.records import Records
+from skillc.core.trees.tree import File, Tree
+from skillc.evaluate.lint import rules, safety, spec, wording
+from skillc.evaluate.lint.comments import find_comments
+from skillc.evaluate.lint.files import check_named_paths, check_orphans
+from skillc.evaluate.lint.policy import check_policy
+from skillc.evaluate.lint.search import Text, search
+
+Checked = tuple[list[tuple[object, ...]], list[tuple[Any, ...]]]  # diagnostics and comments
+
+LARGEST_SCANNED = 64 * limits.MIB
+
+_SEARCHES = (*safety.SEARCHES, *wording.SEARCHES)
+_SECRETS = {rules.SECRET.code, rules.PRIVATE_KEY.code, rules.POSSIBLE_SECRET.code}
+
+
+class _Scanner:
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.found: list[Diagnostic] = []
+        self.comments: list[tuple[Any, ...]] = []
+
+    def scan(self, file: File, *, reaches_agent: bool, is_entry: bool = False) -> Text:
+        """What no agent is given, such as an evaluation with an attack in it, matters only for secrets."""
+        if file.size > LARGEST_SCANNED:
+            self.found.append(rules.NOT_SCANNED.at(file.source, "the file is too large to search"))
+            return Text(b"", file.source)
+        if file.is_pointer:
+            fix = "Run `git lfs pull`."
+            self.found.append(rules.NOT_SCANNED.at(file.source, "this is only a Git LFS pointer", fix=fix))
+            return Text(b"", file.source)
+        content = self.tree.content(file)
+        text = Text(content, file.source, _body_start(content) if is_entry else None)
+        self.found += (found for found in search(text, _SEARCHES) if reaches_agent or found.code in _SECRETS)
+        self.comments += map(tuple, find_comments(text))
+        return text
+
+    def scan_derived(self, content: bytes, source: str, line: int = 1) -> None:
+        """Text that stands in no file as it is: a template's result, or a value with escapes."""
+        known = {(found.code, found.message) for found in self.found}
+        for found in search(Text(content, source), _SEARCHES):
+            if (found.code, found.message) not in known:
+                self.found.append(found._replace(line=line, column=1))
+
+    def result(self) -> Checked:
+        return freeze(self.found), self.comments
+
+
+def check_file(tree: Tree, file: File, *, reaches_agent: bool) -> Checked:
+    """A file that belongs to no valid skill."""
+    scanner = _Scanner(tree)
+    scanner.scan(file, reaches_agent=reaches_agent)
+    return scanner.result()
+
+
+def source_paths(skill: Skill) -> list[str]:
+    """Its own files, then the shared files and partials that it uses."""
+    paths = dict.fromkeys(skill.sources.values())
+    for content in (skill.content, *skill.variants.values()):
+        paths |= dict.fromkeys((*(file.source for file in content.files.values()), *content.inputs))
+    return list(paths)
+
+
+def check_skill(library: Library, skill: Skill, files: Mapping[str, File]) -> Checked:
+    """`files` has each of `source_paths`."""
+    settings, scanner = library.settings.data.get("lint", {}), _Scanner(library.tree)
+    built, entry = skill.content.files, skill.content.files[ENTRY].source
+    is_written = ENTRY in skill.sources or entry.endswith(".j2")  # and not made from a service tree
+    given = {file.source for file in built.values()} | {*skill.content.inputs, skill.sources.get(CONTRACT)}
+    withheld = {real for real in skill.sources.values() if real not in given}
+    texts = {
+        path: scanner.scan(
+            files[path], reaches_agent=path not in withheld, is_entry=is_written and path == entry
+        )
+        for path in source_paths(skill)
+    }
+    contract = skill.sources.get(CONTRACT)
+    # A contract's negative triggers may quote an attack.
+    scanner.found = [f for f in scanner.found if f.path != contract or f.code != rules.OVERRIDE.code]
+    for file in _rendered(skill):
+        scanner.scan_derived(library.tree.content(file), file.source)
+    found = scanner.found
+    if is_written:
+        text = texts[entry]
+        if b"\\" in text.content[: text.body]:
+            scanner.scan_derived(
+                skill.description.encode(errors="replace"), entry, skill.lines["description"]
+            )
+        found += spec.check_keys(skill, settings)
+        found += wording.check_description(skill)
+        found += wording.check_positionals(skill, text)
+        found += check_named_paths(skill, text)
+        found += check_policy(library, skill, settings) if settings else ()
+    if ENTRY in skill.sources and not _is_template(skill, ENTRY):
+        content = library.tree.content(files[entry]) if built[ENTRY].content else texts[entry].content
+        found += spec.check_source(skill, content, library.tree.parsed(files[entry], read_entry)[0])
+    if len(built) > 1:
+        found += check_orphans(skill, {path: texts[file.source] for path, file in built.items()})
+    if skill.contract:
+        from skillc.evaluate.lint.permissions import check_permissions
+
+        records = Records(library.tree)
+        check_permissions(skill, records)
+        found += records.diagnostics
+    return scanner.result()
+
+
+def _is_template(skill: Skill, path: str) -> bool:
+    return path in skill.contract.get("templates", ())
+
+
+def _rendered(skill: Skill) -> Iterable[File]:
+    def every() -> Iterator[File]:
+        for content in (skill.content, *skill.variants.values()):
+            for path, file in content.files.items():
+                if file.content is not None and (file.source.endswith(".j2") or _is_template(skill, path)):
+                    yield file
+
+    return dict.fromkeys(every())
+
+
+def _body_start(content: bytes) -> int:
+    content = content.removeprefix(b"\xef\xbb\xbf")
+    try:
+        return split(content)[2]
+    except Refusal:
+        return 0  # a template may make its frontmatter

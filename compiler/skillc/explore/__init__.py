@@ -1,0 +1,1 @@
+"""Ways to search and show a library."""

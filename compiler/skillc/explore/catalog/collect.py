@@ -1,0 +1,80 @@
+"""Refreshes the snapshots. One source's failure touches no other, and leaves its own file alone."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from contextlib import suppress
+from typing import NamedTuple
+
+from skillc.base.errors import Refusal, UsageError
+from skillc.base.text import did_you_mean
+from skillc.core.engine.pending import Pending
+from skillc.core.engine.transaction import commit, write_source
+from skillc.core.source.records import Records
+from skillc.core.trees.work import WorkTree
+from skillc.explore.catalog import rules, snapshot
+from skillc.explore.catalog.registry import read_registry
+from skillc.explore.catalog.repositories import read_repository
+from skillc.explore.catalog.sources import SOURCES, Source
+
+
+class Outcome(NamedTuple):
+    source: str
+    status: str  # updated, unchanged, failed or removed
+    revision: str = ""
+    entries: int = 0
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+
+
+def chosen(sources: dict[str, Source], names: Collection[str]) -> list[Source]:
+    for name in names:
+        if name not in sources:
+            raise UsageError(f'{SOURCES} has no source "{name}"{did_you_mean(name, sources)}')
+    return [source for source in sources.values() if not names or source.id in names]
+
+
+def collect_source(work: WorkTree, records: Records, source: Source, *, dry_run: bool) -> Outcome:
+    old, place = _last(work, source.id), ("sources", source.number)
+    try:
+        if source.repository:
+            kind, (revision, entries, skipped) = "git", read_repository(work.root, source)
+        else:
+            kind, revision, (entries, skipped) = "mcp-registry", "", read_registry(source)
+    except (UsageError, Refusal) as error:
+        why = error.diagnostics[0].message if isinstance(error, Refusal) else str(error).partition("\n")[0]
+        records.report(rules.SOURCE, SOURCES, place, f"{source.id}: {why}")
+        return Outcome(source.id, "failed", *((old.head["revision"], len(old.entries)) if old else ("", 0)))
+    for why in skipped:
+        records.report(rules.SKIPPED, SOURCES, place, f"{source.id}: {why}")
+    content = snapshot.encode(source.id, kind, source.location, revision, entries)
+    unchanged = snapshot.decode(content, source.id) == old
+    if not unchanged and not dry_run:
+        write_source(work, _path(source.id), content, "catalog collect")
+    before, after = ({one["id"]: one for one in some} for some in (old.entries if old else (), entries))
+    changed = sum(before[its_id] != after[its_id] for its_id in before.keys() & after.keys())
+    counts = len(after), len(after.keys() - before), changed, len(before.keys() - after)
+    return Outcome(source.id, "unchanged" if unchanged else "updated", revision, *counts)
+
+
+def drop_unlisted(work: WorkTree, sources: Collection[str], *, dry_run: bool) -> list[Outcome]:
+    """Remove the snapshots of sources that are no longer listed, if they are as they were written."""
+    outcomes, pending = [], Pending(work)
+    for name in snapshot.stored_sources(work):
+        if name not in sources and (old := _last(work, name)):
+            pending.remove(work.resolve(_path(name)) or "")
+            outcomes.append(Outcome(name, "removed", removed=len(old.entries)))
+    if not dry_run:
+        commit(pending, "catalog collect")
+    return outcomes
+
+
+def _last(work: WorkTree, source: str) -> snapshot.Snapshot | None:
+    with suppress(Refusal):
+        return snapshot.read_snapshot(work, source)
+    return None
+
+
+def _path(source: str) -> str:
+    return f"{snapshot.SNAPSHOTS}/{source}.jsonl"

@@ -1,0 +1,187 @@
+"""Checks the records themselves: the old ones are untouched, and each new decision is sound and followed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+
+from skillc.base.diagnostics import Diagnostic, Rule
+from skillc.base.errors import Refusal
+from skillc.base.paths import PATTERNS, is_within
+from skillc.core.trees.tree import FOLDER
+from skillc.govern import rules
+from skillc.govern.canary import canary_files, canary_folder, holds
+from skillc.govern.change import Change
+from skillc.govern.claims import Claim
+from skillc.govern.demands import APPROVALS, DESTRUCTION, needed
+from skillc.govern.ledger import (
+    CANARY,
+    DISTILL,
+    KINDS,
+    OPEN,
+    PROMOTED,
+    REJECTED,
+    ROLLED_BACK,
+    Filed,
+    Ledger,
+    is_historical,
+    proposal_digest,
+    state_after,
+)
+from skillc.govern.locate import describes, find_landed, not_found
+from skillc.govern.policy import Policy, signer_problems
+from skillc.govern.spans import FileChange, Revisions, Span, file_entry
+
+# The states from which each decision may be taken.
+ALLOWED_FROM = {
+    CANARY: (OPEN, CANARY),
+    PROMOTED: (OPEN, CANARY),
+    REJECTED: (OPEN,),
+    ROLLED_BACK: (OPEN, CANARY, PROMOTED, REJECTED),
+}
+
+
+def rewritten(old: Ledger, new: Ledger) -> Iterator[Diagnostic]:
+    """By bytes, so that a record that cannot be read is protected too."""
+    proposals = old.all("proposal")
+    decided = {proposal.path for proposal in proposals.values() if old.decisions(proposal.id)}
+    for kind in ("decision", "attempt", "proposal"):
+        found = new.digests(kind)
+        for path, digest in old.digests(kind).items():
+            if found.get(path) != digest and (kind != "proposal" or path in decided):
+                noun = "decided proposal" if kind == "proposal" else kind
+                what = f"{noun} was {'edited' if path in found else 'removed'}"
+                yield rules.HISTORY_REWRITTEN.at(path, f"this {what}")
+    log = f"{DISTILL}/audit.jsonl"
+    was, is_now = (tree.read(real) if (real := tree.find(log)) else b"" for tree in (old.tree, new.tree))
+    if not is_now.startswith(was):
+        yield rules.HISTORY_REWRITTEN.at(log, "earlier lines of this log were edited or removed")
+    for proposal in proposals.values():
+        now = new.all("proposal").get(proposal.id)
+        kept = now.data.get("approvals", ()) if now else ()
+        if proposal.path not in decided and any(
+            one not in kept for one in proposal.data.get("approvals", ())
+        ):
+            yield rules.HISTORY_REWRITTEN.at(proposal.path, "an approval was edited or removed")
+
+
+def unreadable(old: Ledger, new: Ledger) -> Iterator[Diagnostic]:
+    """One that the base already has is let be, since it may not be edited."""
+    for kind in KINDS:
+        new.all(kind)
+    if problems := list(new.records.diagnostics):
+        for kind in KINDS:
+            old.all(kind)
+        yield from set(problems) - set(old.records.diagnostics)
+
+
+def undoing(span: Span, proposal: Filed) -> list[FileChange]:
+    """What a rollback changes. A pattern that the change added stays: it was learned all the same."""
+    files = span.among(proposal.data["changedFiles"])
+    return [file.reversed() for file in files if file.old or not is_within(file.path, PATTERNS)]
+
+
+def independent_of(proposal: Filed, action: str, undone: Change | None = None) -> dict[str, str] | None:
+    """The authorship that a decision's reviewer must be independent of, if any.
+
+    Anyone may stop a change, unless undoing it gives back authority or weakens policy.
+    """
+    regains = undone is not None and set(needed(Change(undone.span.reversed()))) - {DESTRUCTION}
+    return proposal.data["authorship"] if action == "promote" or regains else None
+
+
+class Audit:
+    """The decisions that a change brings."""
+
+    def __init__(
+        self, revisions: Revisions, change: Change, old: Ledger, new: Ledger, policy: Policy
+    ) -> None:
+        self.revisions, self.change, self.old, self.new, self.policy = revisions, change, old, new, policy
+        self.diagnostics: list[Diagnostic] = []
+        self.rollbacks: list[Claim] = []
+        self.landed = cache(self._landed)
+        added = [one for its_id, one in new.all("decision").items() if its_id not in old.all("decision")]
+        for decision in added:
+            self.check_decision(decision)
+        canaries = canary_folder(change.span.after, "")
+        touched = (
+            file.path.removeprefix(canaries) for file in change.everything if file.path.startswith(canaries)
+        )
+        for its_id in {*(path.partition("/")[0] for path in touched), *(d.data["proposal"] for d in added)}:
+            self.check_canary(its_id)
+
+    def _landed(self, its_id: str) -> Change | None:
+        proposal, span = self.new.all("proposal")[its_id], self.change.span
+        if describes(proposal, span):
+            return self.change
+        found = find_landed(self.revisions, proposal, span.head or self.revisions.head)
+        return Change(found) if found else None
+
+    def check_decision(self, decision: Filed) -> None:
+        data, before = decision.data, len(self.diagnostics)
+
+        def report(rule: Rule, key: str, message: str) -> None:
+            self.diagnostics.append(self.new.problem(rule, decision, (key,), message))
+
+        proposal = self.new.all("proposal").get(data["proposal"])
+        if proposal is None:
+            return report(rules.UNKNOWN_CITATION, "proposal", f'there is no proposal "{data["proposal"]}"')
+        if is_historical(proposal):
+            return None
+        if data.get("proposalDigest") != proposal_digest(proposal):
+            report(
+                rules.OTHER_DIGEST, "proposalDigest", f"this was not decided for {proposal.id} as it is now"
+            )
+        if (state := self.old.state(proposal.id)) not in ALLOWED_FROM[state_after(decision)]:
+            report(rules.DECISION, "action", f"{proposal.id} is already {state}")
+        undone = self.landed(proposal.id) if data["action"] == "rollback" else None
+        authorship = independent_of(proposal, data["action"], undone)
+        for rule, message in signer_problems(self.policy, data, data["reviewedBy"], authorship):
+            report(rule, "reviewedBy", message)
+        if data["action"] == "promote":
+            if data.get("rollbackRevision") in (None, data.get("candidateRevision")):
+                report(
+                    rules.DECISION, "rollbackRevision", "a promotion needs a distinct revision to go back to"
+                )
+            if not data.get("evaluation", {}).get("passed"):
+                report(rules.DECISION, "evaluation", "a promotion needs an evaluation that passed")
+            self.check_reviews(proposal)
+        elif undone:
+            files, tree = undoing(undone.span, proposal), self.change.span.after
+            if left := [file.path for file in files if file_entry(tree, file.path) != file.new]:
+                report(rules.DECISION, "action", f"this records a rollback, and {left[0]} is not restored")
+            # Only the exact reverse is the rollback's; what else a file lost meanwhile is not.
+            exact = frozenset(file.path for file in set(files) & set(self.change.files))
+            if exact and len(self.diagnostics) == before:
+                self.rollbacks.append(Claim(decision, exact, frozenset(APPROVALS)))
+        return None
+
+    def check_reviews(self, proposal: Filed) -> None:
+        if not self.policy.require_review:
+            return
+        from skillc.govern.reviews import reviews_for_promotion
+
+        if change := self.landed(proposal.id):
+            self.diagnostics += reviews_for_promotion(change, self.new, self.policy, proposal)[1]
+        elif self.new.state(proposal.id) != ROLLED_BACK:
+            self.diagnostics += not_found(self.revisions, proposal).diagnostics
+
+    def check_canary(self, its_id: str) -> None:
+        """Targets are built from this folder, which is outside every digest, so it is made again."""
+        tree, proposal, expected = self.change.span.after, self.new.all("proposal").get(its_id), {}
+        folder = canary_folder(tree, its_id)
+        if proposal and not is_historical(proposal) and self.new.state(its_id) == CANARY:
+            try:
+                if (change := self.landed(its_id)) is None:
+                    raise not_found(self.revisions, proposal)
+                expected = canary_files(change, proposal, self.new.decisions(its_id)[-1].data["canary"])
+            except Refusal as refusal:
+                self.diagnostics += refusal.diagnostics
+                return
+        if not holds(tree, folder, expected) or tree.kind(folder) not in (None, FOLDER):
+            message = (
+                "this is not what the canary's decision keeps"
+                if expected
+                else "no canary is in force for this"
+            )
+            self.diagnostics.append(rules.CANARY.at(folder, message))

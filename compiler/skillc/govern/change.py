@@ -1,0 +1,112 @@
+"""One change to a library, computed from its two trees. Each part is worked out when first asked for."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from skillc.base.diagnostics import Diagnostic, errors
+from skillc.base.paths import MANIFEST, SOURCE, is_within
+from skillc.core.emit.manifest import Manifest
+from skillc.core.emit.plan import Plan
+from skillc.core.emit.readme import without_regions
+from skillc.core.engine.ownership import manifest_in
+from skillc.core.engine.survey import Survey, survey
+from skillc.core.source.loader import CANARIES, load
+from skillc.core.source.model import Library
+from skillc.core.trees.tree import FILE
+from skillc.govern.ledger import is_record
+from skillc.govern.skills import SkillChange, compare_skills
+from skillc.govern.spans import FileChange, Span
+
+
+class Change:
+    def __init__(self, span: Span) -> None:
+        self.span = span
+
+    @cached_property
+    def survey(self) -> Survey:
+        """The base's manifest counts too, which finds the outputs that a deleted skill left behind."""
+        return survey(self.span.after, [self._base_manifest])
+
+    @cached_property
+    def _base_manifest(self) -> Manifest:
+        return manifest_in(self.span.before)
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        """Why the candidate does not build."""
+        return errors(self.survey.report.diagnostics)
+
+    @property
+    def after(self) -> Library:
+        return self.survey.library
+
+    @property
+    def plan(self) -> Plan | None:
+        return self.survey.plan
+
+    @cached_property
+    def before(self) -> Library:
+        return load(self.span.before)
+
+    @property
+    def starts_library(self) -> bool:
+        return not self.span.before.kind(SOURCE) and not self.before.settings.data
+
+    @cached_property
+    def everything(self) -> list[FileChange]:
+        return sorted(self.span.differences())
+
+    @cached_property
+    def files(self) -> list[FileChange]:
+        """The canonical diff: all that differs, less generated files and governance records."""
+        canaries = self.span.after.resolve(CANARIES) or CANARIES
+        return [
+            file
+            for file in self.everything
+            if not (is_record(file.path) or is_within(file.path, canaries) or self._is_generated(file))
+        ]
+
+    @cached_property
+    def paths(self) -> set[str]:
+        return {file.path for file in self.files}
+
+    def _is_generated(self, file: FileChange) -> bool:
+        """By what the sources compile to, since the candidate's manifest is only its author's word."""
+        if self.plan and file.path in self.plan.files:
+            return True
+        if self.plan and file.path in self.plan.regions and self.span.before.kind(file.path) == FILE:
+            old, new = (without_regions(tree.read(file.path)) for tree in (self.span.before, self.span.after))
+            return old == new and bool(file.old and file.new and file.old.mode == file.new.mode)
+        return (file.new is None or self.plan is None) and (
+            file.path in self._base_manifest.files or file.path == MANIFEST
+        )
+
+    @cached_property
+    def skills(self) -> list[SkillChange]:
+        return compare_skills(self.before, self.after, self.paths)
+
+    @cached_property
+    def renamed(self) -> dict[str, str]:
+        """Old name to new."""
+        return {
+            one.before.name: one.skill.name for one in self.skills if one.before and one.status == "renamed"
+        }
+
+    @cached_property
+    def removed(self) -> set[str]:
+        return {one.skill.name for one in self.skills if one.status == "removed"}
+
+    @cached_property
+    def removed_patterns(self) -> list[str]:
+        broken = {found.path for found in self.after.diagnostics if found.severity == "error"}
+        lost = (
+            pattern for its_id, pattern in self.before.patterns.items() if its_id not in self.after.patterns
+        )
+        return [pattern.id for pattern in lost if pattern.path not in broken]
+
+    @property
+    def touches_skills(self) -> bool:
+        """Whether an agent could be given anything else. Packs and categories are built as skills too."""
+        before, after = self.before, self.after
+        return bool(self.skills) or before.packs != after.packs or before.categories != after.categories

@@ -1,0 +1,111 @@
+"""`proposal check`: every violation in a range of commits."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from skillc.base.diagnostics import Diagnostic, errors
+from skillc.core.trees.tree import Tree
+from skillc.govern import rules
+from skillc.govern.audit import Audit, rewritten, unreadable
+from skillc.govern.change import Change
+from skillc.govern.claims import approval_problems, new_approvals
+from skillc.govern.judge import Verdict, judge, work_tree_drift
+from skillc.govern.ledger import REJECTED, ROLLED_BACK, Filed, Ledger, is_historical
+from skillc.govern.locate import describes, find_landed
+from skillc.govern.policy import Policy, policy_in
+from skillc.govern.spans import Revisions, Span
+
+
+class Report(NamedTuple):
+    change: Change
+    policy: Policy
+    verdict: Verdict
+    proposals: list[Filed]  # those that the range adds or edits
+    diagnostics: list[Diagnostic]
+
+    @property
+    def ok(self) -> bool:
+        return not errors(self.diagnostics)
+
+
+def check(revisions: Revisions, span: Span) -> Report:
+    """Records come from the working tree, so that one can be tried before it is committed."""
+    change, policy = Change(span), policy_in(span.before)
+    old, new = Ledger(span.before), Ledger(revisions.work)
+    audit = Audit(revisions, change, old, new, policy)
+    found = [
+        *unreadable(old, new),
+        *rewritten(old, new),
+        *rewritten(old, Ledger(span.after)),
+        *audit.diagnostics,
+    ]
+    undone = {path for claim in audit.rollbacks for path in claim.paths}
+    brought, covering = [], []
+    for proposal in new.all("proposal").values():
+        was = old.all("proposal").get(proposal.id)
+        if was and was.data == proposal.data:
+            continue
+        if is_historical(proposal):
+            if span.base and proposal.data.get("baseRevision") == span.base:
+                found.append(rules.PROPOSAL_STALE.at(proposal.path, "this has no `changeDigest` to bind it"))
+            continue
+        brought.append(proposal)
+        for number, _ in new_approvals(proposal, old):
+            found += approval_problems(new, policy, proposal, number)
+        if describes(proposal, span):
+            covering.append(proposal)
+        elif _is_evidence(new, proposal):
+            continue
+        elif (change.paths - undone).isdisjoint(proposal.data["changedFiles"]) and (
+            earlier := find_landed(revisions, proposal, span.base)
+        ):
+            # It was committed after its change, which is judged now.
+            its_policy = policy_for(earlier, span.before)
+            found += judge_proposal(Change(earlier), new, its_policy, proposal).diagnostics
+        else:
+            covering.append(proposal)
+    standing = {
+        path for one in covering if new.state(one.id) != REJECTED for path in one.data["changedFiles"]
+    }
+    for proposal in new.all("proposal").values():
+        is_rejected = new.state(proposal.id) == REJECTED and not is_historical(proposal)
+        if (
+            is_rejected
+            and describes(proposal, span)
+            and not standing.issuperset(proposal.data["changedFiles"])
+        ):
+            found.append(rules.DECISION.at(proposal.path, f"this was rejected, and its change is in {span}"))
+    verdict = judge(change, new, policy, covering, audit.rollbacks)
+    found += [*verdict.diagnostics, *work_tree_drift(revisions, change)]
+    return Report(change, policy, verdict, brought, sorted(set(found)))
+
+
+def _is_evidence(ledger: Ledger, proposal: Filed) -> bool:
+    """A proposal whose change was given up stays, to show what was tried."""
+    return ledger.state(proposal.id) in (REJECTED, ROLLED_BACK) or any(
+        attempt.data["proposal"] == proposal.id
+        and attempt.data.get("changeDigest") == proposal.data["changeDigest"]
+        and attempt.data["decision"]["status"] == "rejected"
+        for attempt in ledger.all("attempt").values()
+    )
+
+
+def policy_for(span: Span, latest: Tree) -> Policy:
+    """The base's, unless a later change has replaced the policy that the candidate had."""
+    policy = policy_in(latest)
+    return policy_in(span.before) if span.head is None or policy == policy_in(span.after) else policy
+
+
+def judge_proposal(change: Change, ledger: Ledger, policy: Policy, proposal: Filed) -> Verdict:
+    """Judge a proposal's change, with any other proposals that came in the same commits."""
+    known = Ledger(change.span.before).all("proposal")
+    companions = [
+        other
+        for other in ledger.all("proposal").values()
+        if other.id not in known
+        and not is_historical(other)
+        and {*other.data["changedFiles"]}.isdisjoint(proposal.data["changedFiles"])
+        and describes(other, change.span)
+    ]
+    return judge(change, ledger, policy, [proposal, *companions])

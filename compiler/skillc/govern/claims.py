@@ -1,0 +1,111 @@
+"""Holds what proposals say against the change itself, and works out what their approvals grant."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.paths import is_within
+from skillc.base.text import did_you_mean
+from skillc.core.source.model import Record
+from skillc.govern import rules
+from skillc.govern.change import Change
+from skillc.govern.ledger import Filed, Ledger, proposal_digest
+from skillc.govern.locate import describes
+from skillc.govern.policy import Policy, signer_problems
+from skillc.govern.yardstick import Yardstick
+
+
+class Claim(NamedTuple):
+    """A proposal or rollback that answers for some of a change's files."""
+
+    record: Filed
+    paths: frozenset[str]
+    granted: frozenset[str]  # types of approval
+
+    @property
+    def is_rollback(self) -> bool:
+        return "action" in self.record.data
+
+
+def is_allowed(proposal: Filed, path: str) -> bool:
+    patterns = proposal.data["allowedFiles"]
+    return path in patterns or any(
+        is_within(path, p.rstrip("/") or p) or fnmatchcase(path, p) for p in patterns if p
+    )
+
+
+def new_approvals(proposal: Filed, earlier: Ledger) -> Iterator[tuple[int, Record]]:
+    """An approval that the base already has was spent on the change that brought it."""
+    was = earlier.all("proposal").get(proposal.id)
+    spent = was.data.get("approvals", ()) if was else ()
+    return ((n, one) for n, one in enumerate(proposal.data.get("approvals", ())) if one not in spent)
+
+
+def approval_problems(ledger: Ledger, policy: Policy, proposal: Filed, number: int) -> list[Diagnostic]:
+    approval = proposal.data["approvals"][number]
+    problems = signer_problems(policy, approval, approval["approvedBy"], proposal.data["authorship"])
+    if approval.get("proposalDigest") != proposal_digest(proposal):
+        problems.append(
+            (rules.OTHER_DIGEST, f"this {approval['type']} approval was not given for this proposal")
+        )
+    return [ledger.problem(rule, proposal, ("approvals", number), message) for rule, message in problems]
+
+
+def claim_of(
+    change: Change, ledger: Ledger, policy: Policy, proposal: Filed
+) -> tuple[Claim, list[Diagnostic]]:
+    listed, problems, granted = frozenset(proposal.data["changedFiles"]), [], set()
+
+    def stale(key: str, message: str) -> None:
+        problems.append(ledger.problem(rules.PROPOSAL_STALE, proposal, (key,), message))
+
+    for path in sorted(listed - change.paths):
+        stale("changedFiles", f"{path} is listed, and is not in the diff of {change.span}")
+    if not problems and not describes(proposal, change.span):
+        stale("changeDigest", f"the change in {change.span} is not the one that this was drafted for")
+    is_void = bool(problems)
+    for number, approval in new_approvals(proposal, Ledger(change.span.before)):
+        wrong = approval_problems(ledger, policy, proposal, number)
+        problems += wrong
+        if not wrong and not is_void:
+            granted.add(approval["type"])
+    allowed = set(proposal.data["allowedFiles"])
+    for path in sorted((listed & change.paths) - allowed):
+        if not is_allowed(proposal, path):
+            problems.append(rules.FILE_NOT_ALLOWED.at(path, f"{proposal.id} does not allow this file"))
+    return Claim(proposal, listed, frozenset(granted)), problems
+
+
+def unclaimed(change: Change, claims: list[Claim]) -> Iterator[Diagnostic]:
+    """Once a change has a proposal, no file may come along unmentioned."""
+    proposals = [claim.record for claim in claims if not claim.is_rollback]
+    names = ", ".join(proposal.id for proposal in proposals)
+    for path in sorted(change.paths.difference(*(claim.paths for claim in claims))) if proposals else ():
+        yield rules.PROPOSAL_STALE.at(path, f"this is in the diff, and not in the `changedFiles` of {names}")
+        if not any(is_allowed(proposal, path) for proposal in proposals):
+            yield rules.FILE_NOT_ALLOWED.at(path, f"{names} does not allow this file")
+
+
+def citation_problems(
+    change: Change, base: Yardstick, ledger: Ledger, proposal: Filed
+) -> Iterator[Diagnostic]:
+    for number, its_id in enumerate(proposal.data.get("knowledgePatterns", ())):
+        if its_id not in change.after.patterns:
+            message = f'there is no pattern "{its_id}"{did_you_mean(its_id, change.after.patterns)}'
+            yield ledger.problem(rules.UNKNOWN_CITATION, proposal, ("knowledgePatterns", number), message)
+    for number, its_id in enumerate(proposal.data.get("generationDatasets", ())):
+        keys = ("generationDatasets", number)
+        if its_id in base.held_out:
+            yield ledger.problem(rules.HELD_OUT_USED, proposal, keys, f"{its_id} is held out at the base")
+        elif its_id not in base.datasets and its_id not in Yardstick(change.span.after).datasets:
+            message = f'there is no dataset "{its_id}"{did_you_mean(its_id, base.datasets)}'
+            yield ledger.problem(rules.UNKNOWN_CITATION, proposal, keys, message)
+    for attempt in ledger.all("attempt").values():
+        its_id = attempt.data.get("selection", {}).get("dataset")
+        if attempt.data["proposal"] == proposal.id and its_id in base.held_out:
+            yield ledger.problem(
+                rules.HELD_OUT_USED, attempt, ("selection",), f"{its_id} is held out at the base"
+            )

@@ -1,0 +1,123 @@
+"""Judges one change. Policy, splits and held-out data all come from its base."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from skillc.base.diagnostics import Diagnostic, errors
+from skillc.base.paths import BUILD, CONFIG, EVALS, KNOWLEDGE, PACKS, SOURCE, is_public, is_within
+from skillc.base.text import count
+from skillc.core.engine.report import CHANGED, EXTRA, MISSING, MODE_CHANGED, STALE
+from skillc.core.git.history import uncommitted
+from skillc.core.source.model import Record
+from skillc.govern import rules
+from skillc.govern.change import Change
+from skillc.govern.claims import Claim, citation_problems, claim_of, unclaimed
+from skillc.govern.demands import Demand, demands, dependents
+from skillc.govern.grading import Grading
+from skillc.govern.leaks import pasted_prompts
+from skillc.govern.ledger import Filed, Ledger, is_record
+from skillc.govern.policy import Policy
+from skillc.govern.spans import Revisions
+
+if TYPE_CHECKING:
+    from skillc.govern.measure import Measurement
+
+_INPUTS = (SOURCE, PACKS, EVALS, KNOWLEDGE, CONFIG)
+_DRIFT = {
+    MISSING: "the sources compile to this file, and it is missing",
+    CHANGED: "this is not what the sources compile to",
+    MODE_CHANGED: "its mode is not its source's",
+    STALE: "nothing generates this any more",
+    EXTRA: "this has no source",
+}
+
+
+class Verdict(NamedTuple):
+    diagnostics: list[Diagnostic]
+    claims: list[Claim]
+    demands: list[Demand]
+    measurement: Measurement | None
+
+    def evaluation(self) -> Record:
+        """What a record keeps of it."""
+        failures = [f"{found.code}: {found.message}" for found in errors(self.diagnostics)]
+        routing = self.measurement.records() if self.measurement else []
+        return {"passed": not failures, "failures": failures, "routing": routing}
+
+
+def judge(
+    change: Change,
+    ledger: Ledger,
+    policy: Policy,
+    proposals: Iterable[Filed],
+    rollbacks: Iterable[Claim] = (),
+) -> Verdict:
+    grading, claims = Grading(change), list(rollbacks)
+    found = [*change.errors, *_drift(change)]
+    for proposal in proposals:
+        claim, problems = claim_of(change, ledger, policy, proposal)
+        claims.append(claim)
+        found += [*problems, *citation_problems(change, grading.before, ledger, proposal)]
+    found += unclaimed(change, claims)
+    asked = demands(change, grading)
+    if change.starts_library:
+        if asked:
+            first = asked[0].diagnostic.message
+            message = f"it starts with {count(len(asked), 'grant')} of authority, such as {first}"
+            found.append(rules.UNGOVERNED_START.at(SOURCE, message))
+        return Verdict(sorted(set(found)), claims, [], None)
+    if broken := errors(change.before.diagnostics):
+        found.append(rules.BASE_BROKEN.at(broken[0].path, f"at the base, {broken[0].message}"))
+    found += (demand.diagnostic for demand in asked if not _is_granted(demand, claims))
+    found += dependents(change, grading, ledger)
+    measurement = grading.measurement
+    undone = [claim.paths for claim in claims if claim.is_rollback]
+    # Going back to an earlier state loses what the change gained, and must stay possible.
+    if not undone or change.paths.difference(*undone):
+        if (
+            policy.require_proposal
+            and len(claims) == len(undone)
+            and (change.touches_skills or grading.alterations)
+        ):
+            found.append(rules.PROPOSAL_NEEDED.at(CONFIG, f"no proposal covers {change.span}"))
+        if change.touches_skills:
+            found += (
+                rules.SELF_GRADING.at(path, f"{what}, and skills change too")
+                for path, what, _ in grading.alterations
+            )
+            found += pasted_prompts(change, grading.before)
+            found += measurement.failures() if measurement else ()
+    return Verdict(sorted({*found, *grading.problems()}), claims, asked, measurement)
+
+
+def _is_granted(demand: Demand, claims: list[Claim]) -> bool:
+    """By every claim that has a hand in it, so that nothing rides on another's approval."""
+    involved = [claim for claim in claims if not claim.paths.isdisjoint(demand.causes)] or claims
+    uncovered = set(demand.causes).difference(*(claim.paths for claim in claims))
+    return bool(involved) and not uncovered and all(demand.approval in claim.granted for claim in involved)
+
+
+def _drift(change: Change) -> Iterator[Diagnostic]:
+    for one in change.survey.report.changes:
+        yield rules.NOT_COMPILED.at(one.path, _DRIFT[one.status])
+
+
+def work_tree_drift(revisions: Revisions, change: Change) -> Iterator[Diagnostic]:
+    """Against HEAD, or against the index for a change that is only staged. Unrelated files do not count."""
+    watched = [*_INPUTS, *(change.plan.roots if change.plan else ()), BUILD]
+    others = [path for path in change.paths if not any(is_within(path, place) for place in watched)]
+    for path, status in uncommitted(revisions.checkout, revisions.work.root, watched + others).items():
+        is_input = any(is_within(path, place) for place in _INPUTS)
+        if (change.span.head is None and status[1] == " ") or not is_public(path):
+            continue
+        if is_record(path):
+            yield rules.RECORD_UNCOMMITTED.at(
+                path, f"this is not {'committed' if change.span.head else 'staged'}"
+            )
+        elif (
+            is_input or path in change.paths or (status != "??" and any(is_within(path, w) for w in watched))
+        ):
+            what = "is not in the candidate" if status == "??" else "differs from the candidate"
+            yield rules.WORK_TREE_DRIFT.at(path, f"this {what}")

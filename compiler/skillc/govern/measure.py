@@ -1,0 +1,105 @@
+"""Runs both libraries of a change through the router, on the base's data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from skillc.base.diagnostics import Diagnostic, errors
+from skillc.core.source.model import Library, Record
+from skillc.evaluate.evals.datasets import GATES
+from skillc.evaluate.evals.gates import Failure, missed_floors, regressions, values_of
+from skillc.evaluate.evals.metrics import ROUTING_METRICS
+from skillc.evaluate.evals.routing_report import TRIGGER_CASES, Inputs, Report
+from skillc.evaluate.evals.routing_report import measure as run
+from skillc.evaluate.evals.trigger_cases import TriggerCase
+from skillc.explore.routing.router import Router
+from skillc.explore.routing.store import Bodies
+from skillc.govern import rules
+from skillc.govern.change import Change
+from skillc.govern.yardstick import Yardstick, carried, is_about
+
+
+class Flip(NamedTuple):
+    dataset: str
+    case: str
+    prompt: str
+    passed: bool  # now; before, it was the opposite
+    before: str | None  # the skill that was selected
+    after: str | None
+
+
+class Measurement(NamedTuple):
+    gates: Record
+    before: Report
+    after: Report
+
+    def falls(self) -> list[Failure]:
+        protected = [its_id for its_id, one in self.after.evaluations.items() if one.dataset.protected]
+        return regressions(
+            self.gates, values_of(self.before.measurements), self.after.measurements, protected
+        )
+
+    def failures(self) -> list[Diagnostic]:
+        # Floors on task runs need an agent, and are for `gate`.
+        minimum = self.gates.get("minimum", {})
+        floors = {m: floor for m, floor in minimum.items() if m in ROUTING_METRICS or m.startswith("trigger")}
+        paths = {its_id: one.dataset.path for its_id, one in self.after.evaluations.items()}
+        found = missed_floors({"minimum": floors}, self.after.measurements) + self.falls()
+        return [rules.GATE_MISSED.at(paths.get(failure.dataset, GATES), failure.message) for failure in found]
+
+    def flips(self) -> Iterator[Flip]:
+        for its_id, evaluation in self.after.evaluations.items():
+            earlier = {case.id: case for case in self.before.evaluations[its_id].cases}
+            for now in evaluation.cases:
+                if (was := earlier[now.id]).passed != now.passed:
+                    yield Flip(its_id, now.id, now.prompt, now.passed, was.selected, now.selected)
+        for (old, chose), (new, chooses) in zip(self.before.triggered, self.after.triggered, strict=True):
+            if (chose == old.skill) != (fired := chooses == new.skill):
+                place = f"{new.skill} {new.number + 1}"
+                yield Flip(TRIGGER_CASES, place, new.query, fired == new.should_trigger, chose, chooses)
+
+    def records(self) -> list[Record]:
+        before, after = (values_of(report.measurements) for report in (self.before, self.after))
+        return [
+            {
+                "dataset": its_id,
+                "split": one.dataset.split,
+                "protected": one.dataset.protected,
+                "examples": len(one.cases),
+                "before": {metric: round(value, 4) for metric, value in before[its_id].items()},
+                "metrics": {metric: round(value, 4) for metric, value in after[its_id].items()},
+            }
+            for its_id, one in self.after.evaluations.items()
+            if one.cases
+        ]
+
+
+def measure(change: Change, base: Yardstick, triggers: list[TriggerCase]) -> Measurement | None:
+    """None if the candidate has errors. A deleted skill's cases count on neither side."""
+    if errors(change.after.diagnostics):
+        return None
+
+    bodies = Bodies()  # the two sides share nearly all of them
+
+    def on(library: Library, renamed: Mapping[str, str]) -> Report:
+        datasets = {
+            its_id: dataset._replace(
+                examples=[
+                    carried(one, renamed, change.removed)
+                    for one in dataset.examples
+                    if not is_about(one, change.removed)
+                ]
+            )
+            for its_id, dataset in base.datasets.items()
+        }
+        cases = [
+            c._replace(skill=renamed.get(c.skill, c.skill)) for c in triggers if c.skill not in change.removed
+        ]
+        return (
+            run(Inputs(library, datasets, cases, []), Router.of(library, bodies.of(library)))
+            if datasets or cases
+            else Report({}, [])
+        )
+
+    return Measurement(base.gates or {}, on(change.before, {}), on(change.after, change.renamed))

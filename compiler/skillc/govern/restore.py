@@ -1,0 +1,126 @@
+"""Changes sources on disk for a decision and rebuilds; if the build refuses, puts everything back."""
+
+from __future__ import annotations
+
+import os
+
+from skillc.base.diagnostics import errors
+from skillc.base.errors import Refusal
+from skillc.base.paths import ancestors, join
+from skillc.core.engine.build import build
+from skillc.core.engine.pending import Pending
+from skillc.core.engine.transaction import commit
+from skillc.core.git import history
+from skillc.core.git.checkout import EXECUTABLE, LINK, SUBMODULE
+from skillc.core.source.canary import read_canaries
+from skillc.core.source.model import Record
+from skillc.core.source.records import Records
+from skillc.core.trees.stored import StoredTree
+from skillc.core.trees.tree import FILE, FOLDER, File
+from skillc.core.trees.work import WorkTree
+from skillc.govern import rules
+from skillc.govern.change import Change
+from skillc.govern.demands import dependents
+from skillc.govern.grading import Grading
+from skillc.govern.ledger import Ledger
+from skillc.govern.spans import FileChange, Revisions, file_entry
+
+
+class Restoration:
+    """Files to put back as they were. Raises `Refusal` if that would lose or break later work."""
+
+    def __init__(self, revisions: Revisions, ledger: Ledger, files: list[FileChange], canary: str) -> None:
+        self.work, self.files = revisions.work, files
+        self.paths = [file.path for file in files]
+        self.revisions, self.disk = revisions, revisions.on_disk(self.paths)
+        trees = {
+            "was changed by a later commit": revisions.tree(revisions.head),
+            "has a staged edit": StoredTree.staged(self.work),
+            "has an uncommitted edit": self.disk,
+        }
+        problems = []
+        for file in files:
+            # One that is already restored is fine, so a rollback that was killed can be run again.
+            how = next((how for how, t in trees.items() if file_entry(t, file.path) not in file[1:]), "")
+            if how := how or self._in_the_way(file):
+                problems.append(rules.LATER_WORK.at(file.path, f"this {how}"))
+        for other in read_canaries(Records(self.work), canary.rpartition("/")[0]):
+            for path in (
+                other.previous.keys() & self.paths if not canary.endswith(f"/{other.proposal}") else ()
+            ):
+                problems.append(rules.LATER_WORK.at(path, f"this is under the canary {other.proposal}"))
+        if problems:
+            raise Refusal(*problems)
+        restored = dict.fromkeys(path for path, _ in self.disk.walk(canary)) | {f.path: f.new for f in files}
+        entries = {join(revisions.prefix, path): entry for path, entry in restored.items()}
+        tree_id = history.tree_replacing(revisions.checkout.top, revisions.git.commit("HEAD"), entries)
+        self.change = Change(revisions.between(revisions.head, None, revisions.tree(tree_id)))
+        self.grading = Grading(self.change)
+        broken = [*self.change.errors, *dependents(self.change, self.grading, ledger)]
+        if broken:
+            raise Refusal(
+                *(
+                    rules.LATER_WORK.at(d.path, f"after the rollback, {d.message}", d.line, d.column)
+                    for d in broken
+                )
+            )
+
+    def _in_the_way(self, file: FileChange) -> str:
+        """What Git does not list: an ignored file, or something else at a path that is to come back."""
+        if (
+            any(entry and entry.mode == SUBMODULE for entry in file[1:])
+            and file_entry(self.disk, file.path) != file.new
+        ):
+            return (
+                f"is a submodule; first {f'check out {file.new.id[:12]} in it' if file.new else 'remove it'}"
+            )
+        if file.new is None or file_entry(self.disk, file.path):
+            return ""
+        there = [path for path, _ in self.work.walk(file.path)]
+        there += [
+            step for step in (file.path, *ancestors(file.path)) if self.work.kind(step) not in (None, FOLDER)
+        ]
+        others = [path for path in there if path == file.path or path not in self.paths]
+        return f"would replace {others[0]}" if others else ""
+
+    def evaluation(self) -> Record:
+        """Of the restored library. It is recorded and stops nothing."""
+        measurement = self.grading.measurement
+        failures = [found.message for found in measurement.failures()] if measurement else []
+        return {
+            "passed": not failures,
+            "failures": failures,
+            "routing": measurement.records() if measurement else [],
+        }
+
+    def stage(self, pending: Pending) -> None:
+        due = [file for file in self.files if file_entry(self.disk, file.path) != file.new]
+        for path, _, new in sorted(due, key=lambda file: file.new is not None):
+            if new is None or new.mode == LINK or pending.kind(path) != FILE:
+                pending.remove(path)
+            if new and new.mode == LINK:
+                pending.relink(path, os.fsdecode(self.revisions.git.blob(new.id)))
+            elif new:
+                top, prefix = self.revisions.checkout.top, self.revisions.prefix
+                content = history.as_checked_out(top, new.id, join(prefix, path))
+                pending.copy(path, self.work, File.of(content, path, new.mode == EXECUTABLE))
+
+
+def rebuild_with(
+    work: WorkTree, folder: str, files: dict[str, File], sources: Restoration | None = None
+) -> None:
+    """Make a canary's folder hold these files, restore any sources, and build."""
+    pending = Pending(work)
+    for path, file in files.items():
+        pending.copy(f"{folder}/{path}", work, file)
+    for path, _ in work.walk(folder):
+        if path not in pending.written:
+            pending.remove(path)
+    if sources:
+        sources.stage(pending)
+
+    def rebuild() -> None:
+        if problems := errors(build(work).diagnostics):
+            raise Refusal(*problems)
+
+    commit(pending, "proposal", rebuild)

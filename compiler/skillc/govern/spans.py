@@ -1,0 +1,131 @@
+"""The two trees of a change, and the canonical diff between them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from skillc.base.errors import UsageError
+from skillc.base.paths import SOURCE, join
+from skillc.core.git import history
+from skillc.core.git.checkout import FOLDER
+from skillc.core.git.objects import INDEX, Entry
+from skillc.core.trees.stored import StoredTree, require_checkout
+from skillc.core.trees.tree import digest_of
+from skillc.core.trees.work import WorkTree
+
+
+class FileChange(NamedTuple):
+    path: str
+    old: Entry | None
+    new: Entry | None
+
+    @property
+    def status(self) -> str:
+        return "changed" if self.old and self.new else "added" if self.new else "removed"
+
+    def reversed(self) -> FileChange:
+        return FileChange(self.path, self.new, self.old)
+
+
+class Span(NamedTuple):
+    base: str | None  # None before a root commit
+    head: str | None  # None while the change is not committed
+    before: StoredTree
+    after: StoredTree
+
+    def __str__(self) -> str:
+        return f"{(self.base or 'nothing')[:12]}..{(self.head or 'uncommitted')[:12]}"
+
+    def reversed(self) -> Span:
+        return Span(self.head, self.base, self.after, self.before)
+
+    def differences(self, folder: str = "") -> Iterator[FileChange]:
+        """Every file that differs. Folders with one id are never opened."""
+        for name in self.before.entries(folder).keys() | self.after.entries(folder).keys():
+            path = join(folder, name)
+            old, new = self.before.entry(path), self.after.entry(path)
+            if old != new or not (old and old.id):
+                if any(entry and entry.mode == FOLDER for entry in (old, new)):
+                    yield from self.differences(path)
+                if _as_file(old) != _as_file(new):
+                    yield FileChange(path, _as_file(old), _as_file(new))
+
+    def among(self, paths: Iterable[str]) -> list[FileChange]:
+        """Those of these files that differ."""
+        found = (FileChange(p, file_entry(self.before, p), file_entry(self.after, p)) for p in {*paths})
+        return sorted(change for change in found if change.old != change.new)
+
+
+def file_entry(tree: StoredTree, path: str) -> Entry | None:
+    return _as_file(tree.entry(path))
+
+
+def _as_file(entry: Entry | None) -> Entry | None:
+    return None if entry and entry.mode == FOLDER else entry
+
+
+def change_digest(files: Iterable[FileChange]) -> str:
+    """It names no commit, so it survives a rebase or squash, and can sit in the commit that it describes."""
+    absent = Entry(0, "-")
+    sides = sorted((os.fsencode(path), old or absent, new or absent) for path, old, new in files)
+    rows = (f"{old.mode:06o} {new.mode:06o} {old.id} {new.id} ".encode() + path for path, old, new in sides)
+    return digest_of(b"".join(row + b"\0" for row in rows))
+
+
+class Revisions:
+    """A library's Git history. All its trees share one memo, so each blob is parsed once."""
+
+    def __init__(self, work: WorkTree) -> None:
+        self.work, self.checkout = work, require_checkout(work)
+        self.git = history.History(self.checkout.top, self.checkout)
+        self.prefix = work.root[len(self.checkout.top) + 1 :].replace(os.sep, "/")
+        self.head = self.git.find_commit("HEAD")
+
+    def tree(self, revision: str | None, prefix: str | None = None) -> StoredTree:
+        return StoredTree(self.git, revision, self.prefix if prefix is None else prefix, self.work.memo)
+
+    def on_disk(self, paths: list[str]) -> StoredTree:
+        """HEAD with these paths as the working tree has them."""
+        return self.tree(history.tree_with(self.work.root, self.head, paths))
+
+    def between(self, base: str | None, head: str | None, after: StoredTree | None = None) -> Span:
+        """With no `head`, `after` is the uncommitted tree."""
+        after, before = after or self.tree(head), self.tree(base)
+        if base and not before.kind(SOURCE):
+            before = self._before_move(base, head) or before
+        return Span(base, head, before, after)
+
+    def _before_move(self, base: str, head: str | None) -> StoredTree | None:
+        """A library that moves to another folder does not start afresh."""
+        for path in history.deleted_paths(self.checkout, base, head):
+            above, found, _ = f"/{path}".partition(f"/{SOURCE}/")
+            if found and not (head and self.tree(head, above[1:]).kind(SOURCE)):
+                return self.tree(base, above[1:])
+        return None
+
+    def committed(self, base: str | None = None, head: str = "HEAD") -> Span:
+        """From the merge base with `base`, or else from the first parent."""
+        if head == "HEAD" and self.head is None:
+            raise UsageError("this repository has no commit yet; commit the library first")
+        tip = self.git.commit(head)
+        return self.between(self._start(base, tip) if base else self.git.first_parent(tip), tip)
+
+    def staged(self, base: str | None = None) -> Span:
+        start = self._start(base, self.head) if base and self.head else self.head
+        return self.between(start, None, self.tree(INDEX))
+
+    def named(self, written: str) -> Span:
+        """`BASE..HEAD`, `BASE...HEAD` or `BASE`, as a pull request shows it: from the merge base."""
+        base, _, head = written.replace("...", "..").partition("..")
+        return self.committed(base or "HEAD" if written else None, head or "HEAD")
+
+    def _start(self, base: str, tip: str) -> str | None:
+        # For a new branch CI passes zeros, and after a force push a commit that no clone has.
+        if re.fullmatch("[0-9a-f]{40,64}", base) and not self.git.find_commit(base):
+            fork = self.git.fork_point(tip)
+            if fork or not base.strip("0"):
+                return fork
+        return self.git.merge_base(self.git.commit(base), tip)

@@ -1,0 +1,136 @@
+"""`diff`: a change in terms of skills, as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from skillc.base.diagnostics import errors
+from skillc.base.errors import Refusal
+from skillc.base.text import shorten
+from skillc.base.versions import version_order
+from skillc.core.emit.plan import Plan, make_plan
+from skillc.core.hosts.budgets import catalogs
+from skillc.core.hosts.views import supported_hosts, views
+from skillc.core.source.authority import AXES, GRANTS, INVOCATIONS, authority_of
+from skillc.core.source.model import Library, Record
+from skillc.govern.change import Change
+from skillc.govern.demands import APPROVALS, demands, outside_sources
+from skillc.govern.grading import Grading
+from skillc.govern.ledger import is_record
+from skillc.govern.skills import SkillChange
+from skillc.govern.spans import change_digest
+
+
+def summarise(change: Change) -> Record:
+    """Raises `Refusal` if the later side does not build."""
+    if change.plan is None:
+        raise Refusal(*change.errors)
+    before, after, grading = change.before, change.after, Grading(change)
+    asked = set() if change.starts_library else {one.approval for one in demands(change, grading)}
+    is_plugin = "name" in before.settings.data and "name" in after.settings.data
+    was, now = before.settings.version, after.settings.version
+    return {
+        "base": change.span.base,
+        "head": change.span.head,
+        "digest": change_digest(change.files),
+        "skills": [_skill(change, one) for one in change.skills],
+        "packs": _differences(*({k: v.data for k, v in side.packs.items()} for side in (before, after))),
+        "categories": _differences(
+            *({k: v.data for k, v in side.categories.items()} for side in (before, after))
+        ),
+        "patterns": _differences(
+            *({k: v.data for k, v in side.patterns.items()} for side in (before, after))
+        ),
+        "outsideSources": [{"path": path, "message": message} for path, message in outside_sources(change)],
+        "policy": [one._asdict() for one in grading.alterations],
+        "catalog": _catalog(change, change.plan),
+        "flips": [flip._asdict() for flip in grading.measurement.flips()] if grading.measurement else [],
+        "plugin": {
+            "before": was,
+            "after": now,
+            "unbumped": change.touches_skills and version_order(now) <= version_order(was),
+        }
+        if is_plugin
+        else None,
+        "approvalsNeeded": [kind for kind in APPROVALS if kind in asked],
+        "files": [{"path": file.path, "status": file.status} for file in change.files],
+        "records": [{"path": f.path, "status": f.status} for f in change.everything if is_record(f.path)],
+        "baseErrors": len(errors(before.diagnostics)) + len(grading.before.problems),
+    }
+
+
+def _skill(change: Change, one: SkillChange) -> Record:
+    old = authority_of(change.before, one.before) if one.before else {}
+    new = authority_of(change.after, one.after) if one.after else {}
+    files = one.files
+    edited = [path for path in files if path in old.get("scripts", ()) and path in new.get("scripts", ())]
+    return {
+        "name": one.skill.name,
+        "status": one.status,
+        "was": one.before.name if one.before and one.status == "renamed" else None,
+        "folder": one.skill.folder,
+        "movedFrom": one.before.folder if one.before and one.before.folder != one.skill.folder else None,
+        "files": files,
+        "through": one.through,
+        "description": {"before": one.before.description, "after": one.after.description}
+        if one.before and one.after and one.before.description != one.after.description
+        else None,
+        "version": {"before": one.before and one.before.version, "after": one.after and one.after.version},
+        "unbumped": one.unbumped,
+        "authority": {"before": old or None, "after": new or None},
+        "widenings": [widening._asdict() for widening in one.widenings],
+        "narrowings": list(_narrowings(old, new)) if one.after else [],
+        "editedScripts": edited,
+    }
+
+
+def _narrowings(old: Record, new: Record) -> Iterator[str]:
+    for axis, scale in AXES.items():
+        was, now = (side.get("permissions", {}).get(axis) for side in (old, new))
+        if now and was != now and scale.index(now) <= scale.index(was or "none"):
+            yield f"permissions.{axis}: {was or 'undeclared'} -> {now}"
+    for key, (_, noun) in GRANTS.items():
+        lost = (item for item in old.get(key, ()) if item not in new.get(key, ()) and item != "none")
+        yield from (f"dropped {noun}: {shorten(item, 200)}" for item in lost)
+    yield from (
+        f"{t} is now disallowed"
+        for t in new.get("disallowedTools", ())
+        if t not in old.get("disallowedTools", ())
+    )
+    if INVOCATIONS.index(new["invocation"]) < INVOCATIONS.index(was := old.get("invocation", "automatic")):
+        yield f"invocation: {was} -> {new['invocation']}"
+
+
+def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Record]:
+    return [
+        {
+            "id": key,
+            "status": "changed" if key in old and key in new else "added" if key in new else "removed",
+        }
+        for key in sorted(old.keys() | new.keys())
+        if old.get(key) != new.get(key)
+    ]
+
+
+def _catalog(change: Change, plan: Plan) -> list[Record]:
+    """Each host's costliest way of getting the library, in characters."""
+
+    def costs(library: Library, its_plan: Plan) -> dict[str, int]:
+        found = sorted(catalogs(views(library, its_plan, hosts)), key=lambda one: one.characters)
+        return {one.view.host.id: one.characters for one in found}
+
+    hosts, before = supported_hosts(change.after), change.before
+    if errors(before.diagnostics) and not change.starts_library:
+        return []
+    old, new = {} if change.starts_library else costs(before, make_plan(before)), costs(change.after, plan)
+    return [
+        {
+            "host": host.id,
+            "before": old.get(host.id, 0),
+            "after": new.get(host.id, 0),
+            "budget": host.catalog.budget or None,
+        }
+        for host in hosts
+        if host.id in old or host.id in new
+    ]

@@ -1,0 +1,138 @@
+"""Makes the bundles of a library's skills."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from skillc.base.diagnostics import Diagnostic, errors
+from skillc.base.errors import Refusal
+from skillc.base.paths import ENTRY
+from skillc.base.stamps import canonical
+from skillc.core.emit.layout import lay_out
+from skillc.core.emit.projection import project_whole
+from skillc.core.engine.filters import encrypted_sources
+from skillc.core.formats.flowchart import DIAGRAM_FILE
+from skillc.core.hosts.capabilities import COMPANIONS, needs_of
+from skillc.core.source.model import Library, Record, Skill
+from skillc.core.trees.tree import File, digest_of
+from skillc.ship import rules
+from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, declarations, is_manifest, seal
+from skillc.ship.choice import choose
+from skillc.ship.embedding import embed
+
+
+class Bundler:
+    """Bundles hold the `plugin` form of each skill, listed flat, whatever the library's targets are."""
+
+    def __init__(self, library: Library, version: str = "") -> None:
+        """`version` stands in for the library's."""
+        self.library = library = library.held_back.get("plugin", library)
+        self.tree, self.version = library.tree, version or library.settings.version
+        projection = project_whole(library, "plugin")
+        if problems := errors(projection.diagnostics):
+            raise Refusal(*problems)
+        self.built = projection.skills
+        self.files = {name: self._shippable(one.files) for name, one in self.built.items()}
+        self.encrypted = encrypted_sources(library)  # which also asks Git about every source at once
+        # A skill that the library keeps out of its plugin is internal, until someone names it.
+        targets = library.settings.targets
+        public = [t for t in targets if "plugin" in (t.name, *t.also)] or targets or [projection.target]
+        self.shipped = {n: self.files[n] for t in public for n in lay_out(library, t) if n in self.files}
+
+    def choose(self, selectors: Sequence[str] = (), excluded: Sequence[str] = ()) -> list[str]:
+        names = choose({name: self.requires(name) for name in self.built}, selectors, excluded, self.shipped)
+        if not names:
+            raise Refusal(rules.NO_SKILLS.at("", "no skill is chosen", fix="Add a skill, or exclude fewer."))
+        return names
+
+    def is_set(self, name: str) -> bool:
+        """Whether it is a pack's or a category's skill, whose members are installed beside it."""
+        return name in self._members
+
+    def requires(self, name: str) -> list[str]:
+        return sorted(member for member in self._members.get(name, ()) if member in self.shipped)
+
+    def version_of(self, name: str) -> str:
+        skill, pack = self.built[name].skill, self.library.packs.get(name.removeprefix("pack-"))
+        of_pack = pack.data.get("version") if pack and pack.skill_name == name else None
+        return str((skill and skill.version) or of_pack or self.version)
+
+    def bundle(self, name: str, *, with_members: bool = False) -> Bundle:
+        """`with_members` puts a pack's members inside it, for a place that takes one archive."""
+        one, files, warnings = self.built[name], self.files[name], list[Diagnostic]()
+        others: list[str] = []
+        links = one.skill.content_for("plugin").links if one.skill else {}
+        refs = [(one.files[path].source, ref) for path, found in links.items() for ref in found.values()]
+        if with_members if self.is_set(name) else any(ref.skill != name for _, ref in refs):
+            allowed = self.shipped if name in self.shipped else {**self.shipped, name: files}
+            files, others, warnings = embed(self.tree, allowed, name)
+        for source, ref in refs:
+            if ref.path == DIAGRAM_FILE or (ref.skill != name and ref.skill not in self.shipped):
+                message = f"this links to {ref.skill}/{ref.path}, which is kept out of bundles"
+                warnings.append(rules.LINK_NOT_BUNDLED.at(source, message))
+        skills = [skill for each in (name, *others) if (skill := self.built[each].skill)]
+        facts = {
+            "name": name,
+            "version": self.version_of(name),
+            "source_revision": self._revision(files, skills),
+            **_declarations(skills, alone=files.keys() == {ENTRY}),
+        }
+        if self.is_set(name) and not with_members:
+            facts["requires"] = self.requires(name)
+        generated = {"name": name, "description": one.description}
+        frontmatter = one.skill.content_for("plugin").frontmatter if one.skill else generated
+        return seal(facts, files, frontmatter, self.tree)._replace(warnings=tuple(warnings))
+
+    def encrypted_in(self, bundle: Bundle) -> set[str]:
+        """The sources of a bundle that Git stores through a filter."""
+        skill = self.library.skills.get(bundle.name)
+        sources = (*(file.source for file in bundle.files.values()), *(skill.content.inputs if skill else ()))
+        return self.encrypted.keys() & sources
+
+    def diagram(self, name: str) -> File | None:
+        return self.built[name].files.get(DIAGRAM_FILE)
+
+    def _shippable(self, files: dict[str, File]) -> dict[str, File]:
+        """Without the diagram, or the manifest of a bundle that the skill was imported from."""
+        return {
+            path: file
+            for path, file in files.items()
+            if path != DIAGRAM_FILE and not (path == BUNDLE_MANIFEST and is_manifest(self.tree, file))
+        }
+
+    @cached_property
+    def _members(self) -> dict[str, list[str]]:
+        members = {pack.skill_name: pack.members for pack in self.library.packs.values()}
+        for category in self.library.categories.values():
+            narrower = (self.library.categories[child].skill_name for child in category.children)
+            members[category.skill_name] = [*category.members, *narrower]
+        return members
+
+    @cached_property
+    def _inputs(self) -> dict[str, File]:
+        return self.tree.files({p for skill in self.library.skills.values() for p in _other_inputs(skill)})
+
+    def _revision(self, files: dict[str, File], skills: Iterable[Skill]) -> str:
+        """It names no source path, so moving a skill's folder changes nothing."""
+        rows = sorted((path, file.digest, file.executable) for path, file in files.items())
+        inputs = sorted(self._inputs[path].digest for skill in skills for path in _other_inputs(skill))
+        return digest_of(canonical([rows, inputs], spaced=True))
+
+
+def _other_inputs(skill: Skill) -> list[str]:
+    """What shapes a bundle without being in it: the contract, templates and partials."""
+    unshipped = (
+        real
+        for path, real in skill.sources.items()
+        if path not in skill.content.files and (path.startswith("skill.") or path.endswith(".j2"))
+    )
+    return [*unshipped, *skill.content.inputs]
+
+
+def _declarations(skills: list[Skill], *, alone: bool) -> Record:
+    """An embedded skill's contract counts too."""
+    facts = declarations([skill.contract for skill in skills])
+    used = {*needs_of(skills[0], "plugin").used} if skills else set()
+    used = used - {COMPANIONS} if alone else used | {COMPANIONS}
+    return facts | {"optional_capabilities": sorted(used - {*facts["required_capabilities"]})}

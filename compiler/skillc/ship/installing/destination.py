@@ -1,0 +1,137 @@
+"""Where skills are installed, a project or a user's home, and the lock file that lists them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+
+from skillc.base.diagnostics import errors
+from skillc.base.errors import Refusal, UsageError
+from skillc.base.paths import CONFIG, SOURCE, is_within
+from skillc.core.hosts.table import Host, declared_hosts, host_table
+from skillc.core.source.model import Record
+from skillc.core.source.origin import is_url
+from skillc.core.trees.tree import FILE, FOLDER, File
+from skillc.core.trees.work import WorkTree
+from skillc.ship import records, rules
+from skillc.ship.verify import check_folder
+
+LOCK = "skillc-lock.json"
+USER_LOCK = f".agents/{LOCK}"
+
+Lock = dict[str, Record]  # each installed skill's entry; see schemas/lock.json
+
+
+class Destination:
+    def __init__(self, root: str, *, user: bool) -> None:
+        self.tree, self.user = WorkTree(root), user
+        self.root = self.tree.root
+        self.settings: Record = {}
+        self.were_empty: set[str] = set()  # before the first install, as the lock file has it
+        if not user and self.tree.kind(CONFIG):
+            from skillc.core.source.records import Records
+
+            self.settings = Records(self.tree).read(CONFIG, "settings") or {}
+        self.hosts = host_table(self.settings)
+
+    @classmethod
+    def find(cls, *, user: bool) -> Destination:
+        """A project is the nearest folder with a lock file or a repository, or else this one."""
+        home = os.path.realpath(os.path.expanduser("~"))
+        marked = (
+            folder
+            for folder in _upwards(os.getcwd())
+            if folder != home and any(os.path.lexists(f"{folder}/{name}") for name in (LOCK, ".git"))
+        )
+        root = home if user else next(marked, os.getcwd())
+        return cls(root, user=root == home)
+
+    @property
+    def lock_path(self) -> str:
+        return self.real(USER_LOCK if self.user else LOCK)
+
+    def real(self, path: str) -> str:
+        """A host's folder is often a symlink to another's."""
+        real = self.tree.resolve(path)
+        if not real or is_within(real, SOURCE) or ".git" in real.split("/"):
+            raise UsageError(f"{path} is a symlink that leads out of {self.root}, or into its sources")
+        return real
+
+    def default_hosts(self) -> list[Host]:
+        known = [host for host in self.hosts.values() if self._folders(host)]
+        return declared_hosts(self.settings) or known
+
+    def folders_for(self, hosts: Iterable[Host]) -> list[str]:
+        """The fewest folders that reach these hosts."""
+        chosen: list[str] = []
+        for host in sorted(hosts, key=lambda host: len(self._folders(host))):
+            if not (own := self._folders(host)):
+                raise UsageError(f"{host.label} has no folder for skills here")
+            chosen += own[:1] if {*own}.isdisjoint(chosen) else []
+        return sorted(chosen)
+
+    def places(self, name: str, entry: Record) -> list[str]:
+        """The real folder of each copy of a skill."""
+        return sorted({f"{self.real(folder)}/{name}" for folder in entry["folders"]})
+
+    def differing(self, name: str, entry: Record) -> list[str]:
+        """The installed paths of a skill that are not as its lock entry says."""
+        checks = (check_folder(self.tree, place, entry) for place in self.places(name, entry))
+        return sorted({found.path for check in checks for found in errors(check.diagnostics)})
+
+    def read_lock(self) -> Lock:
+        path = self.lock_path
+        if (kind := self.tree.kind(path)) is None:
+            return {}
+        if kind != FILE:
+            raise Refusal(rules.LOCK.at(path, "this is not a file"))
+        record = records.read(self.tree, self.tree.file(path), "lock", rules.LOCK)
+        lock: Lock = record["skills"]
+        self.were_empty = set(record.get("emptyFolders", ()))
+        # Anyone can edit a lock file, so it may reach no further than a host's skill folder.
+        allowed = {folder for host in self.hosts.values() for folder in self._folders(host)}
+        for name, entry in lock.items():
+            strange = [f'"{one}" is no host\'s folder' for one in entry["folders"] if one not in allowed]
+            if problem := next(iter(strange), "") or records.path_problem(entry["files"]):
+                raise Refusal(rules.LOCK.at(path, f"{name}: {problem}"))
+        return lock
+
+    def stored_source(self, location: str) -> str:
+        """A project's lock file is committed, so it names a folder relative to itself."""
+        if self.user or not os.path.isabs(location):
+            return location
+        relative = os.path.relpath(os.path.realpath(location), self.root).replace(os.sep, "/")
+        return relative if relative.startswith(".") else f"./{relative}"
+
+    def source_of(self, entry: Record) -> str:
+        source: str = entry["source"]
+        return source if is_url(source) else os.path.normpath(os.path.join(self.root, source))
+
+    def _folders(self, host: Host) -> list[str]:
+        return [one.removeprefix("~/") for one in (host.user_folders if self.user else host.project_folders)]
+
+
+def lock_file(lock: Lock, were_empty: Iterable[str]) -> File:
+    empty = {"emptyFolders": sorted(were_empty)} if were_empty else {}
+    return records.render({"lockVersion": 1, **empty, "skills": dict(sorted(lock.items()))})
+
+
+def locked_folders(path: str) -> dict[str, Record]:
+    """The lock entry of each installed skill at or below a folder, by its path from that folder."""
+    real, found = os.path.realpath(path), {}
+    for root in _upwards(real):
+        for user in (
+            user for user in (False, True) if os.path.isfile(f"{root}/{USER_LOCK if user else LOCK}")
+        ):
+            destination, below = Destination(root, user=user), real[len(root) :].lstrip(os.sep)
+            for name, entry in destination.read_lock().items():
+                for place in destination.places(name, entry):
+                    if is_within(place, below) and destination.tree.kind(place) in (FOLDER, None):
+                        found[place[len(below) :].lstrip("/")] = entry
+    return found
+
+
+def _upwards(folder: str) -> Iterator[str]:
+    yield folder
+    while folder != (folder := os.path.dirname(folder)):
+        yield folder

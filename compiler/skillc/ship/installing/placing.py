@@ -1,0 +1,128 @@
+"""Carries steps out with the build's comparison, ownership rules and writer."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.paths import ENTRY, ancestors
+from skillc.core.emit.manifest import Manifest, read_manifest, render_manifest
+from skillc.core.engine.claims import Claims, manifest_in
+from skillc.core.engine.compare import compare, in_the_way
+from skillc.core.engine.journal import Journal
+from skillc.core.engine.report import EDITED, EXTRA, FOREIGN, STALE, Change, Report
+from skillc.core.engine.sync import Job, sync
+from skillc.core.trees.memory import MemoryTree
+from skillc.core.trees.overlay import Overlay
+from skillc.core.trees.tree import FILE, FOLDER, File
+from skillc.ship import rules
+from skillc.ship.installing.destination import Destination, Lock, lock_file
+from skillc.ship.installing.steps import Step
+from skillc.ship.verify import is_cache
+
+JOURNAL = "journal-install"
+
+
+class Placement:
+    """What some steps change on disk. Make it, and write it, under the destination's lock."""
+
+    def __init__(
+        self, destination: Destination, lock: Lock, steps: Sequence[Step], *, keep_edits: bool, force: bool
+    ) -> None:
+        self.destination, self.tree = destination, destination.tree
+        self.planned: dict[str, File] = {}
+        self.sources, self.force = Overlay(MemoryTree({})), force
+        self.recorded: dict[str, tuple[str, ...]] = {}
+        self.folders: set[str] = set()
+        for step in steps:
+            self._add(step)
+        lock_path, after = destination.lock_path, lock | {step.name: step.after or {} for step in steps}
+        remaining = {name: entry for name, entry in after.items() if entry}
+        # The writer removes each folder that it empties, and one that was here before must stay.
+        above = {up for folder in self.folders for up in ancestors(folder)}
+        empty = {up for up in above if self.tree.kind(up) == FOLDER and not self.tree.entries(up)}
+        self.kept = above & destination.were_empty
+        if remaining and remaining != lock:
+            self.planned[lock_path] = lock_file(remaining, destination.were_empty | empty)
+        unfinished = map(read_manifest, Journal(self.tree.root, JOURNAL).manifests())
+        self.owned = Claims(lock_path, Manifest(self.recorded, {}, "sound"), unfinished)
+        stale = {path for m in self.owned.current for path in m.files if self._folder_of(path)}
+        stale = (stale | ({lock_path} if lock and not remaining else set())) - self.planned.keys()
+        changes = compare(self.tree, self.planned, self.folders, stale, self.owned)
+        changes, problems = self._with_strangers_marked(changes), list(self._built_here())
+        if keep_edits:
+            changes = self._without_edits(changes, problems, force)
+        found = Report(problems, changes + self._caches(), len(steps), len(self.planned))
+        self.report = sync(self.tree, found, Job(self.sources, b"", self.folders), force=force, dry_run=True)
+
+    def write(self) -> Report:
+        changes = self.report.changes
+        changing = {self._folder_of(change.path) for change in changes}
+        whole = [f for f in sorted(self.folders & changing) if self.tree.kind(f) == FOLDER]
+        claimed = render_manifest({c.path: c.planned for c in changes if c.planned}, {}).encode()
+        whole = [folder for folder in whole if f"{folder}/{ENTRY}" in self.planned]
+        job = Job(self.sources, claimed, self.folders, self.destination.lock_path, JOURNAL, whole)
+        report = sync(self.tree, self.report, job, force=self.force, dry_run=False)
+        for folder in self.kept:
+            os.makedirs(f"{self.tree.root}/{folder}", exist_ok=True)
+        return report
+
+    def _add(self, step: Step) -> None:
+        for place in self.destination.places(step.name, step.before) if step.before else ():
+            self.folders.add(place)
+            files = step.before["files"] if step.before else {}
+            self.recorded |= {f"{place}/{path}": (digest,) for path, digest in files.items()}
+        if step.after and step.bundle:
+            for path, file in step.bundle.files.items():
+                self.sources.put(f"{step.name}/{path}", step.bundle.tree, file)
+            for place in self.destination.places(step.name, step.after):
+                self.folders.add(place)
+                self.planned |= {f"{place}/{path}": file for path, file in step.bundle.files.items()}
+
+    def _folder_of(self, path: str) -> str | None:
+        return next((up for up in (path, *ancestors(path)) if up in self.folders), None)
+
+    def _with_strangers_marked(self, changes: list[Change]) -> list[Change]:
+        """Someone's copy of a skill is theirs even if only our manifest is missing from it."""
+        theirs = {
+            folder
+            for folder in self.folders
+            if self.tree.entries(folder) and not self.owned.lists(f"{folder}/{ENTRY}")
+        }
+        if not theirs:
+            return changes
+        return [c._replace(owner=FOREIGN) if self._folder_of(c.path) in theirs else c for c in changes]
+
+    def _built_here(self) -> Iterator[Diagnostic]:
+        built = manifest_in(self.tree).files
+        for folder in sorted(self.folders):
+            if (entry := f"{folder}/{ENTRY}") in built and entry in self.planned:
+                yield rules.RESERVED_NAME.at(folder, "this project's own library builds this skill")
+
+    def _without_edits(self, changes: list[Change], problems: list[Diagnostic], force: bool) -> list[Change]:
+        """A file that someone added stays, even with `force`; one that they edited, without it."""
+        blocking: Collection[str] = in_the_way(changes)
+        kept = []
+        for change in changes:
+            if change.owner != EDITED or change.path in blocking or not self._folder_of(change.path):
+                kept.append(change)
+            elif change.status == EXTRA:
+                continue
+            elif force or change.found is None:
+                kept.append(change)
+            elif change.planned is None:
+                problems.append(rules.EDIT_KEPT.at(change.path, "this was edited, and its source removes it"))
+            elif change.planned.digest not in self.recorded.get(change.path, ()):
+                problems.append(rules.EDIT_KEPT.at(change.path, "this was edited, and has a newer version"))
+        return kept
+
+    def _caches(self) -> list[Change]:
+        """What Python left in a skill goes with the skill."""
+        return [
+            Change(path, STALE, None, None)
+            for folder in sorted(self.folders)
+            if f"{folder}/{ENTRY}" not in self.planned
+            for path, kind in self.tree.walk(folder)
+            if kind == FILE and is_cache(path)
+        ]
