@@ -80,6 +80,6 @@ def _tree(folder: Folder, rev: str | None) -> Iterator[Tree]:
         if rev is None:
             yield work
         else:
-            from skillc.core.trees.stored import StoredTree
+            from skillc.core.trees.git_tree import GitTree
 
-            yield StoredTree.at(work, rev)
+            yield GitTree.at(work, rev)

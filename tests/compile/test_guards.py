@@ -5,7 +5,7 @@ import sys
 import time
 
 import skillc.core.trees.cache
-import skillc.core.trees.snapshot
+import skillc.core.trees.stat_cache
 
 
 def edit_at(file, text, wanted):
@@ -25,7 +25,7 @@ def edit_at(file, text, wanted):
 
 def test_a_file_written_in_the_tick_of_its_read_is_read_again(lib):
     def coarse_clock():
-        skillc.core.trees.snapshot.stamp = lambda status: hash((status.st_size, status.st_mtime_ns))
+        skillc.core.trees.stat_cache.stamp = lambda status: hash((status.st_size, status.st_mtime_ns))
 
     source, tick = lib / "skill-src/alpha/SKILL.md", time.time_ns() + 10**12
     for body in ("aaaa\n", "bbbb\n"):

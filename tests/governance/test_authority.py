@@ -199,7 +199,7 @@ def test_deleting_a_pattern_needs_an_approval_and_no_citation(repo):
     assert repo.violations() == ["E_DELETED"]
     repo.remove("knowledge/patterns/cited.yaml")
     repo.propose("q")
-    repo.decide("approve", its_id="q")
+    repo.decide("approve", record_id="q")
     repo.save()
     assert repo.violations() == ["E_STILL_NEEDED"]
 

@@ -84,7 +84,7 @@ def test_work_that_builds_on_a_canary_is_told_why_it_fails(canary):
     canary.append(ENTRY, "Again.\n")
     canary.propose("q")
     canary.save()
-    assert canary.decide("promote", "--canary", "agents", its_id="q", code=1).codes == ["E_CANARY"]
+    assert canary.decide("promote", "--canary", "agents", record_id="q", code=1).codes == ["E_CANARY"]
     canary.write("packs/more.yaml", {"atoms": ["extra"]})
     assert "in the targets that the canary p leaves out" in canary.run("build", code=1).err
 

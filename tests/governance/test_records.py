@@ -6,7 +6,7 @@ from skillc.core.trees.work import WorkTree
 from skillc.govern.approvals import approve
 from skillc.govern.check import check
 from skillc.govern.proposals import Authorship, draft_proposal
-from skillc.govern.spans import Revisions
+from skillc.govern.revisions import Revisions
 from skillc.govern.timeline import timeline
 
 OLD, NEW, WHEN = "1" * 40, "2" * 40, "2026-09-01T18:42:02.804Z"
@@ -46,7 +46,7 @@ def test_historical_records_load_unchanged_and_vouch_for_nothing(repo):
     assert {one["kind"] for one in events} == {"proposal", "approval", "decision", "attempt", "review"}
     assert repo.run("security", "check", "look", "--json").json["reviews"][0]["status"] == "historical"
     repo.run("security", "check", "pdf-merge", code=1)
-    assert "historical" in repo.decide("rollback", its_id="old", code=2).err
+    assert "historical" in repo.decide("rollback", record_id="old", code=2).err
     repo.widen()
     repo.stage()
     repo.amend()

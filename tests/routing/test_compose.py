@@ -46,9 +46,9 @@ def test_no_pack_is_made_up_or_forced(packed, request_text):
 
 
 def test_knowledge_finds_active_patterns(shop):
-    def pattern(its_id, text, **more):
+    def pattern(record_id, text, **more):
         fields = dict.fromkeys(("summary", "problem", "rootCause", "response"), text)
-        shop.write(f"knowledge/patterns/{its_id}.yaml", fields | more)
+        shop.write(f"knowledge/patterns/{record_id}.yaml", fields | more)
 
     def ids(*arguments):
         return [one["id"] for one in shop.run("knowledge", *arguments, "--json").json["patterns"]]

@@ -14,8 +14,8 @@ from skillc.cli.main import run as run_cli
 
 PRELOADED = (
     "jinja2.sandbox jsonschema jsonschema_rs pyromark ruamel.yaml subprocess skillc.cli.core.build "
-    "skillc.cli.core.check skillc.core.engine.survey skillc.core.engine.writer skillc.core.formats.schema "
-    "skillc.core.trees.stored"
+    "skillc.cli.core.check skillc.core.engine.status skillc.core.engine.writer skillc.core.formats.schema "
+    "skillc.core.trees.git_tree"
 )
 for module in PRELOADED.split():
     importlib.import_module(module)

@@ -61,19 +61,19 @@ class Governed(Library):
         self.run("build")
         self.git("add", "-A")
 
-    def draft(self, its_id="p", *more, target="pdf-merge", authorship="human", **options):
+    def draft(self, record_id="p", *more, target="pdf-merge", authorship="human", **options):
         who = ("--author", "Ada", "--authorship", authorship)
         what = ("--target", target, "--observation", "It fell short.")
-        return self.run("proposal", "new", its_id, *what, *who, *more, **options)
+        return self.run("proposal", "new", record_id, *what, *who, *more, **options)
 
     def propose(self, *arguments, **options):
         """Stage what has changed, and draft a proposal for it."""
         self.stage()
         return self.draft(*arguments, **options)
 
-    def decide(self, action, *more, its_id="p", by="Grace", code=0):
+    def decide(self, action, *more, record_id="p", by="Grace", code=0):
         return self.run(
-            "proposal", action, its_id, "--by", by, "--reason", "Read it.", "--json", *more, code=code
+            "proposal", action, record_id, "--by", by, "--reason", "Read it.", "--json", *more, code=code
         )
 
     def save(self):

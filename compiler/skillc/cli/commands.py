@@ -14,7 +14,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "import": ("author.importing:import_skills", "Adopt skills from a folder, Git URL or zip."),
         "lint": ("author.lint:lint", "Find mistakes and risks in skills."),
         "explain": ("author.lint_explain:explain", "Say what a diagnostic code means."),
-        "adopt": ("author.editing:adopt", "Carry a hand edit in an output back to its source."),
+        "adopt": ("author.editing:adopt", "Move a hand edit in an output back to its source."),
         "rename": ("author.editing:rename", "Rename a skill everywhere it is mentioned."),
         "bump": ("author.editing:bump", "Raise the version of each skill that changed."),
         "distill": ("author.distill:distill", "Draft a skill from successful runs."),
@@ -26,7 +26,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "site": ("explore.site:site", "Generate a static catalog site."),
         "route": ("explore.route:route", "Rank the skills for a request, and say why."),
         "compose": ("explore.compose:compose", "Recommend a pack for a request."),
-        "knowledge": ("explore.knowledge:knowledge", "Find what the library has learned."),
+        "knowledge": ("explore.knowledge:knowledge", "Search the lessons in knowledge/patterns/."),
         "state": ("explore.state:state", "Keep a pack's state between stages."),
         "service": ("explore.service:service", "List and run the commands of service trees."),
         "catalog": ("explore.catalog:catalog", "Search upstream skills and find duplicates."),
@@ -34,11 +34,11 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     "Evaluate": {
         "eval": ("evaluate.group:evaluate", "Measure routing, triggers, tasks, effect or scripts."),
         "harness": ("evaluate.harness:harness", "See which agent hosts can run evaluations."),
-        "gate": ("evaluate.gate:gate", "Hold the measurements to their floors and baselines."),
+        "gate": ("evaluate.gate:gate", "Fail if an evaluation is below its minimum or its baseline."),
         "security": ("evaluate.security:security", "Scaffold and check lifecycle reviews."),
     },
     "Govern": {
-        "diff": ("govern.diff:diff", "Tell a Git change in terms of skills."),
+        "diff": ("govern.diff:diff", "Show which skills a commit or range changed."),
         "proposal": ("govern.proposal:proposal", "Draft, check and decide proposals."),
     },
     "Ship": {

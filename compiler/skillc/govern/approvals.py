@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from skillc.base.clock import now
 from skillc.base.errors import Refusal
-from skillc.base.stamps import now
 from skillc.core.engine.transaction import write_source
 from skillc.core.formats.editing import REMOVE, edit_yaml
 from skillc.core.formats.yaml import Keys
@@ -15,24 +15,24 @@ from skillc.core.trees.work import WorkTree
 from skillc.govern import rules
 from skillc.govern.change import Change
 from skillc.govern.check import judge_proposal, policy_for
-from skillc.govern.claims import approval_problems
-from skillc.govern.demands import PROMOTION, Demand, needed
-from skillc.govern.ledger import Filed, Ledger, new_record, proposal_digest
+from skillc.govern.ledger import Ledger, RecordFile, new_record, proposal_digest
 from skillc.govern.locate import find_current, not_found
 from skillc.govern.policy import Policy, Signer, same_name
-from skillc.govern.spans import Revisions
+from skillc.govern.proposal_coverage import approval_problems
+from skillc.govern.required_approvals import PROMOTION, RequiredApproval, needed
+from skillc.govern.revisions import Revisions
 
 
 class Approved(NamedTuple):
-    proposal: Filed
+    proposal: RecordFile
     added: list[Record]  # empty if they were all there already
-    demands: list[Demand]  # what they allow
+    required_approvals: list[RequiredApproval]  # what they allow
     policy: Policy
 
 
 def approve(
     work: WorkTree,
-    its_id: str,
+    proposal_id: str,
     *,
     by: str,
     reason: str | None = None,
@@ -42,7 +42,7 @@ def approve(
 ) -> Approved:
     """With no `kinds`, every approval that the change calls for, or else `promotion`."""
     revisions, ledger = Revisions(work), Ledger(work)
-    proposal = ledger.proposal(its_id)
+    proposal = ledger.proposal(proposal_id)
     span = find_current(revisions, proposal, base)
     if span is None:
         raise not_found(revisions, proposal)
@@ -56,13 +56,13 @@ def approve(
     wanted = [kind for kind in dict.fromkeys(kinds or needed(change) or [PROMOTION]) if kind not in given]
     if not wanted:
         return Approved(proposal, [], [], policy)
-    if ledger.decisions(its_id):
-        raise Refusal(rules.DECISION.at(proposal.path, f"this is already {ledger.state(its_id)}"))
+    if ledger.decisions(proposal_id):
+        raise Refusal(rules.DECISION.at(proposal.path, f"this is already {ledger.state(proposal_id)}"))
     verdict = judge_proposal(change, ledger, policy, proposal)
     if void := [found for found in verdict.diagnostics if found.code == rules.PROPOSAL_STALE.code]:
         raise Refusal(*void)
-    allowed = [demand for demand in verdict.demands if demand.approval in wanted]
-    answered = {demand.diagnostic for demand in allowed}
+    allowed = [required for required in verdict.required_approvals if required.approval in wanted]
+    answered = {required.diagnostic for required in allowed}
     if span.head is None:  # it may be built after this, before it is committed
         answered.update(found for found in verdict.diagnostics if found.code == rules.NOT_COMPILED.code)
     remaining = verdict._replace(
@@ -77,13 +77,15 @@ def approve(
     unsigned = [{"type": kind, **common, "evaluation": remaining.evaluation()} for kind in wanted]
     added = [
         Signer(by, key).endorse(one, policy, proposal.data["authorship"], work.root, proposal.path)
-        for one in new_record("proposal", its_id, proposal.data | {"approvals": unsigned}).data["approvals"]
+        for one in new_record("proposal", proposal_id, proposal.data | {"approvals": unsigned}).data[
+            "approvals"
+        ]
     ]
     _append(work, proposal, added)
     return Approved(proposal, added, allowed, policy)
 
 
-def _append(work: WorkTree, proposal: Filed, approvals: list[Record]) -> None:
+def _append(work: WorkTree, proposal: RecordFile, approvals: list[Record]) -> None:
     """Every other byte of the file stays."""
     content, earlier = work.raw(work.file(proposal.path)), proposal.data.get("approvals")
     if earlier == []:  # or the new ones would go on one line, inside its brackets

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from skillc.base.clock import now
 from skillc.base.errors import Refusal, UsageError
-from skillc.base.stamps import now
 from skillc.base.text import count, did_you_mean, shorten
 from skillc.core.git.history import changed_lines
 from skillc.core.source.model import Record
@@ -15,13 +15,13 @@ from skillc.evaluate.evals.datasets import Dataset
 from skillc.evaluate.evals.metrics import ROUTING_METRICS
 from skillc.govern import rules
 from skillc.govern.change import Change
-from skillc.govern.claims import is_allowed
-from skillc.govern.grading import Grading
+from skillc.govern.eval_changes import EvalChanges
+from skillc.govern.eval_config import EvalConfig
 from skillc.govern.leaks import pasted_prompts
-from skillc.govern.ledger import Filed, Ledger, new_record, write_record
+from skillc.govern.ledger import Ledger, RecordFile, new_record, write_record
+from skillc.govern.proposal_coverage import is_allowed
 from skillc.govern.proposals import pending_change
-from skillc.govern.spans import Revisions, change_digest
-from skillc.govern.yardstick import Yardstick
+from skillc.govern.revisions import Revisions, change_digest
 
 _MOST_EDITS_LISTED, _LONGEST_LINE = 200, 2000
 _TIE = 1e-9
@@ -37,17 +37,17 @@ def attempt(
     rationale: str | None = None,
     base: str | None = None,
     dry_run: bool = False,
-) -> tuple[Filed, bool]:
+) -> tuple[RecordFile, bool]:
     """The record, and whether it is new. The step is the staged change, or else the last commit's."""
     if metric not in ROUTING_METRICS:
         raise UsageError(f'there is no metric "{metric}"{did_you_mean(metric, ROUTING_METRICS)}')
     revisions, ledger = Revisions(work), Ledger(work)
     proposal, change = ledger.proposal(proposal_id), pending_change(revisions, base)
-    grading = Grading(change)
-    if problems := [*change.errors, *grading.before.problems]:
+    eval_changes = EvalChanges(change)
+    if problems := [*change.errors, *eval_changes.before.problems]:
         raise Refusal(*problems)
-    selection = _selection_set(grading.before, dataset)
-    if (measurement := grading.measurement) is None:
+    selection = _selection_set(eval_changes.before, dataset)
+    if (measurement := eval_changes.measurement) is None:
         raise UsageError(
             f"no skill changes in {change.span}; `git add` the step, or name its start with --base"
         )
@@ -65,8 +65,8 @@ def attempt(
     reasons += [
         f"{path} is outside `allowedFiles`" for path in sorted(change.paths) if not is_allowed(proposal, path)
     ]
-    reasons += [f"{one.path}: {one.what}" for one in grading.alterations]
-    reasons += [found.message for found in pasted_prompts(change, grading.before)]
+    reasons += [f"{one.path}: {one.what}" for one in eval_changes.alterations]
+    reasons += [found.message for found in pasted_prompts(change, eval_changes.before)]
     record = new_record(
         "attempt",
         ledger.unused_id("attempt", f"{proposal.id}-attempt"),
@@ -100,18 +100,18 @@ def attempt(
     return record, True
 
 
-def _selection_set(base: Yardstick, its_id: str | None) -> Dataset:
-    if its_id is None:
+def _selection_set(base: EvalConfig, dataset_id: str | None) -> Dataset:
+    if dataset_id is None:
         choices = [one.id for one in base.datasets.values() if one.split == "dev"]
         if len(choices) != 1:
             raise UsageError(
                 f"the base has {count(len(choices), 'dev set')}; name the selection set with --dataset"
             )
-        its_id = choices[0]
-    if its_id not in base.datasets:
-        raise UsageError(f'the base has no dataset "{its_id}"{did_you_mean(its_id, base.datasets)}')
-    if (dataset := base.datasets[its_id]).held_out:
-        message = f"{its_id} is held out, and cannot select a step"
+        dataset_id = choices[0]
+    if dataset_id not in base.datasets:
+        raise UsageError(f'the base has no dataset "{dataset_id}"{did_you_mean(dataset_id, base.datasets)}')
+    if (dataset := base.datasets[dataset_id]).held_out:
+        message = f"{dataset_id} is held out, and cannot select a step"
         raise Refusal(rules.HELD_OUT_USED.at(dataset.path, message, fix="Select on a dev or train set."))
     return dataset
 

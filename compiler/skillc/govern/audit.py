@@ -12,8 +12,6 @@ from skillc.core.trees.tree import FOLDER
 from skillc.govern import rules
 from skillc.govern.canary import canary_files, canary_folder, holds
 from skillc.govern.change import Change
-from skillc.govern.claims import Claim
-from skillc.govern.demands import APPROVALS, DESTRUCTION, needed
 from skillc.govern.ledger import (
     CANARY,
     DISTILL,
@@ -22,15 +20,17 @@ from skillc.govern.ledger import (
     PROMOTED,
     REJECTED,
     ROLLED_BACK,
-    Filed,
     Ledger,
+    RecordFile,
     is_historical,
     proposal_digest,
     state_after,
 )
 from skillc.govern.locate import describes, find_landed, not_found
 from skillc.govern.policy import Policy, signer_problems
-from skillc.govern.spans import FileChange, Revisions, Span, file_entry
+from skillc.govern.proposal_coverage import Coverage
+from skillc.govern.required_approvals import APPROVALS, DESTRUCTION, needed
+from skillc.govern.revisions import FileChange, RevisionRange, Revisions, file_entry
 
 # The states from which each decision may be taken.
 ALLOWED_FROM = {
@@ -75,13 +75,13 @@ def unreadable(old: Ledger, new: Ledger) -> Iterator[Diagnostic]:
         yield from set(problems) - set(old.records.diagnostics)
 
 
-def undoing(span: Span, proposal: Filed) -> list[FileChange]:
+def undoing(span: RevisionRange, proposal: RecordFile) -> list[FileChange]:
     """What a rollback changes. A pattern that the change added stays: it was learned all the same."""
     files = span.among(proposal.data["changedFiles"])
     return [file.reversed() for file in files if file.old or not is_within(file.path, PATTERNS)]
 
 
-def independent_of(proposal: Filed, action: str, undone: Change | None = None) -> dict[str, str] | None:
+def independent_of(proposal: RecordFile, action: str, undone: Change | None = None) -> dict[str, str] | None:
     """The authorship that a decision's reviewer must be independent of, if any.
 
     Anyone may stop a change, unless undoing it gives back authority or weakens policy.
@@ -98,26 +98,31 @@ class Audit:
     ) -> None:
         self.revisions, self.change, self.old, self.new, self.policy = revisions, change, old, new, policy
         self.diagnostics: list[Diagnostic] = []
-        self.rollbacks: list[Claim] = []
+        self.rollbacks: list[Coverage] = []
         self.landed = cache(self._landed)
-        added = [one for its_id, one in new.all("decision").items() if its_id not in old.all("decision")]
+        added = [
+            one for record_id, one in new.all("decision").items() if record_id not in old.all("decision")
+        ]
         for decision in added:
             self.check_decision(decision)
         canaries = canary_folder(change.span.after, "")
         touched = (
             file.path.removeprefix(canaries) for file in change.everything if file.path.startswith(canaries)
         )
-        for its_id in {*(path.partition("/")[0] for path in touched), *(d.data["proposal"] for d in added)}:
-            self.check_canary(its_id)
+        for record_id in {
+            *(path.partition("/")[0] for path in touched),
+            *(d.data["proposal"] for d in added),
+        }:
+            self.check_canary(record_id)
 
-    def _landed(self, its_id: str) -> Change | None:
-        proposal, span = self.new.all("proposal")[its_id], self.change.span
+    def _landed(self, record_id: str) -> Change | None:
+        proposal, span = self.new.all("proposal")[record_id], self.change.span
         if describes(proposal, span):
             return self.change
         found = find_landed(self.revisions, proposal, span.head or self.revisions.head)
         return Change(found) if found else None
 
-    def check_decision(self, decision: Filed) -> None:
+    def check_decision(self, decision: RecordFile) -> None:
         data, before = decision.data, len(self.diagnostics)
 
         def report(rule: Rule, key: str, message: str) -> None:
@@ -153,10 +158,10 @@ class Audit:
             # Only the exact reverse is the rollback's; what else a file lost meanwhile is not.
             exact = frozenset(file.path for file in set(files) & set(self.change.files))
             if exact and len(self.diagnostics) == before:
-                self.rollbacks.append(Claim(decision, exact, frozenset(APPROVALS)))
+                self.rollbacks.append(Coverage(decision, exact, frozenset(APPROVALS)))
         return None
 
-    def check_reviews(self, proposal: Filed) -> None:
+    def check_reviews(self, proposal: RecordFile) -> None:
         if not self.policy.require_review:
             return
         from skillc.govern.reviews import reviews_for_promotion
@@ -166,15 +171,15 @@ class Audit:
         elif self.new.state(proposal.id) != ROLLED_BACK:
             self.diagnostics += not_found(self.revisions, proposal).diagnostics
 
-    def check_canary(self, its_id: str) -> None:
+    def check_canary(self, record_id: str) -> None:
         """Targets are built from this folder, which is outside every digest, so it is made again."""
-        tree, proposal, expected = self.change.span.after, self.new.all("proposal").get(its_id), {}
-        folder = canary_folder(tree, its_id)
-        if proposal and not is_historical(proposal) and self.new.state(its_id) == CANARY:
+        tree, proposal, expected = self.change.span.after, self.new.all("proposal").get(record_id), {}
+        folder = canary_folder(tree, record_id)
+        if proposal and not is_historical(proposal) and self.new.state(record_id) == CANARY:
             try:
-                if (change := self.landed(its_id)) is None:
+                if (change := self.landed(record_id)) is None:
                     raise not_found(self.revisions, proposal)
-                expected = canary_files(change, proposal, self.new.decisions(its_id)[-1].data["canary"])
+                expected = canary_files(change, proposal, self.new.decisions(record_id)[-1].data["canary"])
             except Refusal as refusal:
                 self.diagnostics += refusal.diagnostics
                 return

@@ -13,14 +13,14 @@ from skillc.core.source.loader import CANARIES
 from skillc.core.trees.tree import FILE, File, Tree
 from skillc.govern import rules
 from skillc.govern.change import Change
-from skillc.govern.ledger import Filed
+from skillc.govern.ledger import RecordFile
 
 
 def canary_folder(tree: Tree, proposal: str) -> str:
     return f"{tree.resolve(CANARIES) or CANARIES}/{proposal}"
 
 
-def canary_files(change: Change, proposal: Filed, targets: Collection[str]) -> dict[str, File]:
+def canary_files(change: Change, proposal: RecordFile, targets: Collection[str]) -> dict[str, File]:
     """By path in the canary's folder. They follow from the change alone, so the check can make them again."""
     tree = change.span.before
     inputs = [real for path in (SOURCE, PACKS, CONFIG) if (real := change.span.after.resolve(path))]

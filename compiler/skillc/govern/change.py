@@ -10,23 +10,23 @@ from skillc.core.emit.manifest import Manifest
 from skillc.core.emit.plan import Plan
 from skillc.core.emit.readme import without_regions
 from skillc.core.engine.ownership import manifest_in
-from skillc.core.engine.survey import Survey, survey
+from skillc.core.engine.status import Status, status_of
 from skillc.core.source.loader import CANARIES, load
 from skillc.core.source.model import Library
 from skillc.core.trees.tree import FILE
 from skillc.govern.ledger import is_record
+from skillc.govern.revisions import FileChange, RevisionRange
 from skillc.govern.skills import SkillChange, compare_skills
-from skillc.govern.spans import FileChange, Span
 
 
 class Change:
-    def __init__(self, span: Span) -> None:
+    def __init__(self, span: RevisionRange) -> None:
         self.span = span
 
     @cached_property
-    def survey(self) -> Survey:
+    def status(self) -> Status:
         """The base's manifest counts too, which finds the outputs that a deleted skill left behind."""
-        return survey(self.span.after, [self._base_manifest])
+        return status_of(self.span.after, [self._base_manifest])
 
     @cached_property
     def _base_manifest(self) -> Manifest:
@@ -35,15 +35,15 @@ class Change:
     @property
     def errors(self) -> list[Diagnostic]:
         """Why the candidate does not build."""
-        return errors(self.survey.report.diagnostics)
+        return errors(self.status.report.diagnostics)
 
     @property
     def after(self) -> Library:
-        return self.survey.library
+        return self.status.library
 
     @property
     def plan(self) -> Plan | None:
-        return self.survey.plan
+        return self.status.plan
 
     @cached_property
     def before(self) -> Library:
@@ -101,7 +101,9 @@ class Change:
     def removed_patterns(self) -> list[str]:
         broken = {found.path for found in self.after.diagnostics if found.severity == "error"}
         lost = (
-            pattern for its_id, pattern in self.before.patterns.items() if its_id not in self.after.patterns
+            pattern
+            for pattern_id, pattern in self.before.patterns.items()
+            if pattern_id not in self.after.patterns
         )
         return [pattern.id for pattern in lost if pattern.path not in broken]
 

@@ -9,19 +9,19 @@ from skillc.core.trees.tree import Tree
 from skillc.govern import rules
 from skillc.govern.audit import Audit, rewritten, unreadable
 from skillc.govern.change import Change
-from skillc.govern.claims import approval_problems, new_approvals
-from skillc.govern.judge import Verdict, judge, work_tree_drift
-from skillc.govern.ledger import REJECTED, ROLLED_BACK, Filed, Ledger, is_historical
+from skillc.govern.judge import ChangeVerdict, judge, work_tree_drift
+from skillc.govern.ledger import REJECTED, ROLLED_BACK, Ledger, RecordFile, is_historical
 from skillc.govern.locate import describes, find_landed
 from skillc.govern.policy import Policy, policy_in
-from skillc.govern.spans import Revisions, Span
+from skillc.govern.proposal_coverage import approval_problems, new_approvals
+from skillc.govern.revisions import RevisionRange, Revisions
 
 
-class Report(NamedTuple):
+class CheckReport(NamedTuple):
     change: Change
     policy: Policy
-    verdict: Verdict
-    proposals: list[Filed]  # those that the range adds or edits
+    verdict: ChangeVerdict
+    proposals: list[RecordFile]  # those that the range adds or edits
     diagnostics: list[Diagnostic]
 
     @property
@@ -29,7 +29,7 @@ class Report(NamedTuple):
         return not errors(self.diagnostics)
 
 
-def check(revisions: Revisions, span: Span) -> Report:
+def check(revisions: Revisions, span: RevisionRange) -> CheckReport:
     """Records come from the working tree, so that one can be tried before it is committed."""
     change, policy = Change(span), policy_in(span.before)
     old, new = Ledger(span.before), Ledger(revisions.work)
@@ -78,10 +78,10 @@ def check(revisions: Revisions, span: Span) -> Report:
             found.append(rules.DECISION.at(proposal.path, f"this was rejected, and its change is in {span}"))
     verdict = judge(change, new, policy, covering, audit.rollbacks)
     found += [*verdict.diagnostics, *work_tree_drift(revisions, change)]
-    return Report(change, policy, verdict, brought, sorted(set(found)))
+    return CheckReport(change, policy, verdict, brought, sorted(set(found)))
 
 
-def _is_evidence(ledger: Ledger, proposal: Filed) -> bool:
+def _is_evidence(ledger: Ledger, proposal: RecordFile) -> bool:
     """A proposal whose change was given up stays, to show what was tried."""
     return ledger.state(proposal.id) in (REJECTED, ROLLED_BACK) or any(
         attempt.data["proposal"] == proposal.id
@@ -91,13 +91,13 @@ def _is_evidence(ledger: Ledger, proposal: Filed) -> bool:
     )
 
 
-def policy_for(span: Span, latest: Tree) -> Policy:
+def policy_for(span: RevisionRange, latest: Tree) -> Policy:
     """The base's, unless a later change has replaced the policy that the candidate had."""
     policy = policy_in(latest)
     return policy_in(span.before) if span.head is None or policy == policy_in(span.after) else policy
 
 
-def judge_proposal(change: Change, ledger: Ledger, policy: Policy, proposal: Filed) -> Verdict:
+def judge_proposal(change: Change, ledger: Ledger, policy: Policy, proposal: RecordFile) -> ChangeVerdict:
     """Judge a proposal's change, with any other proposals that came in the same commits."""
     known = Ledger(change.span.before).all("proposal")
     companions = [

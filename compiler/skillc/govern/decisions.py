@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from skillc.base.clock import now
 from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal, UsageError
-from skillc.base.stamps import now
 from skillc.core.source.canary import read_canaries
 from skillc.core.source.model import Record
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.trees.tree import File
 from skillc.core.trees.work import WorkTree
 from skillc.govern import rules
@@ -24,8 +24,8 @@ from skillc.govern.ledger import (
     PROMOTED,
     REJECTED,
     ROLLED_BACK,
-    Filed,
     Ledger,
+    RecordFile,
     new_record,
     proposal_digest,
     write_record,
@@ -34,14 +34,14 @@ from skillc.govern.locate import find_current, find_landed, not_found
 from skillc.govern.policy import Policy, Signer, policy_in
 from skillc.govern.restore import Restoration, rebuild_with
 from skillc.govern.reviews import reviews_for_promotion
-from skillc.govern.spans import Revisions, Span
+from skillc.govern.revisions import RevisionRange, Revisions
 
 _NAMES = {CANARY: "canary", PROMOTED: "promotion", REJECTED: "rejection", ROLLED_BACK: "rollback"}
 _ACTIONS = {CANARY: "promote", PROMOTED: "promote", REJECTED: "reject", ROLLED_BACK: "rollback"}
 
 
 class Decided(NamedTuple):
-    decision: Filed
+    decision: RecordFile
     is_new: bool
     policy: Policy
     restored: Sequence[str] = ()
@@ -49,14 +49,14 @@ class Decided(NamedTuple):
 
 class Decider:
     def __init__(
-        self, work: WorkTree, its_id: str, signer: Signer, reason: str | None, dry_run: bool
+        self, work: WorkTree, proposal_id: str, signer: Signer, reason: str | None, dry_run: bool
     ) -> None:
         self.work, self.signer, self.reason, self.dry_run = work, signer, reason, dry_run
         self.revisions, self.ledger = Revisions(work), Ledger(work)
-        self.proposal, self.state = self.ledger.proposal(its_id), self.ledger.state(its_id)
+        self.proposal, self.state = self.ledger.proposal(proposal_id), self.ledger.state(proposal_id)
         self.head = self.revisions.tree(self.revisions.head)
         self.policy = policy_in(self.head)
-        self.canary = canary_folder(work, its_id)
+        self.canary = canary_folder(work, proposal_id)
 
     def promote(self, canary: Sequence[str] = (), base: str | None = None) -> Decided:
         state, proposal = CANARY if canary else PROMOTED, self.proposal
@@ -112,7 +112,7 @@ class Decider:
             rebuild_with(self.work, self.canary, {}, restoration)
         return self._write(decision)._replace(restored=restoration.paths)
 
-    def _find(self, base: str | None, *, later_work: bool) -> Span | None:
+    def _find(self, base: str | None, *, later_work: bool) -> RevisionRange | None:
         found = find_current(self.revisions, self.proposal, base)
         return found or (
             find_landed(self.revisions, self.proposal, self.revisions.head) if later_work else None
@@ -142,7 +142,7 @@ class Decider:
             raise UsageError("that is every target; promote without --canary")
         if shared := [names for names in folders if names & {*chosen} and names - {*chosen}]:
             raise UsageError(f"{' and '.join(sorted(shared[0]))} share one folder; choose both or neither")
-        for other in read_canaries(Records(self.work), canary_folder(self.work, "").rstrip("/")):
+        for other in read_canaries(YamlLoader(self.work), canary_folder(self.work, "").rstrip("/")):
             if other.proposal != self.proposal.id and (both := change.paths & other.previous.keys()):
                 fix = f"Promote {other.proposal} in full, or roll it back, first."
                 raise Refusal(
@@ -150,7 +150,9 @@ class Decider:
                 )
         return canary_files(change, self.proposal, chosen)
 
-    def _record(self, state: str, span: Span | None, fields: Record, undone: Change | None = None) -> Filed:
+    def _record(
+        self, state: str, span: RevisionRange | None, fields: Record, undone: Change | None = None
+    ) -> RecordFile:
         proposal, action = self.proposal, _ACTIONS[state]
         decision = new_record(
             "decision",
@@ -173,7 +175,7 @@ class Decider:
         signed = self.signer.endorse(decision.data, self.policy, authorship, self.work.root, proposal.path)
         return decision._replace(data=signed)
 
-    def _write(self, decision: Filed) -> Decided:
+    def _write(self, decision: RecordFile) -> Decided:
         if not self.dry_run:
             write_record(self.work, decision)
         return Decided(decision, True, self.policy)

@@ -13,13 +13,13 @@ from skillc.core.git.history import uncommitted
 from skillc.core.source.model import Record
 from skillc.govern import rules
 from skillc.govern.change import Change
-from skillc.govern.claims import Claim, citation_problems, claim_of, unclaimed
-from skillc.govern.demands import Demand, demands, dependents
-from skillc.govern.grading import Grading
+from skillc.govern.eval_changes import EvalChanges
 from skillc.govern.leaks import pasted_prompts
-from skillc.govern.ledger import Filed, Ledger, is_record
+from skillc.govern.ledger import Ledger, RecordFile, is_record
 from skillc.govern.policy import Policy
-from skillc.govern.spans import Revisions
+from skillc.govern.proposal_coverage import Coverage, citation_problems, coverage_of, uncovered_changes
+from skillc.govern.required_approvals import RequiredApproval, dependents, required_approvals
+from skillc.govern.revisions import Revisions
 
 if TYPE_CHECKING:
     from skillc.govern.measure import Measurement
@@ -34,10 +34,10 @@ _DRIFT = {
 }
 
 
-class Verdict(NamedTuple):
+class ChangeVerdict(NamedTuple):
     diagnostics: list[Diagnostic]
-    claims: list[Claim]
-    demands: list[Demand]
+    claims: list[Coverage]
+    required_approvals: list[RequiredApproval]
     measurement: Measurement | None
 
     def evaluation(self) -> Record:
@@ -51,56 +51,56 @@ def judge(
     change: Change,
     ledger: Ledger,
     policy: Policy,
-    proposals: Iterable[Filed],
-    rollbacks: Iterable[Claim] = (),
-) -> Verdict:
-    grading, claims = Grading(change), list(rollbacks)
+    proposals: Iterable[RecordFile],
+    rollbacks: Iterable[Coverage] = (),
+) -> ChangeVerdict:
+    eval_changes, claims = EvalChanges(change), list(rollbacks)
     found = [*change.errors, *_drift(change)]
     for proposal in proposals:
-        claim, problems = claim_of(change, ledger, policy, proposal)
+        claim, problems = coverage_of(change, ledger, policy, proposal)
         claims.append(claim)
-        found += [*problems, *citation_problems(change, grading.before, ledger, proposal)]
-    found += unclaimed(change, claims)
-    asked = demands(change, grading)
+        found += [*problems, *citation_problems(change, eval_changes.before, ledger, proposal)]
+    found += uncovered_changes(change, claims)
+    asked = required_approvals(change, eval_changes)
     if change.starts_library:
         if asked:
             first = asked[0].diagnostic.message
             message = f"it starts with {count(len(asked), 'grant')} of authority, such as {first}"
             found.append(rules.UNGOVERNED_START.at(SOURCE, message))
-        return Verdict(sorted(set(found)), claims, [], None)
+        return ChangeVerdict(sorted(set(found)), claims, [], None)
     if broken := errors(change.before.diagnostics):
         found.append(rules.BASE_BROKEN.at(broken[0].path, f"at the base, {broken[0].message}"))
-    found += (demand.diagnostic for demand in asked if not _is_granted(demand, claims))
-    found += dependents(change, grading, ledger)
-    measurement = grading.measurement
+    found += (required.diagnostic for required in asked if not _is_granted(required, claims))
+    found += dependents(change, eval_changes, ledger)
+    measurement = eval_changes.measurement
     undone = [claim.paths for claim in claims if claim.is_rollback]
     # Going back to an earlier state loses what the change gained, and must stay possible.
     if not undone or change.paths.difference(*undone):
         if (
             policy.require_proposal
             and len(claims) == len(undone)
-            and (change.touches_skills or grading.alterations)
+            and (change.touches_skills or eval_changes.alterations)
         ):
             found.append(rules.PROPOSAL_NEEDED.at(CONFIG, f"no proposal covers {change.span}"))
         if change.touches_skills:
             found += (
                 rules.SELF_GRADING.at(path, f"{what}, and skills change too")
-                for path, what, _ in grading.alterations
+                for path, what, _ in eval_changes.alterations
             )
-            found += pasted_prompts(change, grading.before)
+            found += pasted_prompts(change, eval_changes.before)
             found += measurement.failures() if measurement else ()
-    return Verdict(sorted({*found, *grading.problems()}), claims, asked, measurement)
+    return ChangeVerdict(sorted({*found, *eval_changes.problems()}), claims, asked, measurement)
 
 
-def _is_granted(demand: Demand, claims: list[Claim]) -> bool:
+def _is_granted(required: RequiredApproval, claims: list[Coverage]) -> bool:
     """By every claim that has a hand in it, so that nothing rides on another's approval."""
-    involved = [claim for claim in claims if not claim.paths.isdisjoint(demand.causes)] or claims
-    uncovered = set(demand.causes).difference(*(claim.paths for claim in claims))
-    return bool(involved) and not uncovered and all(demand.approval in claim.granted for claim in involved)
+    involved = [claim for claim in claims if not claim.paths.isdisjoint(required.causes)] or claims
+    uncovered = set(required.causes).difference(*(claim.paths for claim in claims))
+    return bool(involved) and not uncovered and all(required.approval in claim.granted for claim in involved)
 
 
 def _drift(change: Change) -> Iterator[Diagnostic]:
-    for one in change.survey.report.changes:
+    for one in change.status.report.changes:
         yield rules.NOT_COMPILED.at(one.path, _DRIFT[one.status])
 
 

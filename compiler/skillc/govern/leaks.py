@@ -14,14 +14,14 @@ from skillc.base.text import shorten
 from skillc.core.source.model import Library, Skill
 from skillc.govern import rules
 from skillc.govern.change import Change
-from skillc.govern.yardstick import Yardstick
+from skillc.govern.eval_config import EvalConfig
 
 # Anything shorter could be written twice by chance.
 _FEWEST_WORDS, _FEWEST_UNSPACED = 4, 6
 _UNSPACED = "[\u0e00-\u0eff\u3040-\u9fff]"
 
 
-def pasted_prompts(change: Change, base: Yardstick) -> Iterator[Diagnostic]:
+def pasted_prompts(change: Change, base: EvalConfig) -> Iterator[Diagnostic]:
     """Whatever their case, punctuation or wrapping. One that was there before is not this change's doing."""
     prompts = {
         _letters(prompt): (dataset.id, example["id"], prompt)

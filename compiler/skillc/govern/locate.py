@@ -7,27 +7,27 @@ from collections.abc import Iterator
 from skillc.base.errors import Refusal
 from skillc.base.paths import is_canonical
 from skillc.core.git.history import commits_touching
-from skillc.core.trees.stored import StoredTree
+from skillc.core.trees.git_tree import GitTree
 from skillc.govern import rules
-from skillc.govern.ledger import Filed
-from skillc.govern.spans import Revisions, Span, change_digest
+from skillc.govern.ledger import RecordFile
+from skillc.govern.revisions import RevisionRange, Revisions, change_digest
 
 _MOST_COMMITS = 100  # that touch the proposal's files; every pair of them may be tried
 
 
-def describes(proposal: Filed, span: Span) -> bool:
+def describes(proposal: RecordFile, span: RevisionRange) -> bool:
     """Whether the proposal's files differ in a span just as it says."""
     listed = proposal.data["changedFiles"]
     files = span.among(listed)
     return len(files) == len({*listed}) and change_digest(files) == str(proposal.data["changeDigest"])
 
 
-def find_landed(revisions: Revisions, proposal: Filed, tip: str | None) -> Span | None:
+def find_landed(revisions: Revisions, proposal: RecordFile, tip: str | None) -> RevisionRange | None:
     """The latest run of commits, at or before `tip`, that made the change."""
     commits = _commits(revisions, proposal, tip)
     starts = _starts(revisions, commits)
     spans = (
-        Span(base, head, before, after)
+        RevisionRange(base, head, before, after)
         for number, head in enumerate(commits)
         for after in [revisions.tree(head)]
         for base, before in starts[number:]
@@ -35,25 +35,27 @@ def find_landed(revisions: Revisions, proposal: Filed, tip: str | None) -> Span 
     return _first(revisions, proposal, spans)
 
 
-def find_current(revisions: Revisions, proposal: Filed, base: str | None = None) -> Span | None:
+def find_current(revisions: Revisions, proposal: RecordFile, base: str | None = None) -> RevisionRange | None:
     """The change as HEAD has it, or else as the index or the working tree does."""
     if base:
         return _first(revisions, proposal, iter((revisions.committed(base), revisions.staged(base))))
     commits = _commits(revisions, proposal, revisions.head)
     starts = _starts(revisions, commits)
 
-    def spans() -> Iterator[Span]:
-        yield from (Span(start, commits[0], before, revisions.tree(commits[0])) for start, before in starts)
+    def spans() -> Iterator[RevisionRange]:
+        yield from (
+            RevisionRange(start, commits[0], before, revisions.tree(commits[0])) for start, before in starts
+        )
         starts.insert(0, (revisions.head, revisions.tree(revisions.head)))
-        staged = StoredTree.staged(revisions.work)
-        yield from (Span(start, None, before, staged) for start, before in starts)
+        staged = GitTree.staged(revisions.work)
+        yield from (RevisionRange(start, None, before, staged) for start, before in starts)
         on_disk = revisions.on_disk(_paths(proposal))
-        yield from (Span(start, None, before, on_disk) for start, before in starts)
+        yield from (RevisionRange(start, None, before, on_disk) for start, before in starts)
 
     return _first(revisions, proposal, spans())
 
 
-def not_found(revisions: Revisions, proposal: Filed) -> Refusal:
+def not_found(revisions: Revisions, proposal: RecordFile) -> Refusal:
     message = "its files no longer change as it says: the change was altered or dropped"
     if revisions.git.is_shallow:
         fix = "This clone is shallow, and may lack the change; run `git fetch --unshallow`."
@@ -61,22 +63,24 @@ def not_found(revisions: Revisions, proposal: Filed) -> Refusal:
     return Refusal(rules.PROPOSAL_STALE.at(proposal.path, message))
 
 
-def _commits(revisions: Revisions, proposal: Filed, tip: str | None) -> list[str]:
+def _commits(revisions: Revisions, proposal: RecordFile, tip: str | None) -> list[str]:
     paths = _paths(proposal)
     return commits_touching(revisions.work.root, tip, paths, _MOST_COMMITS) if tip and paths else []
 
 
-def _starts(revisions: Revisions, commits: list[str]) -> list[tuple[str | None, StoredTree]]:
+def _starts(revisions: Revisions, commits: list[str]) -> list[tuple[str | None, GitTree]]:
     parents = [next(iter(revisions.git.parents(commit)), None) for commit in commits]
     if revisions.git.is_shallow:
         parents = [one for one in parents if one and revisions.git.find_commit(one)]  # its edge is no start
     return [(parent, revisions.tree(parent)) for parent in parents]
 
 
-def _first(revisions: Revisions, proposal: Filed, spans: Iterator[Span]) -> Span | None:
+def _first(
+    revisions: Revisions, proposal: RecordFile, spans: Iterator[RevisionRange]
+) -> RevisionRange | None:
     found = next((span for span in spans if describes(proposal, span)), None)
     return found and revisions.between(found.base, found.head, found.after)
 
 
-def _paths(proposal: Filed) -> list[str]:
+def _paths(proposal: RecordFile) -> list[str]:
     return [path for path in proposal.data["changedFiles"] if is_canonical(path)]

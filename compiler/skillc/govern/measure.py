@@ -10,14 +10,14 @@ from skillc.core.source.model import Library, Record
 from skillc.evaluate.evals.datasets import GATES
 from skillc.evaluate.evals.gates import Failure, missed_floors, regressions, values_of
 from skillc.evaluate.evals.metrics import ROUTING_METRICS
-from skillc.evaluate.evals.routing_report import TRIGGER_CASES, Inputs, Report
+from skillc.evaluate.evals.routing_report import TRIGGER_CASES, Inputs, RoutingReport
 from skillc.evaluate.evals.routing_report import measure as run
 from skillc.evaluate.evals.trigger_cases import TriggerCase
 from skillc.explore.routing.router import Router
 from skillc.explore.routing.store import Bodies
 from skillc.govern import rules
 from skillc.govern.change import Change
-from skillc.govern.yardstick import Yardstick, carried, is_about
+from skillc.govern.eval_config import EvalConfig, carried, is_about
 
 
 class Flip(NamedTuple):
@@ -31,11 +31,13 @@ class Flip(NamedTuple):
 
 class Measurement(NamedTuple):
     gates: Record
-    before: Report
-    after: Report
+    before: RoutingReport
+    after: RoutingReport
 
     def falls(self) -> list[Failure]:
-        protected = [its_id for its_id, one in self.after.evaluations.items() if one.dataset.protected]
+        protected = [
+            dataset_id for dataset_id, one in self.after.evaluations.items() if one.dataset.protected
+        ]
         return regressions(
             self.gates, values_of(self.before.measurements), self.after.measurements, protected
         )
@@ -44,16 +46,16 @@ class Measurement(NamedTuple):
         # Floors on task runs need an agent, and are for `gate`.
         minimum = self.gates.get("minimum", {})
         floors = {m: floor for m, floor in minimum.items() if m in ROUTING_METRICS or m.startswith("trigger")}
-        paths = {its_id: one.dataset.path for its_id, one in self.after.evaluations.items()}
+        paths = {dataset_id: one.dataset.path for dataset_id, one in self.after.evaluations.items()}
         found = missed_floors({"minimum": floors}, self.after.measurements) + self.falls()
         return [rules.GATE_MISSED.at(paths.get(failure.dataset, GATES), failure.message) for failure in found]
 
     def flips(self) -> Iterator[Flip]:
-        for its_id, evaluation in self.after.evaluations.items():
-            earlier = {case.id: case for case in self.before.evaluations[its_id].cases}
+        for dataset_id, evaluation in self.after.evaluations.items():
+            earlier = {case.id: case for case in self.before.evaluations[dataset_id].cases}
             for now in evaluation.cases:
                 if (was := earlier[now.id]).passed != now.passed:
-                    yield Flip(its_id, now.id, now.prompt, now.passed, was.selected, now.selected)
+                    yield Flip(dataset_id, now.id, now.prompt, now.passed, was.selected, now.selected)
         for (old, chose), (new, chooses) in zip(self.before.triggered, self.after.triggered, strict=True):
             if (chose == old.skill) != (fired := chooses == new.skill):
                 place = f"{new.skill} {new.number + 1}"
@@ -63,35 +65,35 @@ class Measurement(NamedTuple):
         before, after = (values_of(report.measurements) for report in (self.before, self.after))
         return [
             {
-                "dataset": its_id,
+                "dataset": dataset_id,
                 "split": one.dataset.split,
                 "protected": one.dataset.protected,
                 "examples": len(one.cases),
-                "before": {metric: round(value, 4) for metric, value in before[its_id].items()},
-                "metrics": {metric: round(value, 4) for metric, value in after[its_id].items()},
+                "before": {metric: round(value, 4) for metric, value in before[dataset_id].items()},
+                "metrics": {metric: round(value, 4) for metric, value in after[dataset_id].items()},
             }
-            for its_id, one in self.after.evaluations.items()
+            for dataset_id, one in self.after.evaluations.items()
             if one.cases
         ]
 
 
-def measure(change: Change, base: Yardstick, triggers: list[TriggerCase]) -> Measurement | None:
+def measure(change: Change, base: EvalConfig, triggers: list[TriggerCase]) -> Measurement | None:
     """None if the candidate has errors. A deleted skill's cases count on neither side."""
     if errors(change.after.diagnostics):
         return None
 
     bodies = Bodies()  # the two sides share nearly all of them
 
-    def on(library: Library, renamed: Mapping[str, str]) -> Report:
+    def on(library: Library, renamed: Mapping[str, str]) -> RoutingReport:
         datasets = {
-            its_id: dataset._replace(
+            dataset_id: dataset._replace(
                 examples=[
                     carried(one, renamed, change.removed)
                     for one in dataset.examples
                     if not is_about(one, change.removed)
                 ]
             )
-            for its_id, dataset in base.datasets.items()
+            for dataset_id, dataset in base.datasets.items()
         }
         cases = [
             c._replace(skill=renamed.get(c.skill, c.skill)) for c in triggers if c.skill not in change.removed
@@ -99,7 +101,7 @@ def measure(change: Change, base: Yardstick, triggers: list[TriggerCase]) -> Mea
         return (
             run(Inputs(library, datasets, cases, []), Router.of(library, bodies.of(library)))
             if datasets or cases
-            else Report({}, [])
+            else RoutingReport({}, [])
         )
 
     return Measurement(base.gates or {}, on(change.before, {}), on(change.after, change.renamed))

@@ -7,13 +7,13 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from skillc.base.canonical_json import canonical
 from skillc.base.diagnostics import Rule
 from skillc.base.errors import Refusal
-from skillc.base.stamps import canonical
 from skillc.base.words import words
 from skillc.core.git import signing
 from skillc.core.source.model import Record, Settings
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.source.settings import load_settings
 from skillc.core.trees.tree import Tree
 from skillc.govern import rules
@@ -44,7 +44,7 @@ def policy_of(settings: Settings) -> Policy:
 
 
 def policy_in(tree: Tree) -> Policy:
-    return policy_of(load_settings(Records(tree)))
+    return policy_of(load_settings(YamlLoader(tree)))
 
 
 def weakenings(before: Policy, after: Policy) -> Iterator[str]:

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from skillc.base.clock import now
 from skillc.base.errors import Refusal, UsageError
-from skillc.base.stamps import now
 from skillc.base.text import did_you_mean
 from skillc.core.source.model import Library, Record
 from skillc.core.trees.work import WorkTree
 from skillc.govern import rules
 from skillc.govern.change import Change
-from skillc.govern.claims import citation_problems, is_allowed
-from skillc.govern.demands import needed
-from skillc.govern.ledger import Filed, Ledger, new_record, proposal_digest, write_record
-from skillc.govern.spans import Revisions, change_digest
-from skillc.govern.yardstick import Yardstick
+from skillc.govern.eval_config import EvalConfig
+from skillc.govern.ledger import Ledger, RecordFile, new_record, proposal_digest, write_record
+from skillc.govern.proposal_coverage import citation_problems, is_allowed
+from skillc.govern.required_approvals import needed
+from skillc.govern.revisions import Revisions, change_digest
 
 _LONGEST_ID = 100  # decisions and attempts add to it
 
@@ -45,7 +45,7 @@ def pending_change(revisions: Revisions, base: str | None = None) -> Change:
 
 def draft_proposal(
     work: WorkTree,
-    its_id: str,
+    proposal_id: str,
     *,
     target: str,
     observation: str,
@@ -61,7 +61,7 @@ def draft_proposal(
     """With `paths`, the change is how those differ on disk from HEAD."""
     if (authorship.mode == "human") == bool(authorship.generator):
         raise UsageError("--generator names the model: give it for every authorship but `human`")
-    if len(its_id) > _LONGEST_ID or not observation.strip():
+    if len(proposal_id) > _LONGEST_ID or not observation.strip():
         raise UsageError(f"a proposal needs an observation, and an id of at most {_LONGEST_ID} characters")
     revisions, ledger = Revisions(work), Ledger(work)
     if paths:
@@ -76,11 +76,11 @@ def draft_proposal(
     if problems := change.errors:
         raise Refusal(*problems)
     _check_target(change, target)
-    yardstick, changed = Yardstick(change.span.before), [file.path for file in change.files]
+    config, changed = EvalConfig(change.span.before), [file.path for file in change.files]
     was = next((old for old, new in change.renamed.items() if new == target), target)
     proposal = new_record(
         "proposal",
-        its_id,
+        proposal_id,
         {
             "createdAt": now(),
             "targetSkill": target,
@@ -94,23 +94,25 @@ def draft_proposal(
             "allowedFiles": list(allowed) or changed,
             "changedFiles": changed,
             "generationDatasets": list(generation_datasets),
-            "evaluationDatasets": list(yardstick.held_out),
+            "evaluationDatasets": list(config.held_out),
             "permissionBefore": _permissions(change.before, was),
             "permissionAfter": _permissions(change.after, change.renamed.get(target, target)),
             "approvals": [],
         },
     )
-    problems = list(citation_problems(change, yardstick, ledger, proposal))
+    problems = list(citation_problems(change, config, ledger, proposal))
     outside = (path for path in changed if allowed and not is_allowed(proposal, path))
     problems += (rules.FILE_NOT_ALLOWED.at(path, "--allow leaves this file out") for path in outside)
     if problems:
         raise Refusal(*problems)
-    existing = ledger.all("proposal").get(its_id)
+    existing = ledger.all("proposal").get(proposal_id)
     if existing and _says_the_same(existing, proposal):
         proposal = existing
-    elif existing and ledger.decisions(its_id):
+    elif existing and ledger.decisions(proposal_id):
         raise Refusal(
-            rules.DECISION.at(existing.path, f"this is already {ledger.state(its_id)}", fix="Use a new id.")
+            rules.DECISION.at(
+                existing.path, f"this is already {ledger.state(proposal_id)}", fix="Use a new id."
+            )
         )
     elif existing and not force:
         raise UsageError(f"{existing.path} exists; --force drafts it again, and drops its approvals")
@@ -120,7 +122,7 @@ def draft_proposal(
     return Draft(*proposal, needed(change), str(change.span))
 
 
-def _says_the_same(existing: Filed, draft: Filed) -> bool:
+def _says_the_same(existing: RecordFile, draft: RecordFile) -> bool:
     """With approvals that still hold, if it has any."""
     digest = proposal_digest(draft._replace(data=draft.data | {"createdAt": existing.data.get("createdAt")}))
     bound = [one.get("proposalDigest") for one in existing.data.get("approvals", ())]

@@ -8,22 +8,22 @@ from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal
 from skillc.base.paths import ancestors, join
 from skillc.core.engine.build import build
-from skillc.core.engine.pending import Pending
+from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.transaction import commit
 from skillc.core.git import history
 from skillc.core.git.checkout import EXECUTABLE, LINK, SUBMODULE
 from skillc.core.source.canary import read_canaries
 from skillc.core.source.model import Record
-from skillc.core.source.records import Records
-from skillc.core.trees.stored import StoredTree
+from skillc.core.source.records import YamlLoader
+from skillc.core.trees.git_tree import GitTree
 from skillc.core.trees.tree import FILE, FOLDER, File
 from skillc.core.trees.work import WorkTree
 from skillc.govern import rules
 from skillc.govern.change import Change
-from skillc.govern.demands import dependents
-from skillc.govern.grading import Grading
+from skillc.govern.eval_changes import EvalChanges
 from skillc.govern.ledger import Ledger
-from skillc.govern.spans import FileChange, Revisions, file_entry
+from skillc.govern.required_approvals import dependents
+from skillc.govern.revisions import FileChange, Revisions, file_entry
 
 
 class Restoration:
@@ -35,7 +35,7 @@ class Restoration:
         self.revisions, self.disk = revisions, revisions.on_disk(self.paths)
         trees = {
             "was changed by a later commit": revisions.tree(revisions.head),
-            "has a staged edit": StoredTree.staged(self.work),
+            "has a staged edit": GitTree.staged(self.work),
             "has an uncommitted edit": self.disk,
         }
         problems = []
@@ -44,7 +44,7 @@ class Restoration:
             how = next((how for how, t in trees.items() if file_entry(t, file.path) not in file[1:]), "")
             if how := how or self._in_the_way(file):
                 problems.append(rules.LATER_WORK.at(file.path, f"this {how}"))
-        for other in read_canaries(Records(self.work), canary.rpartition("/")[0]):
+        for other in read_canaries(YamlLoader(self.work), canary.rpartition("/")[0]):
             for path in (
                 other.previous.keys() & self.paths if not canary.endswith(f"/{other.proposal}") else ()
             ):
@@ -55,8 +55,8 @@ class Restoration:
         entries = {join(revisions.prefix, path): entry for path, entry in restored.items()}
         tree_id = history.tree_replacing(revisions.checkout.top, revisions.git.commit("HEAD"), entries)
         self.change = Change(revisions.between(revisions.head, None, revisions.tree(tree_id)))
-        self.grading = Grading(self.change)
-        broken = [*self.change.errors, *dependents(self.change, self.grading, ledger)]
+        self.eval_changes = EvalChanges(self.change)
+        broken = [*self.change.errors, *dependents(self.change, self.eval_changes, ledger)]
         if broken:
             raise Refusal(
                 *(
@@ -85,7 +85,7 @@ class Restoration:
 
     def evaluation(self) -> Record:
         """Of the restored library. It is recorded and stops nothing."""
-        measurement = self.grading.measurement
+        measurement = self.eval_changes.measurement
         failures = [found.message for found in measurement.failures()] if measurement else []
         return {
             "passed": not failures,
@@ -93,34 +93,34 @@ class Restoration:
             "routing": measurement.records() if measurement else [],
         }
 
-    def stage(self, pending: Pending) -> None:
+    def stage(self, edit_set: EditSet) -> None:
         due = [file for file in self.files if file_entry(self.disk, file.path) != file.new]
         for path, _, new in sorted(due, key=lambda file: file.new is not None):
-            if new is None or new.mode == LINK or pending.kind(path) != FILE:
-                pending.remove(path)
+            if new is None or new.mode == LINK or edit_set.kind(path) != FILE:
+                edit_set.remove(path)
             if new and new.mode == LINK:
-                pending.relink(path, os.fsdecode(self.revisions.git.blob(new.id)))
+                edit_set.relink(path, os.fsdecode(self.revisions.git.blob(new.id)))
             elif new:
                 top, prefix = self.revisions.checkout.top, self.revisions.prefix
                 content = history.as_checked_out(top, new.id, join(prefix, path))
-                pending.copy(path, self.work, File.of(content, path, new.mode == EXECUTABLE))
+                edit_set.copy(path, self.work, File.of(content, path, new.mode == EXECUTABLE))
 
 
 def rebuild_with(
     work: WorkTree, folder: str, files: dict[str, File], sources: Restoration | None = None
 ) -> None:
     """Make a canary's folder hold these files, restore any sources, and build."""
-    pending = Pending(work)
+    edit_set = EditSet(work)
     for path, file in files.items():
-        pending.copy(f"{folder}/{path}", work, file)
+        edit_set.copy(f"{folder}/{path}", work, file)
     for path, _ in work.walk(folder):
-        if path not in pending.written:
-            pending.remove(path)
+        if path not in edit_set.written:
+            edit_set.remove(path)
     if sources:
-        sources.stage(pending)
+        sources.stage(edit_set)
 
     def rebuild() -> None:
         if problems := errors(build(work).diagnostics):
             raise Refusal(*problems)
 
-    commit(pending, "proposal", rebuild)
+    commit(edit_set, "proposal", rebuild)

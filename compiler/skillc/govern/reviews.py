@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from skillc.base.clock import now
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import UsageError
 from skillc.base.paths import basename
-from skillc.base.stamps import now
 from skillc.base.text import did_you_mean
 from skillc.core.source.authority import authority_of, widenings
 from skillc.core.source.identity import skill_digest
@@ -16,7 +16,7 @@ from skillc.core.source.model import Library, Skill
 from skillc.core.trees.work import WorkTree
 from skillc.govern import rules
 from skillc.govern.change import Change
-from skillc.govern.ledger import Filed, Ledger, new_record, write_record
+from skillc.govern.ledger import Ledger, RecordFile, new_record, write_record
 from skillc.govern.policy import Policy, is_generator
 from skillc.govern.skills import inputs_of
 
@@ -50,8 +50,8 @@ class Standing(NamedTuple):
 
 
 def scaffold(
-    work: WorkTree, library: Library, name: str, reviewer: str, its_id: str | None, dry_run: bool
-) -> tuple[Filed, bool]:
+    work: WorkTree, library: Library, name: str, reviewer: str, review_id: str | None, dry_run: bool
+) -> tuple[RecordFile, bool]:
     """The review, and whether it is new. Every stage starts as `pending`: only a person passes one."""
     skill, ledger = _skill(library, name), Ledger(work)
     digest = skill_digest(skill)
@@ -59,7 +59,7 @@ def scaffold(
         if (
             review.data["subject"].get("digest") == digest
             and review.data["reviewer"] == reviewer
-            and not its_id
+            and not review_id
         ):
             return review, False
     findings = _findings(library, [skill])[name]
@@ -88,7 +88,7 @@ def scaffold(
     }
     review = new_record(
         "review",
-        its_id or ledger.unused_id("review", f"{name}-{digest[7:15]}"),
+        review_id or ledger.unused_id("review", f"{name}-{digest[7:15]}"),
         {"subject": subject, "reviewedAt": now(), "reviewer": reviewer, "stages": stages},
     )
     if not dry_run:
@@ -144,7 +144,7 @@ def standings(library: Library, ledger: Ledger, skills: list[Skill]) -> list[Sta
 
 
 def reviews_for_promotion(
-    change: Change, ledger: Ledger, policy: Policy, proposal: Filed
+    change: Change, ledger: Ledger, policy: Policy, proposal: RecordFile
 ) -> tuple[list[str], list[Diagnostic]]:
     """The passing reviews of the skills that a proposal adds or changes, and what policy finds lacking."""
     listed = set(proposal.data["changedFiles"])
@@ -167,8 +167,8 @@ def _skill(library: Library, name: str) -> Skill:
     return library.skills[name]
 
 
-def _by_subject(ledger: Ledger) -> dict[str, list[Filed]]:
-    found: dict[str, list[Filed]] = {}
+def _by_subject(ledger: Ledger) -> dict[str, list[RecordFile]]:
+    found: dict[str, list[RecordFile]] = {}
     for review in ledger.all("review").values():
         if review.data["subject"].get("type", "skill") == "skill":
             found.setdefault(review.data["subject"]["id"], []).append(review)
@@ -200,7 +200,7 @@ def _citation(found: Diagnostic) -> str:
     return f"lint {found.code} {basename(found.path)}:{found.line}:"
 
 
-def _unfinished(ledger: Ledger, review: Filed) -> Iterator[Diagnostic]:
+def _unfinished(ledger: Ledger, review: RecordFile) -> Iterator[Diagnostic]:
     stages = review.data["stages"]
     named = [stage["stage"] for stage in stages]
     for name in (name for name in STAGES if named.count(name) != 1):
@@ -220,7 +220,7 @@ def _unfinished(ledger: Ledger, review: Filed) -> Iterator[Diagnostic]:
         yield ledger.problem(rules.REVIEW_OPEN, review, ("stages", number), f"{stage['stage']} {what}")
 
 
-def _omitted(ledger: Ledger, review: Filed, findings: list[Diagnostic]) -> Iterator[Diagnostic]:
+def _omitted(ledger: Ledger, review: RecordFile, findings: list[Diagnostic]) -> Iterator[Diagnostic]:
     passed = (stage for stage in review.data["stages"] if stage["status"] != "not-applicable")
     evidence = "\n".join(line for stage in passed for line in stage.get("evidence", ()))
     for found in (found for found in findings if _citation(found) not in evidence):

@@ -130,5 +130,5 @@ UNGOVERNED_START = rule(
 BASE_BROKEN = rule(
     "W_BASE_BROKEN",
     "The base has errors, so what could not be read there counts as absent.",
-    "Nothing, if this change mends them.",
+    "Nothing, if this change fixes them.",
 )

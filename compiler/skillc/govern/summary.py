@@ -15,19 +15,21 @@ from skillc.core.hosts.views import supported_hosts, views
 from skillc.core.source.authority import AXES, GRANTS, INVOCATIONS, authority_of
 from skillc.core.source.model import Library, Record
 from skillc.govern.change import Change
-from skillc.govern.demands import APPROVALS, demands, outside_sources
-from skillc.govern.grading import Grading
+from skillc.govern.eval_changes import EvalChanges
 from skillc.govern.ledger import is_record
+from skillc.govern.required_approvals import APPROVALS, outside_sources, required_approvals
+from skillc.govern.revisions import change_digest
 from skillc.govern.skills import SkillChange
-from skillc.govern.spans import change_digest
 
 
 def summarise(change: Change) -> Record:
     """Raises `Refusal` if the later side does not build."""
     if change.plan is None:
         raise Refusal(*change.errors)
-    before, after, grading = change.before, change.after, Grading(change)
-    asked = set() if change.starts_library else {one.approval for one in demands(change, grading)}
+    before, after, eval_changes = change.before, change.after, EvalChanges(change)
+    asked = (
+        set() if change.starts_library else {one.approval for one in required_approvals(change, eval_changes)}
+    )
     is_plugin = "name" in before.settings.data and "name" in after.settings.data
     was, now = before.settings.version, after.settings.version
     return {
@@ -43,9 +45,11 @@ def summarise(change: Change) -> Record:
             *({k: v.data for k, v in side.patterns.items()} for side in (before, after))
         ),
         "outsideSources": [{"path": path, "message": message} for path, message in outside_sources(change)],
-        "policy": [one._asdict() for one in grading.alterations],
+        "policy": [one._asdict() for one in eval_changes.alterations],
         "catalog": _catalog(change, change.plan),
-        "flips": [flip._asdict() for flip in grading.measurement.flips()] if grading.measurement else [],
+        "flips": [flip._asdict() for flip in eval_changes.measurement.flips()]
+        if eval_changes.measurement
+        else [],
         "plugin": {
             "before": was,
             "after": now,
@@ -56,7 +60,7 @@ def summarise(change: Change) -> Record:
         "approvalsNeeded": [kind for kind in APPROVALS if kind in asked],
         "files": [{"path": file.path, "status": file.status} for file in change.files],
         "records": [{"path": f.path, "status": f.status} for f in change.everything if is_record(f.path)],
-        "baseErrors": len(errors(before.diagnostics)) + len(grading.before.problems),
+        "baseErrors": len(errors(before.diagnostics)) + len(eval_changes.before.problems),
     }
 
 

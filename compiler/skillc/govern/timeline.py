@@ -13,7 +13,7 @@ from skillc.core.git.checkout import head_commit
 from skillc.core.source.loader import load
 from skillc.core.source.model import Record
 from skillc.core.trees.work import WorkTree
-from skillc.govern.ledger import Filed, Ledger, is_historical, state_after
+from skillc.govern.ledger import Ledger, RecordFile, is_historical, state_after
 from skillc.govern.skills import inputs_of
 
 _WITHIN_ONE_SECOND = ("commit", "proposal", "attempt", "review", "approval", "decision")
@@ -54,24 +54,24 @@ def timeline(work: WorkTree, name: str | None) -> tuple[list[Event], Ledger]:
     ids = {proposal.id for proposal in proposals}
     for proposal in proposals:
         events += _about(ledger, proposal)
-    for its_id, _, data in (one for one in ledger.all("attempt").values() if one.data["proposal"] in ids):
+    for record_id, _, data in (one for one in ledger.all("attempt").values() if one.data["proposal"] in ids):
         outcome = "; ".join([data["decision"]["status"], *data["decision"].get("reasons", ())])
-        events.append(Event(data.get("createdAt", ""), "attempt", its_id, "", outcome))
-    for its_id, _, data in reviews:
+        events.append(Event(data.get("createdAt", ""), "attempt", record_id, "", outcome))
+    for record_id, _, data in reviews:
         passed = sum(stage["status"] in ("pass", "not-applicable") for stage in data["stages"])
         events.append(
-            Event(data.get("reviewedAt", ""), "review", its_id, data["reviewer"], f"{passed} of 6 stages")
+            Event(data.get("reviewedAt", ""), "review", record_id, data["reviewer"], f"{passed} of 6 stages")
         )
     return sorted(events, key=lambda one: (one.date[:19], _WITHIN_ONE_SECOND.index(one.kind)))[::-1], ledger
 
 
-def _concerns(proposal: Filed, names: set[str], paths: set[str]) -> bool:
+def _concerns(proposal: RecordFile, names: set[str], paths: set[str]) -> bool:
     files = [path for path in proposal.data["changedFiles"] if path.startswith(f"{SOURCE}/")]
     in_folder = any(not names.isdisjoint(path.split("/")[1:-1]) for path in files)
     return proposal.data["targetSkill"] in names or in_folder or not paths.isdisjoint(files)
 
 
-def _about(ledger: Ledger, proposal: Filed) -> Iterator[Event]:
+def _about(ledger: Ledger, proposal: RecordFile) -> Iterator[Event]:
     data, state = proposal.data, ledger.state(proposal.id) + ", historical" * is_historical(proposal)
     author = data.get("authorship", {}).get("author", "")
     yield Event(

@@ -20,7 +20,7 @@ from skillc.ship.verify import check_folder
 _DEPTH = 4  # enough for a project's host folders, and for a registry
 
 
-class Verdict(NamedTuple):
+class BundleVerdict(NamedTuple):
     path: str
     name: str
     version: str
@@ -32,7 +32,7 @@ class Verdict(NamedTuple):
         return not errors(self.diagnostics)
 
 
-def verify(path: str) -> tuple[list[Verdict], list[Diagnostic]]:
+def verify(path: str) -> tuple[list[BundleVerdict], list[Diagnostic]]:
     """A bundle as a folder or an archive, or a folder of them. Also says what could not be checked."""
     path = os.path.normpath(path)
     if not os.path.lexists(path):
@@ -41,7 +41,7 @@ def verify(path: str) -> tuple[list[Verdict], list[Diagnostic]]:
         fix = "Name the real folder or archive."
         raise Refusal(rules.BUNDLE_UNSAFE.at(path, "this is a symlink or a special file", fix=fix))
     locked = locked_folders(path) if os.path.isdir(path) else {}
-    verdicts, unchecked = list[Verdict](), list[Diagnostic]()
+    verdicts, unchecked = list[BundleVerdict](), list[Diagnostic]()
     with open_origin(path) as origin:
         tree = origin.tree
         for place in _candidates(tree, "", locked):
@@ -50,14 +50,14 @@ def verify(path: str) -> tuple[list[Verdict], list[Diagnostic]]:
                 try:
                     verdicts += verify(shown)[0] if origin.kind == "folder" else []
                 except Refusal as refusal:
-                    verdicts.append(Verdict(shown, "", "", 0, list(refusal.diagnostics)))
+                    verdicts.append(BundleVerdict(shown, "", "", 0, list(refusal.diagnostics)))
             elif place and place not in locked and not _has_manifest(tree, place):
                 unchecked.append(rules.NOT_VERIFIED.at(shown, "this skill has no manifest"))
             else:
                 manifest, files, found = check_folder(tree, place, locked.get(place))
                 found = [one.moved(os.path.normpath(join(path, one.path))) for one in found]
                 about = (manifest.get("name", ""), manifest.get("version", ""))
-                verdicts.append(Verdict(shown, about[0], about[1], len(files), found))
+                verdicts.append(BundleVerdict(shown, about[0], about[1], len(files), found))
     if not verdicts:
         raise Refusal(rules.BUNDLE_MANIFEST.at(path, f"there is no bundle here: no {BUNDLE_MANIFEST}"))
     return verdicts, unchecked

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from skillc.base.canonical_json import canonical
 from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal
 from skillc.base.paths import ENTRY
-from skillc.base.stamps import canonical
 from skillc.core.emit.layout import lay_out
 from skillc.core.emit.projection import project_whole
 from skillc.core.engine.filters import encrypted_sources

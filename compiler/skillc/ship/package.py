@@ -11,8 +11,8 @@ from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import ENTRY, join
 from skillc.base.text import shorten
-from skillc.core.engine.mirror import mirror, require_own_folder
 from skillc.core.engine.report import Report
+from skillc.core.engine.sync_directory import require_own_folder, sync_directory
 from skillc.core.formats.archive import Member, write_zip
 from skillc.core.source.model import Library, Record
 from skillc.core.source.skills import LONGEST_DESCRIPTION
@@ -74,7 +74,7 @@ def package(
     if report.failed(strict):
         return packaged, report
     folders = [one.paths[FOLDER] for one in packaged if FOLDER in one.paths]
-    written = mirror(
+    written = sync_directory(
         out, packer.files, library.tree, "package", folders=folders, keep=keep, dry_run=dry_run, force=force
     )
     return packaged, written._replace(diagnostics=report.diagnostics + written.diagnostics)

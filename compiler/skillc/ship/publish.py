@@ -18,7 +18,7 @@ from skillc.core.git.history import uncommitted
 from skillc.core.git.objects import Repository
 from skillc.core.source.model import Library, Record
 from skillc.core.source.rules import UNFILTERED_OUTPUT
-from skillc.core.trees.stored import require_checkout
+from skillc.core.trees.git_tree import require_checkout
 from skillc.core.trees.work import WorkTree
 from skillc.evaluate.evals.datasets import GATES, load_gates
 from skillc.evaluate.lint.library import lint_library

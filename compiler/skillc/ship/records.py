@@ -36,7 +36,7 @@ def read(tree: Tree, file: File, schema: str, rule: Rule) -> Record:
 
 
 def path_problem(paths: Iterable[str]) -> str:
-    """Why these cannot be the files of one skill on every system, or nothing. No path is mended."""
+    """Why these cannot be the files of one skill on every system, or nothing. No path is fixed."""
     taken: dict[str, tuple[str, bool]] = {}
     for path in paths:
         if not is_canonical(path) or min(path) < " " or path.count("/") > limits.FOLDER_DEPTH:

@@ -73,7 +73,7 @@ VERSION_TAKEN = rule(
 WARNINGS_UNCONFIRMED = rule(
     "E_WARNINGS_UNCONFIRMED",
     "The skills to publish have warnings.",
-    "Mend them, or publish the skills as they are with --confirm-warnings.",
+    "Fix them, or publish the skills as they are with --confirm-warnings.",
 )
 NO_DIAGRAM = rule(
     "E_NO_DIAGRAM",
@@ -99,7 +99,7 @@ NO_SKILLS = rule(
 SKILL_SKIPPED = rule(
     "W_SKILL_SKIPPED",
     "A skill in the source was left out, since no host could load it or it is there twice.",
-    "Tell its author, or adopt and mend it with `skillc import`.",
+    "Tell its author, or adopt and fix it with `skillc import`.",
 )
 FILE_LEFT_OUT = rule(
     "W_FILE_LEFT_OUT",

@@ -14,21 +14,21 @@ from skillc.author.distill.drafting import CANDIDATES, back_up, pattern_path, pu
 from skillc.base.errors import Refusal, SkillcError
 from skillc.base.paths import ENTRY, SOURCE, parent
 from skillc.core.engine.compile import valid_library
-from skillc.core.engine.pending import Pending
+from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.transaction import commit
-from skillc.core.trees.stored import require_checkout
+from skillc.core.trees.git_tree import require_checkout
 from skillc.core.trees.work import WorkTree
 from skillc.govern import rules as governance_rules
 from skillc.govern.approvals import approve
-from skillc.govern.demands import PROMOTION
 from skillc.govern.ledger import FOLDERS, Ledger
 from skillc.govern.policy import Signer, approver_problem, policy_of
 from skillc.govern.proposals import Authorship, draft_proposal
+from skillc.govern.required_approvals import PROMOTION
 
 _AUTHORSHIP = Authorship("model-generated", "skillc distill", "skillc distill")
 
 
-class Request(NamedTuple):
+class ApprovalOptions(NamedTuple):
     signer: Signer
     reason: str
     force: bool
@@ -42,7 +42,7 @@ class Approval(NamedTuple):
 
 
 def approve_candidate(
-    work: WorkTree, candidate: Candidate, patterns: Sequence[str], request: Request
+    work: WorkTree, candidate: Candidate, patterns: Sequence[str], request: ApprovalOptions
 ) -> Approval:
     """`candidate` has just been worked out from the traces again, so no stored verdict is trusted.
 
@@ -58,12 +58,12 @@ def approve_candidate(
     finally:
         if not request.dry_run:
             work.refresh()
-            audit.save(pending := Pending(work))
-            commit(pending, "distill")
+            audit.save(edit_set := EditSet(work))
+            commit(edit_set, "distill")
 
 
 def _approve(
-    work: WorkTree, audit: Audit, candidate: Candidate, patterns: Sequence[str], request: Request
+    work: WorkTree, audit: Audit, candidate: Candidate, patterns: Sequence[str], request: ApprovalOptions
 ) -> Approval:
     name, by = candidate.name, request.signer.name
     if failed := [gate for gate in candidate.gates if not gate.passed]:
@@ -71,47 +71,57 @@ def _approve(
     if earlier := audit.approval_of(candidate):
         return Approval(earlier["version"], earlier["proposal"], True)
     require_checkout(work)
-    version, pending, library = audit.version_of(candidate), Pending(work), valid_library(work)
+    version, edit_set, library = audit.version_of(candidate), EditSet(work), valid_library(work)
     files = candidate.files(version)
     for file, content in files.items():
-        if mark(pending.bytes_at(path := f"{CANDIDATES}/{name}/{file}")) != mark(content):
+        if mark(edit_set.bytes_at(path := f"{CANDIDATES}/{name}/{file}")) != mark(content):
             raise Refusal(rules.UNREVIEWED.at(path, "this is missing, or is not what these traces give"))
     if problem := approver_problem(policy_of(library.settings), _AUTHORSHIP._asdict(), by):
         raise Refusal(governance_rules.APPROVER.at("", problem))
     folder = library.skills[name].folder if name in library.skills else f"{SOURCE}/{name}"
-    edited = put(pending, audit, "approved", name, folder, files)
+    edited = put(edit_set, audit, "approved", name, folder, files)
     if name in library.skills and library.skills[name].entry != f"{folder}/{ENTRY}":
         raise Refusal(
             rules.NOT_OURS.at(library.skills[name].entry, "a skill of this name is generated from this")
         )
     refuse_unless_forced(edited, request.force)
-    pending.verified()
-    its_id = Ledger(work).unused_id("proposal", f"distill-{name}-v{version}")
+    edit_set.verified()
+    proposal_id = Ledger(work).unused_id("proposal", f"distill-{name}-v{version}")
     if not request.dry_run:
         back_up(work, edited)
         before = {
-            path: Pending(work).bytes_at(path)
-            for path in (*pending.written, f"{FOLDERS['proposal']}/{its_id}.yaml")
+            path: EditSet(work).bytes_at(path)
+            for path in (*edit_set.written, f"{FOLDERS['proposal']}/{proposal_id}.yaml")
         }
-        commit(pending, "distill")
+        commit(edit_set, "distill")
         try:
             drafts = [pattern for pattern in patterns if pattern in library.patterns]
-            _propose(work, its_id, candidate, folder, drafts, request)
+            _propose(work, proposal_id, candidate, folder, drafts, request)
         except (SkillcError, KeyboardInterrupt):
             _restore(work, before)
             raise
-        facts = {"version": version, "proposal": its_id, "sources": candidate.sources, "files": marks(files)}
+        facts = {
+            "version": version,
+            "proposal": proposal_id,
+            "sources": candidate.sources,
+            "files": marks(files),
+        }
         audit.note("approved", name, by=by, reason=request.reason, heldOut=candidate.held_out, **facts)
-    return Approval(version, its_id, False)
+    return Approval(version, proposal_id, False)
 
 
 def _propose(
-    work: WorkTree, its_id: str, candidate: Candidate, folder: str, patterns: list[str], request: Request
+    work: WorkTree,
+    proposal_id: str,
+    candidate: Candidate,
+    folder: str,
+    patterns: list[str],
+    request: ApprovalOptions,
 ) -> None:
     work.refresh()
     proposal = draft_proposal(
         work,
-        its_id,
+        proposal_id,
         target=candidate.name,
         observation="Distilled: " + "; ".join(gate.detail for gate in candidate.gates) + ".",
         authorship=_AUTHORSHIP,
@@ -119,18 +129,18 @@ def _propose(
         paths=[folder, *map(pattern_path, patterns)],
     )
     name, key = request.signer
-    approve(work, its_id, by=name, reason=request.reason, kinds=(PROMOTION, *proposal.needs), key=key)
+    approve(work, proposal_id, by=name, reason=request.reason, kinds=(PROMOTION, *proposal.needs), key=key)
 
 
 def _restore(work: WorkTree, before: dict[str, bytes]) -> None:
     """Nothing stays in skill-src/ without its approval."""
     work.refresh()
-    pending = Pending(work)
+    edit_set = EditSet(work)
     for path, content in before.items():
         if content:
-            pending.write(path, content)
+            edit_set.write(path, content)
         elif real := work.find(path):
             os.unlink(f"{work.root}/{real}")
             with suppress(OSError):
                 os.rmdir(f"{work.root}/{parent(real)}")
-    commit(pending, "distill")
+    commit(edit_set, "distill")

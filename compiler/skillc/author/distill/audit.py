@@ -8,10 +8,10 @@ from typing import Any
 
 from skillc.author.distill import rules
 from skillc.author.distill.candidates import Candidate
+from skillc.base.clock import now
 from skillc.base.errors import Refusal
 from skillc.base.paths import ENTRY
-from skillc.base.stamps import now
-from skillc.core.engine.pending import Pending
+from skillc.core.engine.edit_set import EditSet
 from skillc.core.formats.schema import validated
 from skillc.core.formats.yaml import Document
 from skillc.core.trees.tree import Tree, digest_of
@@ -45,11 +45,11 @@ class Audit:
             self._new.append({"schemaVersion": 1, "at": now(), **event})
             self._events.setdefault(subject, []).append(self._new[-1])
 
-    def save(self, pending: Pending) -> None:
+    def save(self, edit_set: EditSet) -> None:
         if self._new:
-            earlier = pending.bytes_at(AUDIT)
+            earlier = edit_set.bytes_at(AUDIT)
             earlier += b"\n" * bool(earlier and not earlier.endswith(b"\n"))
-            pending.write(AUDIT, earlier + "".join(json.dumps(event) + "\n" for event in self._new).encode())
+            edit_set.write(AUDIT, earlier + "".join(json.dumps(event) + "\n" for event in self._new).encode())
             self._new = []
 
     def wrote(self, subject: str, kind: str, name: str, content: bytes) -> bool:

@@ -11,7 +11,7 @@ from skillc.author.distill.candidates import Candidate
 from skillc.base.errors import Refusal
 from skillc.base.paths import PATTERNS
 from skillc.base.state import state_folder, write_atomically
-from skillc.core.engine.pending import Pending
+from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.transaction import commit
 from skillc.core.formats.yaml import dump_yaml
 from skillc.core.trees.work import WorkTree
@@ -21,59 +21,59 @@ from skillc.govern.ledger import DISTILL
 CANDIDATES = f"{DISTILL}/candidates"
 
 
-def pattern_path(its_id: str) -> str:
-    return f"{PATTERNS}/{its_id}.yaml"
+def pattern_path(pattern_id: str) -> str:
+    return f"{PATTERNS}/{pattern_id}.yaml"
 
 
 def draft(
     work: WorkTree, audit: Audit, candidates: Sequence[Candidate], *, force: bool, dry_run: bool
 ) -> dict[str, str]:
     """Returns what became of each pattern: `drafted`, `kept` as a person left it, or `unsafe`."""
-    pending, patterns, edited = Pending(work), {}, []
+    edit_set, patterns, edited = EditSet(work), {}, []
     for candidate in candidates:
         name, gates = candidate.name, [gate._asdict() for gate in candidate.gates]
         audit.note("gated", name, sources=candidate.sources, heldOut=candidate.held_out, gates=gates)
         if candidate.steps:
             files = candidate.files(audit.version_of(candidate))
-            edited += put(pending, audit, "drafted", name, f"{CANDIDATES}/{name}", files)
+            edited += put(edit_set, audit, "drafted", name, f"{CANDIDATES}/{name}", files)
             audit.note("drafted", name, files=marks(files))
-        for its_id, data in candidate.patterns.items():
-            patterns[its_id] = _draft_pattern(pending, audit, its_id, dump_yaml(data).encode())
-    audit.save(pending)
+        for pattern_id, data in candidate.patterns.items():
+            patterns[pattern_id] = _draft_pattern(edit_set, audit, pattern_id, dump_yaml(data).encode())
+    audit.save(edit_set)
     refuse_unless_forced(edited, force)
     if not dry_run:
         back_up(work, edited)
-        commit(pending, "distill")
+        commit(edit_set, "distill")
     return patterns
 
 
-def _draft_pattern(pending: Pending, audit: Audit, its_id: str, content: bytes) -> str:
+def _draft_pattern(edit_set: EditSet, audit: Audit, pattern_id: str, content: bytes) -> str:
     """A person is meant to finish a pattern or to delete it, and either stands."""
-    path = pattern_path(its_id)
+    path = pattern_path(pattern_id)
     if scan_file(content, path):
-        audit.note("pattern-unsafe", its_id, files=marks({path: content}))
+        audit.note("pattern-unsafe", pattern_id, files=marks({path: content}))
         return "unsafe"
-    present = pending.bytes_at(path)
-    if present and not audit.wrote(its_id, "pattern-drafted", path, present):
+    present = edit_set.bytes_at(path)
+    if present and not audit.wrote(pattern_id, "pattern-drafted", path, present):
         return "kept"
-    if not present and audit.wrote(its_id, "pattern-drafted", path, content):
+    if not present and audit.wrote(pattern_id, "pattern-drafted", path, content):
         return "kept"
     if mark(present) != mark(content):
-        pending.write(path, content)
-    audit.note("pattern-drafted", its_id, files=marks({path: content}))
+        edit_set.write(path, content)
+    audit.note("pattern-drafted", pattern_id, files=marks({path: content}))
     return "drafted"
 
 
 def put(
-    pending: Pending, audit: Audit, event: str, name: str, folder: str, files: Mapping[str, bytes]
+    edit_set: EditSet, audit: Audit, event: str, name: str, folder: str, files: Mapping[str, bytes]
 ) -> list[str]:
     """Stage a skill's files, and return those that replace someone's work."""
     edited = []
     for file, content in files.items():
         path = f"{folder}/{file}"
-        if mark(present := pending.bytes_at(path)) != mark(content):
+        if mark(present := edit_set.bytes_at(path)) != mark(content):
             edited += [path] if present and not audit.wrote(name, event, file, present) else []
-            pending.write(path, content)
+            edit_set.write(path, content)
     return edited
 
 
@@ -87,4 +87,4 @@ def back_up(work: WorkTree, paths: Sequence[str]) -> None:
     for path in paths:
         copy = f"{state_folder(work.root, 'backups')}/distill-{token}/{path}"
         os.makedirs(os.path.dirname(copy), exist_ok=True)
-        write_atomically(copy, Pending(work).bytes_at(path))
+        write_atomically(copy, EditSet(work).bytes_at(path))

@@ -72,15 +72,15 @@ def _pattern(name: str, group: list[Recovery], remedy: list[str]) -> tuple[str, 
     done = "; ".join(remedy[:_MOST_STEPS_TOLD])
     if failing:
         what = shared_wording([step.intent for step in failing])
-        its_id = f"{name}-recovery-{digest_of(what.encode())[7:15]}"
+        pattern_id = f"{name}-recovery-{digest_of(what.encode())[7:15]}"
         problem = f'The step "{what}" failed {len(failing)} times in {name} runs.'
     else:
-        its_id, what = f"{name}-recovery", "the task"
+        pattern_id, what = f"{name}-recovery", "the task"
         problem = f"{sum(len(one.runs) - 1 for one in group)} {name} runs failed before one succeeded."
     runs = {run.digest: run for one in group for run in one.runs}
-    return its_id, {
+    return pattern_id, {
         "schemaVersion": 1,
-        "id": its_id,
+        "id": pattern_id,
         "summary": f"In {name}, repeated failures ({what}) were followed by a recovery.",
         "problem": problem,
         "rootCause": "Not established: the traces show what was done, and not why it worked.",

@@ -11,10 +11,10 @@ from skillc.author.distill import rules
 from skillc.author.distill.intents import general_intent
 from skillc.author.distill.tools import purpose, tool_name
 from skillc.base import limits
+from skillc.base.canonical_json import canonical
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
 from skillc.base.paths import is_junk
-from skillc.base.stamps import canonical
 from skillc.core.formats.schema import validated
 from skillc.core.formats.text import check_size, decode
 from skillc.core.formats.yaml import Document

@@ -13,11 +13,11 @@ from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import ENTRY, MANIFEST, SOURCE, ancestors, is_within
 from skillc.core.emit.plan import Plan
+from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.journal import record_originals
 from skillc.core.engine.ownership import Ownership, manifest_in
-from skillc.core.engine.pending import Pending
 from skillc.core.engine.report import EDITED, EXTRA, FOREIGN, MISSING, MODE_CHANGED, Change
-from skillc.core.engine.survey import survey
+from skillc.core.engine.status import status_of
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES, find_links, rewrite_links
 from skillc.core.source.model import Content
 from skillc.core.source.walk import SERVICE_FILES
@@ -30,9 +30,9 @@ class Adopted(NamedTuple):
     source: str
 
 
-def adopt(work: WorkTree, given: Sequence[str]) -> tuple[Pending, list[Adopted]]:
+def adopt(work: WorkTree, given: Sequence[str]) -> tuple[EditSet, list[Adopted]]:
     """Every edit at or below these paths, or none: a `Refusal` says why for each that has no place."""
-    report, _, plan = survey(work)
+    report, _, plan = status_of(work)
     if plan is None:
         raise Refusal(*errors(report.diagnostics))
     paths = [_output_path(work, plan, path) for path in given]
@@ -52,7 +52,7 @@ def adopt(work: WorkTree, given: Sequence[str]) -> tuple[Pending, list[Adopted]]
         raise Refusal(*problems)
     if adopted:
         adopter.verify()
-    return adopter.pending, adopted
+    return adopter.edit_set, adopted
 
 
 def hand_back(work: WorkTree, adopted: list[Adopted]) -> None:
@@ -86,7 +86,7 @@ def _cannot(path: str, message: str, fix: str = "", line: int = 1) -> Refusal:
 
 class _Adopter:
     def __init__(self, work: WorkTree, plan: Plan) -> None:
-        self.work, self.plan, self.pending = work, plan, Pending(work)
+        self.work, self.plan, self.edit_set = work, plan, EditSet(work)
         self.owned = Ownership(work, plan.roots, manifest_in(work))
         self.skills = {
             f"{projection.target.path}/{one.place.folder}": (one, projection.target.name)
@@ -130,22 +130,22 @@ class _Adopter:
             raise _cannot(path, "this is generated from the skills' names, descriptions and files")
 
     def take_new(self, path: str, source: str) -> str:
-        file, real = self.work.file(path), self.pending.find(source)
-        if real and not self.pending.file(real).same_content(file):
+        file, real = self.work.file(path), self.edit_set.find(source)
+        if real and not self.edit_set.file(real).same_content(file):
             raise _cannot(path, f"{source} exists, and holds something else")
-        self.pending.copy(source, self.work, file)
+        self.edit_set.copy(source, self.work, file)
         return source
 
     def take_edit(self, path: str, planned: File, written: File, content: Content, inside: str) -> str:
         """`written` is the file before its links were rewritten for the target."""
         source, edited = planned.source, self.work.file(path)
-        current, base = self.pending.file(source), self.as_built(path, planned)
+        current, base = self.edit_set.file(source), self.as_built(path, planned)
         if current.digest == edited.digest:
             return source
         if base is None:
             raise _cannot(path, f"{source} has changed too, and no copy shows which lines are the hand edit")
         if current.digest == File.of(base).digest:
-            self.pending.copy(source, self.work, edited._replace(executable=current.executable))
+            self.edit_set.copy(source, self.work, edited._replace(executable=current.executable))
             return source
         if max(edited.size, current.size) > limits.MARKDOWN_BYTES or b"\0" in base:
             raise _cannot(path, f"{source} has changed too, and is too large or binary to merge")
@@ -155,7 +155,7 @@ class _Adopter:
             as_written = {new.destination: old.destination for new, old in pairs}
             sides = [rewrite_links(side, as_written) for side in sides]
         is_template = written.content is not None and (inside != ENTRY or source.endswith(".j2"))
-        merged, line = carry(sides[0], sides[1], self.pending.bytes_at(source))
+        merged, line = carry(sides[0], sides[1], self.edit_set.bytes_at(source))
         if line and is_template:
             origins = " or ".join((f"a template expression in {source}", *content.inputs))
             raise _cannot(path, f"this line comes from {origins}", line=line)
@@ -165,7 +165,7 @@ class _Adopter:
             if File.of(base).digest != planned.digest:
                 raise _cannot(path, f"the template {source} has changed too")
             self.rendered[path] = edited
-        self.pending.write(source, merged)
+        self.edit_set.write(source, merged)
         return source
 
     def as_built(self, path: str, planned: File) -> bytes | None:
@@ -182,12 +182,12 @@ class _Adopter:
         return None
 
     def verify(self) -> None:
-        plan = self.pending.verified().plan
+        plan = self.edit_set.verified().plan
         for path, edited in self.rendered.items():
             again = plan.files.get(path) if plan else None
             if (
                 not again
-                or self.pending.content(again).splitlines() != self.work.content(edited).splitlines()
+                or self.edit_set.content(again).splitlines() != self.work.content(edited).splitlines()
             ):
                 source = self.plan.files[path].source
                 raise _cannot(path, f"with this edit, the template {source} would render something else")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from skillc.base.paths import CONFIG, KNOWLEDGE, TAXONOMY
-from skillc.core.engine.pending import Pending
+from skillc.core.engine.edit_set import EditSet
 from skillc.core.formats.text import decode
 from skillc.core.formats.yaml import Keys, parse_yaml
 from skillc.core.source.model import Library, Skill
@@ -22,8 +22,8 @@ _SINGLE_FILES = {
 }
 
 
-def rename_in_records(library: Library, pending: Pending, skill: Skill, new: str) -> None:
-    work, old = pending.work, skill.name
+def rename_in_records(library: Library, edit_set: EditSet, skill: Skill, new: str) -> None:
+    work, old = edit_set.work, skill.name
     datasets, baseline = load_datasets(work), load_baseline(work)
     fields = dict(_SINGLE_FILES)
     fields |= {one.contract_path: _CONTRACT for one in library.skills.values() if old in repr(one.contract)}
@@ -32,24 +32,24 @@ def rename_in_records(library: Library, pending: Pending, skill: Skill, new: str
     fields |= {dataset.path: _DATASET for dataset in datasets.values()}
     fields[f"{skill.folder}/evals/evals.json"] = ("skill_name",)
     for path, names in fields.items():
-        found = _holding(pending, pending.after(path), old)
-        pending.edit(pending.after(path), {keys: new for keys in found if _field(keys) in names})
+        found = _holding(edit_set, edit_set.after(path), old)
+        edit_set.edit(edit_set.after(path), {keys: new for keys in found if _field(keys) in names})
     # A baseline that held for a dataset still does: its cases ask the same of the same skill.
-    edits: dict[Keys, str] = {keys: new for keys in _holding(pending, BASELINE, old) if "selected" in keys}
-    renamed = load_datasets(pending) if baseline else {}
-    for number, (its_id, entry) in enumerate(baseline.items()):
+    edits: dict[Keys, str] = {keys: new for keys in _holding(edit_set, BASELINE, old) if "selected" in keys}
+    renamed = load_datasets(edit_set) if baseline else {}
+    for number, (dataset_id, entry) in enumerate(baseline.items()):
         if (
-            its_id in datasets
-            and holds_for(entry, datasets[its_id])
-            and not holds_for(entry, renamed[its_id])
+            dataset_id in datasets
+            and holds_for(entry, datasets[dataset_id])
+            and not holds_for(entry, renamed[dataset_id])
         ):
-            edits["datasets", number, "sourceDigest"] = renamed[its_id].digest
-    pending.edit(BASELINE, edits)
+            edits["datasets", number, "sourceDigest"] = renamed[dataset_id].digest
+    edit_set.edit(BASELINE, edits)
 
 
-def _holding(pending: Pending, path: str, name: str) -> Iterator[Keys]:
+def _holding(edit_set: EditSet, path: str, name: str) -> Iterator[Keys]:
     """Where a file has exactly this text as a value."""
-    content = pending.bytes_at(path)
+    content = edit_set.bytes_at(path)
     if name.encode() not in content:
         return
     document = parse_yaml(decode(content))

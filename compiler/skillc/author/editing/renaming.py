@@ -15,7 +15,7 @@ from skillc.base.errors import Refusal
 from skillc.base.paths import ENTRY, SIDECAR, SOURCE, basename, is_within, join, parent
 from skillc.core.emit.readme import without_regions
 from skillc.core.engine.compile import valid_library
-from skillc.core.engine.pending import Pending
+from skillc.core.engine.edit_set import EditSet
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES, find_links, split_destination
 from skillc.core.formats.text import position
 from skillc.core.source.model import Library, Skill
@@ -26,29 +26,29 @@ from skillc.core.trees.work import WorkTree
 _LINKING = (*MARKDOWN_SUFFIXES, ".j2")
 
 
-def rename(work: WorkTree, old: str, new: str) -> tuple[Pending, list[Diagnostic]]:
+def rename(work: WorkTree, old: str, new: str) -> tuple[EditSet, list[Diagnostic]]:
     """The edits, and a warning for each file that still has the old name in its prose or code."""
     library = valid_library(work)
     skill = skill_named(library, old)
     folder = _new_folder(library, skill, new)
     real = join(work.resolve(parent(skill.folder)) or "", basename(skill.folder))
-    pending = Pending(work, (real, join(parent(real), new)) if folder != skill.folder else None)
+    edit_set = EditSet(work, (real, join(parent(real), new)) if folder != skill.folder else None)
     sources = work.resolve(SOURCE) or SOURCE
     everything = work.sources_in(sources)
-    renamer = _Renamer(library, skill, new, pending)
+    renamer = _Renamer(library, skill, new, edit_set)
     for path in (path for path, kind in everything.items() if kind == LINK):
         if (target := renamer.new_path(path, was := work.readlink(path), flat=False)) != was:
-            pending.relink(pending.after(path), target)
+            edit_set.relink(edit_set.after(path), target)
     mentioning = list(_mentioning(work, [path for path, kind in everything.items() if kind == FILE], skill))
     readmes = filter(None, map(work.find, library.settings.data.get("readmes", ["README.md"])))
     for path in (*(path for path in mentioning if path.endswith(_LINKING)), *readmes):
         renamer.rewrite_links(path)
     renamer.rename_itself(folder)
-    rename_in_records(library, pending, skill, new)
-    after = pending.verified().library
+    rename_in_records(library, edit_set, skill, new)
+    after = edit_set.verified().library
     if new not in after.skills or len(after.skills) != len(library.skills):
         raise _cannot(skill, "its name comes from a template expression, or its new folder is ignored")
-    return pending, _leftovers(pending, map(pending.after, mentioning), old)
+    return edit_set, _leftovers(edit_set, map(edit_set.after, mentioning), old)
 
 
 def _cannot(skill: Skill, message: str, fix: str = "") -> Refusal:
@@ -81,8 +81,8 @@ def _mentioning(work: WorkTree, paths: list[str], skill: Skill) -> Iterator[str]
 
 
 class _Renamer:
-    def __init__(self, library: Library, skill: Skill, new: str, pending: Pending) -> None:
-        self.skill, self.new, self.pending = skill, new, pending
+    def __init__(self, library: Library, skill: Skill, new: str, edit_set: EditSet) -> None:
+        self.skill, self.new, self.edit_set = skill, new, edit_set
         self.folders = {skill.folder, *(f"{target.path}/{skill.name}" for target in library.settings.targets)}
         # Links that the linker found to lead here, though not by their path: they are written for the
         # flat output, or stand in a partial and are relative to the skill that includes it.
@@ -109,7 +109,7 @@ class _Renamer:
         return "/".join(parts)
 
     def rewrite_links(self, path: str) -> None:
-        content = before = self.pending.bytes_at(self.pending.after(path))
+        content = before = self.edit_set.bytes_at(self.edit_set.after(path))
         for link in reversed(find_links(content)):
             new = self.new_path(path, link.destination, flat=link.destination in self.resolved.get(path, ()))
             if new != link.destination:
@@ -123,16 +123,16 @@ class _Renamer:
                 # A README's generated table is the build's to change.
                 content = edited if without_regions(edited) != without_regions(content) else content
         if content != before:
-            self.pending.write(self.pending.after(path), content)
+            self.edit_set.write(self.edit_set.after(path), content)
 
     def rename_itself(self, folder: str) -> None:
-        skill, pending = self.skill, self.pending
+        skill, edit_set = self.skill, self.edit_set
         entry = folder + skill.entry[len(skill.folder) :]
         if skill.entry.endswith(SERVICE_FILES):
             fix = "Change the service's code, or give the skill a SKILL.md."
             raise _cannot(skill, "this skill is named by its service tree", fix)
         if ENTRY in skill.sources:
-            pending.edit(entry, {("name",): self.new} if "name" in skill.lines else {})
+            edit_set.edit(entry, {("name",): self.new} if "name" in skill.lines else {})
         else:  # a template's head is not YAML until it is rendered
             stated = rb"(?m)^(name:[ \t]*[\"']?)%s(?=[\"']?[ \t]*(?:#.*)?\r?$)" % skill.name.encode()
             self.substitute(entry, stated, most=1)
@@ -141,18 +141,18 @@ class _Renamer:
 
     def substitute(self, path: str, pattern: bytes, most: int = 0) -> None:
         content, changes = re.subn(
-            pattern, rb"\g<1>" + self.new.encode(), self.pending.bytes_at(path), count=most
+            pattern, rb"\g<1>" + self.new.encode(), self.edit_set.bytes_at(path), count=most
         )
         if changes:
-            self.pending.write(path, content)
+            self.edit_set.write(path, content)
 
 
-def _leftovers(pending: Pending, paths: Iterator[str], old: str) -> list[Diagnostic]:
+def _leftovers(edit_set: EditSet, paths: Iterator[str], old: str) -> list[Diagnostic]:
     """A name of one word is reported only where it is marked as a name."""
     marked = rb"(?<![\w-])" if "-" in old else rb"(?<=[`$/])"
     warnings = []
     for path in paths:
-        content = pending.bytes_at(path)
+        content = edit_set.bytes_at(path)
         if found := re.search(marked + old.encode() + rb"(?![\w-])", content):
             warnings.append(
                 rules.OLD_NAME.at(path, f'"{old}" is still here', *position(content, found.start()))

@@ -22,7 +22,7 @@ from skillc.base.paths import (
     basename,
 )
 from skillc.base.text import did_you_mean
-from skillc.core.engine.pending import Pending
+from skillc.core.engine.edit_set import EditSet
 from skillc.core.formats.schema import load_record
 from skillc.core.source.loader import load
 from skillc.core.source.model import Library
@@ -31,7 +31,7 @@ from skillc.core.trees.work import WorkTree
 _UNRELATED = ("What is the capital of Australia?", "Suggest a name for my kitten")
 
 
-class Request(NamedTuple):
+class ScaffoldOptions(NamedTuple):
     name: str
     type: str
     description: str | None = None
@@ -47,8 +47,8 @@ class Request(NamedTuple):
         return [f"Help me with {self.words}", f"{title(self.name)}, please"]
 
 
-def scaffold(work: WorkTree, request: Request) -> Pending:
-    library, pending = load(work), Pending(work)
+def scaffold(work: WorkTree, request: ScaffoldOptions) -> EditSet:
+    library, edit_set = load(work), EditSet(work)
     check_name(request.name, f"{request.type}-" if request.type in ("category", "pack") else "")
     if request.category and request.type in ("pack", "pattern"):
         raise UsageError(f"a {request.type} has no category")
@@ -58,29 +58,29 @@ def scaffold(work: WorkTree, request: Request) -> Pending:
     for name in request.skills:
         skill_named(library, name)
     makers = {"category": _category, "pack": _pack, "pattern": _pattern}
-    makers.get(request.type, _skill)(library, pending, request)
-    pending.verified()
-    return pending
+    makers.get(request.type, _skill)(library, edit_set, request)
+    edit_set.verified()
+    return edit_set
 
 
-def _skill(library: Library, pending: Pending, request: Request) -> None:
+def _skill(library: Library, edit_set: EditSet, request: ScaffoldOptions) -> None:
     if request.skills:
         raise UsageError("--skill is for a pack, a category or a pattern")
     name = request.name
     known = library.skills.get(name)
     folder = known.folder if known else f"{_home(library, request.category)}/{name}"
-    _must_be_new(known or pending.kind(folder), folder)
+    _must_be_new(known or edit_set.kind(folder), folder)
     description = (
         request.description or f"Helps with {request.words}. TODO: say what it does and when to use it."
     )
-    pending.write(
+    edit_set.write(
         f"{folder}/{ENTRY}",
         render(f"{request.type}.md", name=name, title=title(name), description=description),
     )
-    _record(pending, f"{folder}/{CONTRACT}", "contract", type=request.type, category=request.category)
+    _record(edit_set, f"{folder}/{CONTRACT}", "contract", type=request.type, category=request.category)
     cases = [(prompt, True) for prompt in request.prompts] + [(prompt, False) for prompt in _UNRELATED]
     rows = (json.dumps({"query": query, "should_trigger": fires}) for query, fires in cases)
-    pending.write(f"{folder}/eval_queries.json", "[\n  " + ",\n  ".join(rows) + "\n]\n")
+    edit_set.write(f"{folder}/eval_queries.json", "[\n  " + ",\n  ".join(rows) + "\n]\n")
 
 
 def _home(library: Library, category: str | None) -> str:
@@ -91,7 +91,7 @@ def _home(library: Library, category: str | None) -> str:
     return next((up for up in above if basename(up) == category and up not in skill_folders), SOURCE)
 
 
-def _category(library: Library, pending: Pending, request: Request) -> None:
+def _category(library: Library, edit_set: EditSet, request: ScaffoldOptions) -> None:
     _must_be_new(request.name in library.categories, TAXONOMY, f'the category "{request.name}"')
     node = {
         "id": request.name,
@@ -101,23 +101,23 @@ def _category(library: Library, pending: Pending, request: Request) -> None:
         "keywords": request.words.split(),
         "skills": list(request.skills),
     }
-    if not pending.kind(TAXONOMY):
-        pending.write(TAXONOMY, schema_line(TAXONOMY, "taxonomy") + "\n")
-    nodes = load_record(pending.bytes_at(TAXONOMY), "taxonomy", TAXONOMY).get("nodes", ())
-    pending.edit(TAXONOMY, {("nodes", len(nodes)): {key: value for key, value in node.items() if value}})
-    _dataset(pending, request, request.prompts, "expectedCategory", request.name, None)
+    if not edit_set.kind(TAXONOMY):
+        edit_set.write(TAXONOMY, schema_line(TAXONOMY, "taxonomy") + "\n")
+    nodes = load_record(edit_set.bytes_at(TAXONOMY), "taxonomy", TAXONOMY).get("nodes", ())
+    edit_set.edit(TAXONOMY, {("nodes", len(nodes)): {key: value for key, value in node.items() if value}})
+    _dataset(edit_set, request, request.prompts, "expectedCategory", request.name, None)
 
 
-def _pack(library: Library, pending: Pending, request: Request) -> None:
+def _pack(library: Library, edit_set: EditSet, request: ScaffoldOptions) -> None:
     path = (
         library.packs[request.name].path if request.name in library.packs else f"{PACKS}/{request.name}.yaml"
     )
-    _must_be_new(pending.kind(path), path)
+    _must_be_new(edit_set.kind(path), path)
     members = list(dict.fromkeys(request.skills))
     atoms = [name for name in members if library.skills[name].kind == "atom"]
     prompt = ", then ".join(name.replace("-", " ") for name in atoms).capitalize()
     _record(
-        pending,
+        edit_set,
         path,
         "pack",
         title=title(request.name),
@@ -125,31 +125,31 @@ def _pack(library: Library, pending: Pending, request: Request) -> None:
         atoms=atoms,
         special=[name for name in members if name not in atoms],
         pairs=list(pairwise(members)),
-        dataset=_dataset(pending, request, [prompt] if atoms else [], "expectedAtoms", atoms, []),
+        dataset=_dataset(edit_set, request, [prompt] if atoms else [], "expectedAtoms", atoms, []),
     )
 
 
-def _pattern(library: Library, pending: Pending, request: Request) -> None:
+def _pattern(library: Library, edit_set: EditSet, request: ScaffoldOptions) -> None:
     known = library.patterns.get(request.name)
     path = known.path if known else f"{PATTERNS}/{request.name}.yaml"
-    _must_be_new(pending.kind(path), path)
+    _must_be_new(edit_set.kind(path), path)
     description = request.description or "TODO: the lesson, in one sentence"
-    _record(pending, path, "pattern", description=description, skills=list(request.skills))
+    _record(edit_set, path, "pattern", description=description, skills=list(request.skills))
 
 
 def _dataset(
-    pending: Pending, request: Request, prompts: list[str], field: str, expected: Any, nothing: Any
+    edit_set: EditSet, request: ScaffoldOptions, prompts: list[str], field: str, expected: Any, nothing: Any
 ) -> str:
     """Categories and packs have no folder for an `eval_queries.json`, so their cases are a dataset."""
-    its_id = f"{request.type}-{request.name}"
-    if not pending.kind(path := f"{DATASETS}/{its_id}.yaml"):
+    dataset_id = f"{request.type}-{request.name}"
+    if not edit_set.kind(path := f"{DATASETS}/{dataset_id}.yaml"):
         cases = {"prompts": prompts, "field": field, "expected": expected, "nothing": nothing}
-        _record(pending, path, "dataset", unrelated=_UNRELATED[0], **cases)
-    return its_id
+        _record(edit_set, path, "dataset", unrelated=_UNRELATED[0], **cases)
+    return dataset_id
 
 
-def _record(pending: Pending, path: str, schema: str, **variables: Any) -> None:
-    pending.write(path, render(f"{schema}.yaml", schema=schema_line(path, schema), **variables))
+def _record(edit_set: EditSet, path: str, schema: str, **variables: Any) -> None:
+    edit_set.write(path, render(f"{schema}.yaml", schema=schema_line(path, schema), **variables))
 
 
 def _must_be_new(exists: object, path: str, what: str = "this") -> None:

@@ -77,8 +77,8 @@ def distill(
     say(f"{count(len(runs), 'trace')}: " + ", ".join(f"{tally[kind]:,} {kind}" for kind in _TALLIES.values()))
     for candidate in candidates:
         _show(candidate, audit)
-        for its_id in candidate.patterns:
-            say(f"  pattern {pattern_path(its_id)}: {_PATTERN_OUTCOMES[patterns[its_id]]}")
+        for pattern_id in candidate.patterns:
+            say(f"  pattern {pattern_path(pattern_id)}: {_PATTERN_OUTCOMES[patterns[pattern_id]]}")
     if options["dry_run"]:
         say("\nNothing was written.")
     finish(ok)
@@ -116,16 +116,16 @@ def _show(candidate: Candidate, audit: Audit) -> None:
 def _approve(
     work: WorkTree, candidates: list[Candidate], name: str, options: dict[str, Any], as_json: bool
 ) -> None:
-    from skillc.author.distill.approval import Request, approve_candidate
+    from skillc.author.distill.approval import ApprovalOptions, approve_candidate
     from skillc.govern.policy import Signer
 
     by_name = {candidate.name: candidate for candidate in candidates}
     if name not in by_name:
         raise UsageError(f'these traces give no candidate "{name}"{did_you_mean(name, by_name)}')
-    request = Request(
+    request = ApprovalOptions(
         Signer(options["by"], options["key"]), options["reason"], options["force"], options["dry_run"]
     )
-    patterns = [its_id for candidate in candidates for its_id in candidate.patterns]
+    patterns = [pattern_id for candidate in candidates for pattern_id in candidate.patterns]
     number, proposal, repeated = approve_candidate(work, by_name[name], patterns, request)
     version = f"{number}.0.0"
     if as_json:

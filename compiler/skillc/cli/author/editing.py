@@ -13,7 +13,7 @@ from skillc.cli.options import common_options, dry_run_option, verbose_option
 from skillc.cli.output import diagnostics_json, say, say_json, show_diagnostics
 
 if TYPE_CHECKING:
-    from skillc.core.engine.pending import Pending
+    from skillc.core.engine.edit_set import EditSet
 
 
 def skill_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
@@ -27,7 +27,7 @@ def skill_names(context: click.Context, parameter: click.Parameter, typed: str) 
 
 
 def conclude(
-    pending: Pending,
+    edit_set: EditSet,
     command: str,
     lines: Sequence[str],
     data: dict[str, Any],
@@ -41,8 +41,8 @@ def conclude(
     from skillc.core.engine.transaction import commit
 
     if not dry_run:
-        commit(pending, command)
-    files = sorted((*pending.written, *pending.symlinks))
+        commit(edit_set, command)
+    files = sorted((*edit_set.written, *edit_set.symlinks))
     if as_json:
         say_json(
             {"ok": True, "dryRun": dry_run, **data, "files": files, "diagnostics": diagnostics_json(warnings)}
@@ -52,13 +52,13 @@ def conclude(
     say("\n".join(lines))
     if dry_run:
         say("This was a dry run: nothing was written.")
-    elif files or pending.move:
-        say("Run `skillc build` to bring the outputs in step.", "green")
+    elif files or edit_set.move:
+        say("Run `skillc build` to update the outputs.", "green")
 
 
-def written_lines(pending: Pending) -> list[str]:
-    paths = sorted((*pending.written, *pending.symlinks))
-    return [f"{'update' if pending.work.kind(pending.before(path)) else 'create'} {path}" for path in paths]
+def written_lines(edit_set: EditSet) -> list[str]:
+    paths = sorted((*edit_set.written, *edit_set.symlinks))
+    return [f"{'update' if edit_set.work.kind(edit_set.before(path)) else 'create'} {path}" for path in paths]
 
 
 @click.command()
@@ -74,12 +74,12 @@ def adopt(paths: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     from skillc.author.editing import adoption
     from skillc.core.engine.workspace import open_sources
 
-    pending, adopted = adoption.adopt(open_sources(".", dry_run=dry_run), paths)
+    edit_set, adopted = adoption.adopt(open_sources(".", dry_run=dry_run), paths)
     lines = [f"{one.path} -> {one.source}" for one in adopted] or ["There is no hand edit to adopt."]
     data = {"adopted": [one._asdict() for one in adopted]}
-    conclude(pending, "adopt", lines, data, dry_run=dry_run, as_json=as_json)
+    conclude(edit_set, "adopt", lines, data, dry_run=dry_run, as_json=as_json)
     if not dry_run:
-        adoption.hand_back(pending.work, adopted)
+        adoption.hand_back(edit_set.work, adopted)
 
 
 @click.command()
@@ -98,12 +98,12 @@ def rename(old: str, new: str, dry_run: bool, verbose: bool, as_json: bool) -> N
     from skillc.core.engine.workspace import open_sources
 
     command = f"rename {old} {new}"
-    pending, warnings = renaming.rename(open_sources(".", dry_run=dry_run), old, new)
-    lines = [f"move   {pending.move[0]} -> {pending.move[1]}"] if pending.move else []
-    lines += written_lines(pending)
-    data = {"old": old, "new": new, "moved": pending.move}
+    edit_set, warnings = renaming.rename(open_sources(".", dry_run=dry_run), old, new)
+    lines = [f"move   {edit_set.move[0]} -> {edit_set.move[1]}"] if edit_set.move else []
+    lines += written_lines(edit_set)
+    data = {"old": old, "new": new, "moved": edit_set.move}
     conclude(
-        pending, command, lines, data, dry_run=dry_run, as_json=as_json, warnings=warnings, verbose=verbose
+        edit_set, command, lines, data, dry_run=dry_run, as_json=as_json, warnings=warnings, verbose=verbose
     )
 
 
@@ -130,9 +130,14 @@ def bump(skills: tuple[str, ...], base: str, part: str, dry_run: bool, as_json: 
     from skillc.author.editing import versions
     from skillc.core.engine.workspace import open_sources
 
-    pending, bumps = versions.bump(open_sources(".", dry_run=dry_run), base, part, skills)
+    edit_set, bumps = versions.bump(open_sources(".", dry_run=dry_run), base, part, skills)
     lines = [f"{one.name}: {one.before} -> {one.after}" for one in bumps]
     lines.append(f"{count(len(bumps), 'skill')} changed since {base} without a new version.")
     conclude(
-        pending, "bump", lines, {"bumped": [one._asdict() for one in bumps]}, dry_run=dry_run, as_json=as_json
+        edit_set,
+        "bump",
+        lines,
+        {"bumped": [one._asdict() for one in bumps]},
+        dry_run=dry_run,
+        as_json=as_json,
     )

@@ -38,7 +38,7 @@ def import_skills(
 
     SOURCE is a folder (`.` adopts this repository's own skills), a Git URL, a zip or tar archive, a
     service manifest or a registry file of them, or `catalog:ENTRY`. Copies become one skill, and what
-    has one meaning is mended. The origin is never changed, and no source is overwritten.
+    has one meaning is fixed. The origin is never changed, and no source is overwritten.
 
     Exits 1 if anything was skipped. The rest is imported all the same.
     """
@@ -81,18 +81,18 @@ def _as_json(item: Item) -> dict[str, Any]:
     }
     if item.found or item.name:
         copies = item.found.copies if item.found else ()
-        record = {"name": item.name, **record, "copies": copies, "mended": item.mended if kept else []}
+        record = {"name": item.name, **record, "copies": copies, "mended": item.fixes if kept else []}
     return record
 
 
 def _show_items(result: Imported, verbose: bool) -> None:
     imported = [item for item in (*result.skills, *result.files) if item.status == "imported"]
-    mended = [item for item in imported if item.mended]
+    fixes = [item for item in imported if item.fixes]
     # A new name matters more than a repair, so those are the ones that a short list shows.
-    mended.sort(key=lambda item: not item.found or item.found.name == item.name)
+    fixes.sort(key=lambda item: not item.found or item.found.name == item.name)
     for lines in (
         [f"imported {item.origin or '.'} -> {item.destination}" for item in imported],
-        [f"mended   {item.destination}: {'; '.join(item.mended)}" for item in mended],
+        [f"fixed    {item.destination}: {'; '.join(item.fixes)}" for item in fixes],
     ):
         shown = lines if verbose or len(lines) <= 2 * FEW + 1 else lines[: 2 * FEW]
         more = [f"  ... and {len(lines) - len(shown):,} more (--verbose lists them)"] * (shown is not lines)

@@ -26,11 +26,11 @@ def init(
     Nothing is overwritten, so it is safe to run again. Missing lines are added to the end of
     .gitattributes, and of a .gitignore that would hide build/.
     """
-    from skillc.author.editing.start import Request, start
+    from skillc.author.editing.init import InitOptions, start
     from skillc.core.engine.workspace import open_sources
 
     work = open_sources(".", dry_run=dry_run, create=True)
-    outcomes = start(work, Request(name, github, install_from, hook), dry_run=dry_run)
+    outcomes = start(work, InitOptions(name, github, install_from, hook), dry_run=dry_run)
     if as_json:
         say_json({"ok": True, "dryRun": dry_run, "files": [outcome._asdict() for outcome in outcomes]})
         return

@@ -10,7 +10,7 @@ from skillc.cli.author.lint_explain import all_rules, explain
 from skillc.cli.options import common_options, dry_run_option, strict_option, verbose_option
 from skillc.cli.output import diagnostics_json, finish, say, say_json, show_diagnostics, tally
 from skillc.core.engine.workspace import find_root
-from skillc.evaluate.lint.run import Options, Report, run
+from skillc.evaluate.lint.run import LintReport, Options, run
 
 __all__ = ["explain", "lint"]
 
@@ -75,7 +75,7 @@ def lint(
     finish(ok)
 
 
-def _relative(report: Report, top: str) -> Report:
+def _relative(report: LintReport, top: str) -> LintReport:
     prefix = os.path.join(top, "")
 
     def shown(path: str) -> str:
@@ -90,7 +90,7 @@ def _relative(report: Report, top: str) -> Report:
     )
 
 
-def _show_for_code_host(report: Report, style: str, strict: bool) -> None:
+def _show_for_code_host(report: LintReport, style: str, strict: bool) -> None:
     from skillc.core.trees.work import WorkTree
     from skillc.evaluate.lint.reports import github_annotation, sarif
 
@@ -109,7 +109,7 @@ def _is_not_error(found: Diagnostic) -> bool:
     return found.severity != "error"
 
 
-def _show_json(report: Report, ok: bool, dry_run: bool) -> None:
+def _show_json(report: LintReport, ok: bool, dry_run: bool) -> None:
     say_json(
         {
             "ok": ok,
@@ -123,7 +123,7 @@ def _show_json(report: Report, ok: bool, dry_run: bool) -> None:
     )
 
 
-def _show_summary(report: Report, strict: bool, dry_run: bool) -> None:
+def _show_summary(report: LintReport, strict: bool, dry_run: bool) -> None:
     for path, codes in report.fixed.items():
         say(f"{'Would fix' if dry_run else 'Fixed'} {path}: {', '.join(sorted(codes))}")
     for path in report.baselines:

@@ -46,7 +46,7 @@ def new(
     those are flat, from the descriptions. With --dry-run it prints the draft.
     """
     from skillc.author.editing.boilerplate import install_schemas
-    from skillc.author.editing.scaffold import Request, scaffold
+    from skillc.author.editing.scaffold import ScaffoldOptions, scaffold
     from skillc.core.engine.workspace import open_sources
 
     drafting = name == "taxonomy" and its_type is None
@@ -56,21 +56,21 @@ def new(
 
         if description or category or skills:
             raise click.UsageError("`new taxonomy` takes no --description, --category or --skill")
-        pending, text, nodes = draft_taxonomy(work, preview=dry_run)
+        edit_set, text, nodes = draft_taxonomy(work, preview=dry_run)
         if dry_run and not as_json:
             say(text.rstrip("\n"))
             return
         tops = sum("parent" not in node for node in nodes)
         lines = [
-            *written_lines(pending),
+            *written_lines(edit_set),
             f"Drafted {count(len(nodes), 'category', 'categories')}, {tops:,} of them at the top.",
             "Reword the ids and descriptions, which hosts route on. With `listing: categories` on a target",
             "in skillc.yaml, hosts list only the top ones.",
         ]
-        conclude(pending, "new taxonomy", lines, {"nodes": nodes}, dry_run=dry_run, as_json=as_json)
+        conclude(edit_set, "new taxonomy", lines, {"nodes": nodes}, dry_run=dry_run, as_json=as_json)
     else:
-        pending = scaffold(work, Request(name, its_type or "read", description, category, skills))
+        edit_set = scaffold(work, ScaffoldOptions(name, its_type or "read", description, category, skills))
         data = {"name": name, "type": its_type or "read"}
-        conclude(pending, f"new {name}", written_lines(pending), data, dry_run=dry_run, as_json=as_json)
+        conclude(edit_set, f"new {name}", written_lines(edit_set), data, dry_run=dry_run, as_json=as_json)
     if not dry_run:
         install_schemas(work.root)

@@ -32,9 +32,9 @@ def check(staged: bool, rev: str | None, strict: bool, verbose: bool, as_json: b
             tree, report = engine.check_staged(work)
         else:
             if rev is not None:
-                from skillc.core.trees.stored import StoredTree
+                from skillc.core.trees.git_tree import GitTree
 
-                tree = StoredTree.at(work, rev)
+                tree = GitTree.at(work, rev)
             report = engine.check(tree)
     most = len(report.changes) if verbose else _MOST_DIFFS if as_json else FEW
     # A reader wants the skills' diffs before those of the indexes that follow from them.

@@ -16,7 +16,7 @@ from skillc.cli.output import FEW, say, say_json
 from skillc.evaluate.evals.trials.plans import HarnessBlocked
 from skillc.evaluate.harness.protocol import Harness
 from skillc.evaluate.harness.runs import RUNS
-from skillc.evaluate.harness.schedule import Outcome
+from skillc.evaluate.harness.schedule import ScheduleResult
 from skillc.evaluate.harness.trace import Trace
 
 skills_argument = click.argument("skills", metavar="[SKILL]...", nargs=-1)
@@ -76,7 +76,7 @@ def resumable() -> Iterator[None]:
         raise
 
 
-def completed(outcome: Outcome, harness: Harness) -> Outcome:
+def completed(outcome: ScheduleResult, harness: Harness) -> ScheduleResult:
     if outcome.blocked:
         raise HarnessBlocked(harness, outcome.blocked, [run.id for run in outcome.runs])
     return outcome
@@ -87,7 +87,7 @@ def require_cases(cases: Sequence[object], kind: str, where: str) -> None:
         raise UsageError(f"there are no {kind} cases to run; put them in {where}")
 
 
-def outcome_json(outcome: Outcome) -> dict[str, Any]:
+def outcome_json(outcome: ScheduleResult) -> dict[str, Any]:
     plan = outcome.runs[-1].plan
     kept = {key: plan[key] for key in ("synthetic", "harness", "judge", "repeats", "datasetDigest")}
     return {"status": "complete", "resumed": outcome.resumed, **kept}
@@ -111,7 +111,7 @@ def show_problems(traces: Sequence[Trace], verbose: bool) -> None:
         say(f"  ... and {len(lines) - len(shown):,} more (--verbose lists them)")
 
 
-def show_footer(outcome: Outcome) -> None:
+def show_footer(outcome: ScheduleResult) -> None:
     if outcome.resumed:
         say(f"Resumed: {count(outcome.resumed, 'trial')} had already finished.")
     if outcome.runs[-1].plan["synthetic"]:

@@ -14,7 +14,7 @@ from skillc.core.source.model import Record
 from skillc.evaluate.evals import baselines
 from skillc.evaluate.evals.metrics import Rate
 from skillc.evaluate.evals.routing import Evaluation
-from skillc.evaluate.evals.routing_report import Report, measure, read_inputs
+from skillc.evaluate.evals.routing_report import RoutingReport, measure, read_inputs
 from skillc.evaluate.evals.trigger_cases import TriggerCase, tally_by_type
 from skillc.explore.routing.explanation import explain
 from skillc.explore.routing.router import Router
@@ -48,8 +48,8 @@ def routing(
         raise click.UsageError("A baseline is recorded without --semantic, since the gate uses no model.")
     with open_library(".") as work:
         inputs = read_inputs(work)
-        for its_id in (its_id for its_id in ids if its_id not in inputs.datasets):
-            raise UsageError(f'there is no dataset "{its_id}"{did_you_mean(its_id, inputs.datasets)}')
+        for dataset_id in (dataset_id for dataset_id in ids if dataset_id not in inputs.datasets):
+            raise UsageError(f'there is no dataset "{dataset_id}"{did_you_mean(dataset_id, inputs.datasets)}')
         try:
             baseline = baselines.load_baseline(work)
         except Refusal:
@@ -72,13 +72,13 @@ def routing(
                 "triggers": _triggers_json(report, router),
                 "moved": [
                     {
-                        "dataset": its_id,
+                        "dataset": dataset_id,
                         "id": case.id,
                         "prompt": case.prompt,
                         "was": was,
                         "now": case.selected,
                     }
-                    for its_id, case, was in moved
+                    for dataset_id, case, was in moved
                 ],
                 "recorded": baselines.BASELINE if record else None,
                 "diagnostics": diagnostics_json(inputs.leaks),
@@ -92,8 +92,8 @@ def routing(
         _show_triggers(report, most)
     if moved:
         say(f"{count(len(moved), 'request')} moved since the baseline", bold=True)
-    for its_id, case, was in moved:
-        line = f'  {its_id}: "{shorten(case.prompt, 70)}": {was or "none"} -> {case.selected or "none"}'
+    for dataset_id, case, was in moved:
+        line = f'  {dataset_id}: "{shorten(case.prompt, 70)}": {was or "none"} -> {case.selected or "none"}'
         say(line, "green" if case.passed else "red")
     show_diagnostics(inputs.leaks, verbose=verbose)
     if not report.evaluations and not report.triggered:
@@ -129,7 +129,7 @@ def _dataset_json(evaluation: Evaluation, router: Router) -> Record:
     }
 
 
-def _triggers_json(report: Report, router: Router) -> Record:
+def _triggers_json(report: RoutingReport, router: Router) -> Record:
     by_skill: dict[str, list[tuple[TriggerCase, bool]]] = {}
     for case, fired in report.fired:
         by_skill.setdefault(case.skill, []).append((case, fired))
@@ -169,7 +169,7 @@ def _show_rates(rates: Mapping[str, Rate]) -> None:
     say_table(("METRIC", "VALUE", "95% INTERVAL"), rows)
 
 
-def _show_triggers(report: Report, most: int | None) -> None:
+def _show_triggers(report: RoutingReport, most: int | None) -> None:
     say(f"The skills' own trigger cases: {len(report.triggered):,}", "cyan", bold=True)
     rows = (
         (

@@ -8,7 +8,7 @@ from skillc.cli.output import FEW, finish, progress, say, say_json, say_table
 from skillc.core.engine.compile import valid_library
 from skillc.core.engine.workspace import open_library
 from skillc.evaluate.evals.trials.cases import script_cases
-from skillc.evaluate.evals.trials.plans import WHOLE, Shelf, chosen_skills
+from skillc.evaluate.evals.trials.plans import WHOLE, BuiltSkills, chosen_skills
 from skillc.evaluate.evals.trials.results import blocking, completion
 from skillc.evaluate.evals.trials.scripts import run_scripts
 
@@ -30,7 +30,7 @@ def scripts(skills: tuple[str, ...], jobs: int, verbose: bool, as_json: bool) ->
         cases = script_cases(library, chosen_skills(library, skills))
     shared.require_cases(cases, "script", "a skill's evals/scripts.yaml")
     with shared.resumable():
-        outcome = run_scripts(Shelf(library, WHOLE), tree.root, cases, jobs, progress)
+        outcome = run_scripts(BuiltSkills(library, WHOLE), tree.root, cases, jobs, progress)
     [run] = outcome.runs
     passed, blocked = completion(run.traces), blocking(run.traces)
     ok = passed.total == len(cases)

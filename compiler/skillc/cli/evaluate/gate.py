@@ -31,7 +31,7 @@ def gate(
     verbose: bool,
     as_json: bool,
 ) -> None:
-    """Hold the measurements to the floors in evals/gates.yaml, and to the committed baseline.
+    """Fail if an evaluation is below its minimum in evals/gates.yaml, or its committed baseline.
 
     Each metric of each dataset is judged alone, and every one that fails is listed.
     `skillc eval routing --record` records the baseline.
@@ -41,10 +41,12 @@ def gate(
     read from the runs of `eval triggers` and `eval tasks`.
     """
     if release:
-        from skillc.cli.evaluate.gate_release import Request, run_release_gate
+        from skillc.cli.evaluate.gate_release import ReleaseOptions, run_release_gate
 
         finish(
-            run_release_gate(Request(skills, fixture, attestation, trusted, out, strict, verbose, as_json))
+            run_release_gate(
+                ReleaseOptions(skills, fixture, attestation, trusted, out, strict, verbose, as_json)
+            )
         )
     if skills or fixture or attestation or trusted or out:
         raise click.UsageError("A skill's name, --fixture, --out and the attestation options need --release.")

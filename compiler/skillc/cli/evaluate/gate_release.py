@@ -16,7 +16,7 @@ _WORDS = {MISSING: "no evidence", NOT_APPLICABLE: "not applicable"}
 _COLOURS = {PASSED: "green", NOT_APPLICABLE: None, FAILED: "red", ALTERED: "red"}
 
 
-class Request(NamedTuple):
+class ReleaseOptions(NamedTuple):
     skills: tuple[str, ...]
     fixture: bool
     attestation: str | None
@@ -27,7 +27,7 @@ class Request(NamedTuple):
     as_json: bool
 
 
-def run_release_gate(request: Request) -> bool:
+def run_release_gate(request: ReleaseOptions) -> bool:
     """Whether the gate passes."""
     with open_library(".") as work, resumable():
         path = report_path(work.root, request.out)

@@ -22,8 +22,8 @@ def run_routing_gate(*, strict: bool, as_json: bool) -> bool:
     passed = verdict.passed and not (strict and verdict.leaks)
     if as_json:
         metrics = {
-            its_id: {metric: rate.as_json() for metric, rate in rates.items()}
-            for its_id, rates in verdict.measured.items()
+            dataset_id: {metric: rate.as_json() for metric, rate in rates.items()}
+            for dataset_id, rates in verdict.measured.items()
         }
         say_json(
             {

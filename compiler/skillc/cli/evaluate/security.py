@@ -18,17 +18,17 @@ def security() -> None:
 @click.argument("skill")
 @click.option("--reviewer", metavar="NAME", required=True, help="Who will do the review.")
 @click.option(
-    "--id", "its_id", metavar="ID", help="By default, the skill's name and the start of its digest."
+    "--id", "review_id", metavar="ID", help="By default, the skill's name and the start of its digest."
 )
 @dry_run_option
 @common_options
-def new(skill: str, reviewer: str, its_id: str | None, dry_run: bool, as_json: bool) -> None:
+def new(skill: str, reviewer: str, review_id: str | None, dry_run: bool, as_json: bool) -> None:
     """Scaffold a review of a skill as it is now, with its lint findings and authority as evidence."""
     from skillc.core.engine.compile import valid_library
     from skillc.govern.reviews import scaffold
 
     with open_library(".", save=False) as work:
-        review, is_new = scaffold(work, valid_library(work), skill, reviewer, its_id, dry_run)
+        review, is_new = scaffold(work, valid_library(work), skill, reviewer, review_id, dry_run)
     if as_json:
         say_json({"ok": True, "path": review.path, "changed": is_new and not dry_run, "review": review.data})
     elif is_new:

@@ -21,7 +21,7 @@ from skillc.cli.output import (
     show_diagnostics,
 )
 from skillc.core.engine.workspace import open_library
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.explore.catalog.model import load_catalog, shown, statistics, why_not_copy
 from skillc.explore.catalog.sources import SOURCES, read_sources
 
@@ -34,7 +34,7 @@ def catalog() -> None:
 
 
 def _conclude(
-    records: Records, report: dict[str, Any], as_json: bool, *, strict: bool = False, verbose: bool = False
+    records: YamlLoader, report: dict[str, Any], as_json: bool, *, strict: bool = False, verbose: bool = False
 ) -> NoReturn:
     diagnostics = sorted(set(records.diagnostics))
     ok = not (diagnostics if strict else errors(diagnostics))
@@ -63,7 +63,7 @@ def collect(names: tuple[str, ...], dry_run: bool, verbose: bool, as_json: bool)
     from skillc.explore.catalog.collect import chosen, collect_source, drop_unlisted
 
     with open_library(".") as tree:
-        records = Records(tree)
+        records = YamlLoader(tree)
         if not (sources := read_sources(records)):
             raise _no_sources()
         outcomes, wanted = [], chosen(sources, names)
@@ -99,7 +99,7 @@ def stats(strict: bool, verbose: bool, as_json: bool) -> None:
     from skillc.explore.catalog.decomposition import check_map
 
     with open_library(".") as tree:
-        records = Records(tree)
+        records = YamlLoader(tree)
         stored = load_catalog(records)
         report: dict[str, Any] = statistics(stored) | {"informedBy": check_map(records, stored)}
     if not as_json:
@@ -130,7 +130,7 @@ def search(
     from skillc.explore.catalog.search import search as ranked
 
     with open_library(".") as tree:
-        records = Records(tree)
+        records = YamlLoader(tree)
         stored = load_catalog(records)
     if not stored.sources:
         raise _no_sources()
@@ -168,7 +168,7 @@ def duplicates(threshold: float, local: bool, verbose: bool, as_json: bool) -> N
     from skillc.explore.catalog.duplicates import find_clusters, local_entries
 
     with open_library(".") as tree:
-        records = Records(tree)
+        records = YamlLoader(tree)
         entries = [*local_entries(valid_library(tree)), *load_catalog(records).entries.values()]
     clusters = [cluster for cluster in find_clusters(entries, threshold) if cluster["local"] or not local]
     compared = sum(entry["kind"] == "skill" for entry in entries)

@@ -24,7 +24,7 @@ from skillc.core.engine.workspace import open_library
 
 if TYPE_CHECKING:
     from skillc.core.hosts.table import Host
-    from skillc.core.hosts.verify import Verdict
+    from skillc.core.hosts.verify import SkillVerdict
     from skillc.core.source.model import Library, Record
 
 _host_option = click.option(
@@ -133,17 +133,17 @@ def _chosen(library: Library, names: tuple[str, ...]) -> list[Host]:
     return choose_hosts(host_table(library.settings.data), names) or supported_hosts(library)
 
 
-def _method(verdict: Verdict) -> str | None:
+def _method(verdict: SkillVerdict) -> str | None:
     from skillc.core.hosts.probes import PROBES
 
     return PROBES[verdict.host.id].method if verdict.version else None
 
 
-def _verdict_json(verdict: Verdict) -> Record:
+def _verdict_json(verdict: SkillVerdict) -> Record:
     return verdict._asdict() | {"host": verdict.host.id, "method": _method(verdict)}
 
 
-def _show_verdicts(verdicts: list[Verdict], verbose: bool) -> None:
+def _show_verdicts(verdicts: list[SkillVerdict], verbose: bool) -> None:
     rows: list[tuple[Any, ...]] = []
     for v in verdicts:
         seen = f"{v.expected - len(v.missing):,} of {count(v.expected, 'listed skill')}, by its {_method(v)}"

@@ -18,7 +18,7 @@ _all_option = click.option("--all", "retired", is_flag=True, help="Include super
 @click.group()
 @directory_option
 def knowledge() -> None:
-    """Find what the library has learned. Patterns are for maintainers: no agent is routed to one."""
+    """Search the lessons in knowledge/patterns/. Patterns are for maintainers: no agent is routed to one."""
 
 
 @knowledge.command("list")
@@ -44,21 +44,23 @@ def search(words: tuple[str, ...], limit: int, retired: bool, as_json: bool) -> 
 
     patterns = _patterns(retired)
     scores = list(search_patterns([*patterns.values()], request_of(words)).items())[:limit]
-    _show((_record(patterns[its_id]) | {"score": round(score, 4)} for its_id, score in scores), as_json)
+    _show(
+        (_record(patterns[pattern_id]) | {"score": round(score, 4)} for pattern_id, score in scores), as_json
+    )
 
 
 @knowledge.command()
-@click.argument("its_id", metavar="ID")
+@click.argument("pattern_id", metavar="ID")
 @common_options
-def show(its_id: str, as_json: bool) -> None:
+def show(pattern_id: str, as_json: bool) -> None:
     """Print one pattern."""
     from skillc.core.formats.yaml import dump_yaml
 
     patterns = _patterns(retired=True)
-    if its_id not in patterns:
-        raise UsageError(f'there is no pattern "{its_id}"{did_you_mean(its_id, patterns)}')
-    record = _record(patterns[its_id])
-    if newer := [one.id for one in patterns.values() if its_id in one.data.get("supersedes", ())]:
+    if pattern_id not in patterns:
+        raise UsageError(f'there is no pattern "{pattern_id}"{did_you_mean(pattern_id, patterns)}')
+    record = _record(patterns[pattern_id])
+    if newer := [one.id for one in patterns.values() if pattern_id in one.data.get("supersedes", ())]:
         record["supersededBy"] = newer
     if as_json:
         say_json(record)
@@ -69,7 +71,7 @@ def show(its_id: str, as_json: bool) -> None:
 def _patterns(retired: bool) -> dict[str, Pattern]:
     with open_library(".") as work:
         patterns = valid_library(work).patterns
-    return {its_id: one for its_id, one in patterns.items() if retired or one.status == "active"}
+    return {pattern_id: one for pattern_id, one in patterns.items() if retired or one.status == "active"}
 
 
 def _record(pattern: Pattern) -> Record:

@@ -46,10 +46,13 @@ def list_skills(
     with open_library(".") as tree:
         library = valid_library(tree)
     skills = [skill for skill in index_records(library)["skills"] if kind in (None, skill["kind"])]
-    for noun, its_id, known in (("category", category, library.categories), ("pack", pack, library.packs)):
-        if its_id is not None:
-            if not (names := matching(library, f"{noun}:{its_id}")):
-                raise UsageError(f'there is no {noun} "{its_id}"{did_you_mean(its_id, known)}')
+    for noun, category_id, known in (
+        ("category", category, library.categories),
+        ("pack", pack, library.packs),
+    ):
+        if category_id is not None:
+            if not (names := matching(library, f"{noun}:{category_id}")):
+                raise UsageError(f'there is no {noun} "{category_id}"{did_you_mean(category_id, known)}')
             skills = [skill for skill in skills if skill["name"] in names]
     if as_json:
         say_json({"skills": skills})

@@ -18,7 +18,7 @@ from skillc.core.engine.workspace import find_root, open_library
 from skillc.core.service.call import Given, find_command, resolve
 from skillc.core.service.manifest import load_service
 from skillc.core.service.model import Command, Service, full_name, usage
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.source.scan import scan
 from skillc.core.source.services import Declared, find_services
 from skillc.core.source.settings import load_settings
@@ -30,11 +30,11 @@ def service() -> None:
     """List and run the commands of service trees."""
 
 
-def _declared() -> tuple[dict[str, Declared], Records]:
+def _declared() -> tuple[dict[str, Declared], YamlLoader]:
     """Only the manifests are read, so a mistake in some other skill stops no service."""
     with open_library(".") as tree:
-        records = Records(tree)
-        return find_services(records, scan(tree, load_settings(Records(tree)).sources)), records
+        records = YamlLoader(tree)
+        return find_services(records, scan(tree, load_settings(YamlLoader(tree)).sources)), records
 
 
 def _named(code: str) -> Declared:
@@ -138,7 +138,7 @@ def run(code: str, words: tuple[str, ...], manifest: Any, **options: Any) -> Non
 def _settings() -> tuple[str, dict[str, Any]]:
     if not (root := find_root(".")):
         return ".", {}
-    records = Records(WorkTree(root))
+    records = YamlLoader(WorkTree(root))
     settings = load_settings(records)
     if problems := errors(records.diagnostics):
         raise Refusal(*problems)

@@ -20,14 +20,14 @@ def site(out: str | None, dry_run: bool, force: bool, verbose: bool, as_json: bo
     import os
 
     from skillc.core.engine.compile import valid_plan
-    from skillc.core.engine.mirror import mirror, require_own_folder
+    from skillc.core.engine.sync_directory import require_own_folder, sync_directory
     from skillc.explore.site.pages import Site
 
     with open_library(".", save=not dry_run) as work:
         library, plan = valid_plan(work, check_hosts=False)
         require_own_folder(library, out := out or os.path.relpath(f"{work.root}/site"))
         files, warnings = Site(library, plan).files()
-        report = mirror(out, files, work, "site", dry_run=dry_run, force=force)
+        report = sync_directory(out, files, work, "site", dry_run=dry_run, force=force)
     notes = [one for one in library.diagnostics if one.severity == "note"]
     report = report._replace(diagnostics=notes + warnings + report.diagnostics, skills=len(library.skills))
     if as_json:

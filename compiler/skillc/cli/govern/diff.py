@@ -33,14 +33,14 @@ class Item(NamedTuple):
 @verbose_option
 @common_options
 def diff(commits: str, staged: bool, layout: str, verbose: bool, as_json: bool) -> None:
-    """Tell a Git change in terms of skills: authority, catalog cost, flipped cases and versions.
+    """Show which skills a commit or range changed: authority, catalog cost, flipped cases and versions.
 
     The default is HEAD^..HEAD. A range starts at its merge base, as a pull request does. It reads Git
     objects alone, and exits 0 whatever it finds; `proposal check` is the gate.
     """
     from skillc.core.engine.workspace import open_library
     from skillc.govern.change import Change
-    from skillc.govern.spans import Revisions
+    from skillc.govern.revisions import Revisions
     from skillc.govern.summary import summarise
 
     if staged and ".." in commits:

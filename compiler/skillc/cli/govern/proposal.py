@@ -18,7 +18,7 @@ def proposal() -> None:
 
 
 @proposal.command()
-@click.argument("its_id", metavar="ID")
+@click.argument("proposal_id", metavar="ID")
 @click.option("--target", metavar="SKILL", required=True, help="The skill that the change is about.")
 @click.option("--observation", metavar="TEXT", required=True, help="What was seen that calls for it.")
 @click.option("--author", metavar="NAME", required=True, help="The person who answers for it.")
@@ -39,7 +39,7 @@ def proposal() -> None:
 @dry_run_option
 @common_options
 def new(
-    its_id: str,
+    proposal_id: str,
     target: str,
     observation: str,
     author: str,
@@ -62,7 +62,7 @@ def new(
     with open_library(".", save=False) as work:
         draft = draft_proposal(
             work,
-            its_id,
+            proposal_id,
             target=target,
             observation=observation,
             authorship=Authorship(authorship, author, generator),
@@ -96,7 +96,7 @@ def check(base: str | None, staged: bool, verbose: bool, as_json: bool) -> None:
     data come from the base.
     """
     from skillc.govern.check import check as run_check
-    from skillc.govern.spans import Revisions, change_digest
+    from skillc.govern.revisions import Revisions, change_digest
 
     with open_library(".", save=False) as work:
         revisions = Revisions(work)
@@ -113,8 +113,8 @@ def check(base: str | None, staged: bool, verbose: bool, as_json: bool) -> None:
                 "digest": change_digest(report.change.files),
                 "changedFiles": sorted(report.change.paths),
                 "proposals": ids,
-                "approvals": [{"proposal": its_id, **approval} for its_id, approval in approvals],
-                "approvalsNeeded": sorted({demand.approval for demand in report.verdict.demands}),
+                "approvals": [{"proposal": proposal_id, **approval} for proposal_id, approval in approvals],
+                "approvalsNeeded": sorted({demand.approval for demand in report.verdict.required_approvals}),
                 "names": "verified" if verified else "unverified",
                 "routing": report.verdict.evaluation()["routing"],
                 "diagnostics": diagnostics_json(report.diagnostics),
@@ -122,8 +122,8 @@ def check(base: str | None, staged: bool, verbose: bool, as_json: bool) -> None:
         )
         finish(report.ok)
     show_diagnostics(report.diagnostics, verbose=verbose)
-    for its_id, one in approvals if report.ok else ():
-        say(f"{its_id}: {one['type']} approved by {one['approvedBy']}{decisions.if_own(one)}")
+    for proposal_id, one in approvals if report.ok else ():
+        say(f"{proposal_id}: {one['type']} approved by {one['approvedBy']}{decisions.if_own(one)}")
     if not verified:
         say(decisions.UNVERIFIED)
     what = f"{count(len(report.change.skills), 'skill')} in {span}, {', '.join(ids) or 'no proposal'}"
@@ -136,7 +136,7 @@ def check(base: str | None, staged: bool, verbose: bool, as_json: bool) -> None:
 
 
 @proposal.command()
-@click.argument("its_id", metavar="ID")
+@click.argument("proposal_id", metavar="ID")
 @click.option("--dataset", metavar="ID", help="The selection set; by default the base's one dev set.")
 @click.option("--metric", default="atomMrr", show_default=True, help="What must get strictly better on it.")
 @click.option(
@@ -151,7 +151,7 @@ def check(base: str | None, staged: bool, verbose: bool, as_json: bool) -> None:
 @dry_run_option
 @common_options
 def attempt(
-    its_id: str,
+    proposal_id: str,
     dataset: str | None,
     metric: str,
     budget: int,
@@ -170,7 +170,7 @@ def attempt(
     with open_library(".", save=False) as work:
         record, is_new = measure_step(
             work,
-            its_id,
+            proposal_id,
             budget=budget,
             metric=metric,
             dataset=dataset,

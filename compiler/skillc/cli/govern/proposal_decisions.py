@@ -31,7 +31,7 @@ def if_own(record: Mapping[str, object]) -> str:
 def _signed(function: F) -> F:
     """The proposal, who decides, why, and with which key."""
     options = (
-        click.argument("its_id", metavar="ID"),
+        click.argument("proposal_id", metavar="ID"),
         click.option("--by", metavar="NAME", required=True, help="Who is deciding."),
         click.option("--reason", metavar="TEXT", help="Why."),
         click.option(
@@ -58,7 +58,7 @@ def _signed(function: F) -> F:
 @_base_option
 @common_options
 def approve(
-    its_id: str,
+    proposal_id: str,
     by: str,
     reason: str | None,
     key: str | None,
@@ -71,7 +71,7 @@ def approve(
 
     with open_library(".", save=False) as work:
         proposal, added, allowed, policy = add_approvals(
-            work, its_id, by=by, reason=reason, kinds=kinds, key=key, base=base
+            work, proposal_id, by=by, reason=reason, kinds=kinds, key=key, base=base
         )
     allows = [demand.diagnostic.message for demand in allowed]
     if as_json:
@@ -114,7 +114,7 @@ def approve(
 @dry_run_option
 @common_options
 def promote(
-    its_id: str,
+    proposal_id: str,
     by: str,
     reason: str | None,
     key: str | None,
@@ -125,7 +125,7 @@ def promote(
 ) -> None:
     """Check a committed change again, and record its promotion with the evaluation and a way back."""
     targets = [name.strip() for names in canary for name in names.split(",")]
-    _decide(lambda decider: decider.promote(targets, base), its_id, by, reason, key, dry_run, as_json)
+    _decide(lambda decider: decider.promote(targets, base), proposal_id, by, reason, key, dry_run, as_json)
 
 
 @click.command()
@@ -134,24 +134,32 @@ def promote(
 @dry_run_option
 @common_options
 def reject(
-    its_id: str, by: str, reason: str | None, key: str | None, base: str | None, dry_run: bool, as_json: bool
+    proposal_id: str,
+    by: str,
+    reason: str | None,
+    key: str | None,
+    base: str | None,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Record that a change is turned down. The check then fails while the change is in the diff."""
-    _decide(lambda decider: decider.reject(base), its_id, by, reason, key, dry_run, as_json)
+    _decide(lambda decider: decider.reject(base), proposal_id, by, reason, key, dry_run, as_json)
 
 
 @click.command()
 @_signed
 @dry_run_option
 @common_options
-def rollback(its_id: str, by: str, reason: str | None, key: str | None, dry_run: bool, as_json: bool) -> None:
+def rollback(
+    proposal_id: str, by: str, reason: str | None, key: str | None, dry_run: bool, as_json: bool
+) -> None:
     """Restore the sources from before a change, rebuild, and record it. It never undoes later work."""
-    _decide(lambda decider: decider.rollback(), its_id, by, reason, key, dry_run, as_json)
+    _decide(lambda decider: decider.rollback(), proposal_id, by, reason, key, dry_run, as_json)
 
 
 def _decide(
     act: Callable[[Decider], Decided],
-    its_id: str,
+    proposal_id: str,
     by: str,
     reason: str | None,
     key: str | None,
@@ -163,7 +171,7 @@ def _decide(
     from skillc.govern.policy import Signer
 
     with open_library(".", save=not dry_run) as work:
-        decision, is_new, policy, restored = act(Decider(work, its_id, Signer(by, key), reason, dry_run))
+        decision, is_new, policy, restored = act(Decider(work, proposal_id, Signer(by, key), reason, dry_run))
     if as_json:
         facts = {"changed": is_new and not dry_run, "names": "verified" if policy.has_keys else "unverified"}
         say_json(
@@ -173,12 +181,12 @@ def _decide(
     targets = decision.data.get("canary")
     state = f"promoted to {' and '.join(targets)} alone" if targets else state_after(decision)
     if not is_new:
-        say(f"{its_id} is already {state}, in {decision.path}; nothing changed.")
+        say(f"{proposal_id} is already {state}, in {decision.path}; nothing changed.")
         return
     for path in restored[: 4 * FEW]:
         say(f"{'would restore' if dry_run else 'restored'} {path}")
     own = if_own(decision.data)
     ending = "" if dry_run else " Commit what changed."
-    say(f"{its_id} {'would be' if dry_run else 'is'} {state}{own}: {decision.path}.{ending}", "green")
+    say(f"{proposal_id} {'would be' if dry_run else 'is'} {state}{own}: {decision.path}.{ending}", "green")
     if not policy.has_keys:
         say(UNVERIFIED)

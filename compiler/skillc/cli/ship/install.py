@@ -20,7 +20,7 @@ from skillc.cli.options import (
 from skillc.cli.output import FEW, finish, say, say_json, show_diagnostics, tally
 from skillc.core.source.model import Record
 from skillc.ship.installing.destination import Destination
-from skillc.ship.installing.installer import Installer, Outcome
+from skillc.ship.installing.installer import Installer, InstallResult
 from skillc.ship.installing.steps import ADDED, UNCHANGED, UPDATED, Step
 
 _yes_option = click.option("--yes", is_flag=True, help="Agree to wider authority or another source, unasked.")
@@ -130,7 +130,7 @@ def _installer(user: bool, yes: bool, dry_run: bool, force: bool, as_json: bool)
     return Installer(Destination.find(user=user), agrees, dry_run=dry_run, force=force)
 
 
-def _show(installer: Installer, outcome: Outcome, verbose: bool, as_json: bool) -> NoReturn:
+def _show(installer: Installer, outcome: InstallResult, verbose: bool, as_json: bool) -> NoReturn:
     steps, report = outcome
     ok, root = not report.failed(), installer.destination.root
     if as_json:

@@ -2,7 +2,7 @@
 
 from skillc.cli.output import diagnostics_json, say, say_json, say_table, show_diagnostics
 from skillc.ship.installing.destination import Destination
-from skillc.ship.installing.shelves import open_shelf
+from skillc.ship.installing.sources import open_package_source
 
 
 def list_installed(user: bool, as_json: bool) -> None:
@@ -31,8 +31,8 @@ def list_installed(user: bool, as_json: bool) -> None:
 def list_remote(source: str, user: bool, as_json: bool) -> None:
     """Each version on offer. A skill's first row is the one that `install` takes."""
     destination = Destination.find(user=user)
-    with open_shelf(source) as shelf:
-        own = destination.stored_source(shelf.location)
+    with open_package_source(source) as provider:
+        own = destination.stored_source(provider.location)
     installed = {
         (name, entry["version"], entry.get("scope"))
         for name, entry in destination.read_lock().items()
@@ -41,15 +41,15 @@ def list_remote(source: str, user: bool, as_json: bool) -> None:
     skills = [
         {"name": name, "version": offer.version, "scope": offer.scope, "description": offer.description}
         | {"default": offer is offers[0], "installed": (name, offer.version, offer.scope) in installed}
-        for name, offers in shelf.offers.items()
+        for name, offers in provider.offers.items()
         for offer in offers
     ]
     if as_json:
-        say_json({"skills": skills, "diagnostics": diagnostics_json(shelf.skipped.values())})
+        say_json({"skills": skills, "diagnostics": diagnostics_json(provider.skipped.values())})
         return
     rows = (
         (s["name"], s["version"], s["scope"] or "-", "yes" if s["installed"] else "-", s["description"])
         for s in skills
     )
     say_table(("NAME", "VERSION", "SCOPE", "INSTALLED", "DESCRIPTION"), rows)
-    show_diagnostics(shelf.skipped.values())
+    show_diagnostics(provider.skipped.values())

@@ -103,7 +103,7 @@ def _entries(
     library: Library, category: Category, layout: Layout, path: str, locale: str, target: str
 ) -> Iterator[Entry]:
     say, here = words(locale), layout[category.skill_name].path(path)
-    for child in (library.categories[its_id] for its_id in category.children):
+    for child in (library.categories[category_id] for category_id in category.children):
         written = library.skills.get(child.skill_name)
         if child.skill_name in layout and not (written and _is_manual(written, target)):
             # A hand-written category has something to say; a generated one only points at its index.

@@ -59,13 +59,13 @@ def relations(library: Library) -> Graph:
             add(category.skill_name, f"category-{category.parent}", "in-category", TAXONOMY)
     for skill in library.skills.values():
         stated = skill.contract.get("taxonomy", {})
-        for its_id in skill.categories:
-            by_contract = its_id == stated.get("primaryCategory") or its_id in stated.get(
+        for category_id in skill.categories:
+            by_contract = category_id == stated.get("primaryCategory") or category_id in stated.get(
                 "secondaryCategories", ()
             )
             add(
                 skill.name,
-                f"category-{its_id}",
+                f"category-{category_id}",
                 "in-category",
                 skill.contract_path if by_contract else TAXONOMY,
             )

@@ -43,18 +43,18 @@ class Layout(dict[str, Place]):
 
 def matching(library: Library, selector: str) -> set[str]:
     """The skills that a name, glob, `category:<id>` or `pack:<id>` stands for, generated ones too."""
-    kind, _, its_id = selector.rpartition(":")
+    kind, _, group_id = selector.rpartition(":")
     found: set[str] = set()
-    if kind in ("", "category") and (kind or its_id not in library.skills):
+    if kind in ("", "category") and (kind or group_id not in library.skills):
         for category in library.categories.values():
-            if its_id in library.lineage(category.id):
+            if group_id in library.lineage(category.id):
                 found |= {category.skill_name, *category.members}
-    if kind in ("", "pack") and (kind or its_id not in library.skills) and its_id in library.packs:
-        found |= {library.packs[its_id].skill_name, *library.packs[its_id].members}
-    if not kind and its_id in library.skills:
-        found.add(its_id)
+    if kind in ("", "pack") and (kind or group_id not in library.skills) and group_id in library.packs:
+        found |= {library.packs[group_id].skill_name, *library.packs[group_id].members}
+    if not kind and group_id in library.skills:
+        found.add(group_id)
     elif not kind:
-        found.update(name for name in _every_name(library) if fnmatchcase(name, its_id))
+        found.update(name for name in _every_name(library) if fnmatchcase(name, group_id))
     return found
 
 
@@ -64,7 +64,9 @@ def lay_out(library: Library, target: Target) -> Layout:
     if target.listing == "flat":
         return layout
     leading = {
-        its_id for its_id in library.categories if f"category-{its_id}" in names and leads_on(library, its_id)
+        group_id
+        for group_id in library.categories
+        if f"category-{group_id}" in names and leads_on(library, group_id)
     }
     lineages = map(library.lineage, leading)
     tops = {lineage[0]: f"category-{lineage[-1]}" for lineage in lineages if leading.issuperset(lineage)}
@@ -75,7 +77,7 @@ def lay_out(library: Library, target: Target) -> Layout:
         if name in pinned or (name in library.skills and stays_listed(library.skills[name])):
             continue
         # A skill that no index would lead to stays listed.
-        if home := next((its_id for its_id in _homes(library, name, packs) if its_id in tops), None):
+        if home := next((group_id for group_id in _homes(library, name, packs) if group_id in tops), None):
             homes[name] = tops[home]
             if name in packs and name not in library.categories[home].members:
                 layout.packs.setdefault(home, []).append(packs[name])
@@ -118,7 +120,7 @@ def _homes(library: Library, name: str, packs: dict[str, Pack]) -> tuple[str, ..
         return (category.parent,) if category.parent else ()
     names = (name, *packs[name].members) if name in packs else (name,)
     return tuple(
-        its_id for one in names if one in library.skills for its_id in library.skills[one].categories
+        group_id for one in names if one in library.skills for group_id in library.skills[one].categories
     )
 
 
@@ -171,5 +173,5 @@ def selected(library: Library, target: Target) -> set[str]:
         its = [c for c in library.skills[name].categories if f"category-{c}" not in excluded]
         # A flat subset gets only the categories that it asks for; a nested skill needs one to sit beneath.
         kept.update([c for c in its if f"category-{c}" in wanted] or its[: target.listing != "flat"])
-    lineages = {f"category-{above}" for its_id in kept for above in library.lineage(its_id)}
+    lineages = {f"category-{above}" for group_id in kept for above in library.lineage(group_id)}
     return names | (lineages & wanted if target.listing == "flat" else lineages - excluded)

@@ -15,7 +15,7 @@ from skillc.core.emit.plugins import Plugin, plugin_files, plugins_of
 from skillc.core.emit.projection import Projection, project
 from skillc.core.emit.readme import Region, readme_regions
 from skillc.core.source.model import Library, Target
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.source.rules import CONTRADICTION, OUTPUT_PATH
 from skillc.core.source.settings import resolve_output
 from skillc.core.trees.tree import File
@@ -44,7 +44,7 @@ class Plan(NamedTuple):
 
 def make_plan(library: Library, *, indexes: bool = True) -> Plan:
     """For a library with no errors. Without `indexes` it leaves out `build/`, which reports nothing."""
-    records = Records(library.tree)
+    records = YamlLoader(library.tree)
     problems = records.diagnostics
     _check_selectors(library, records)
     plugins = plugins_of(library)
@@ -68,7 +68,7 @@ def make_plan(library: Library, *, indexes: bool = True) -> Plan:
     return Plan(files, regions, projections, sorted(set(problems)))
 
 
-def _targets(library: Library, plugins: list[Plugin], records: Records) -> list[Target]:
+def _targets(library: Library, plugins: list[Plugin], records: YamlLoader) -> list[Target]:
     targets = list(library.settings.targets)
     split = library.settings.data.get("plugins", "library")
     if split == "library":
@@ -104,7 +104,7 @@ def _projections(library: Library, targets: list[Target]) -> list[Projection]:
     return projections
 
 
-def _check_selectors(library: Library, records: Records) -> None:
+def _check_selectors(library: Library, records: YamlLoader) -> None:
     for target in library.settings.targets:
         for option in ("include", "exclude", "pinned"):
             for number, selector in enumerate(getattr(target, option)):

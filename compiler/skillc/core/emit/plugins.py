@@ -50,11 +50,11 @@ def plugins_of(library: Library) -> list[Plugin]:
             Plugin(data["name"], "", version, data.get("description", f"The {data['name']} skills."), target)
         ]
     plugins = []
-    for kind, its_id, its_version, description in parts:
-        folder = f"{PLUGINS}/{its_id}"
-        part = target._replace(path=f"{folder}/skills", within=f"{kind}:{its_id}", also=())
+    for kind, group_id, its_version, description in parts:
+        folder = f"{PLUGINS}/{group_id}"
+        part = target._replace(path=f"{folder}/skills", within=f"{kind}:{group_id}", also=())
         if selected(library, part):  # an empty category, or one that `exclude` empties, is nothing to install
-            plugins.append(Plugin(its_id, folder, its_version, description, part))
+            plugins.append(Plugin(group_id, folder, its_version, description, part))
     return plugins
 
 

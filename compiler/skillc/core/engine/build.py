@@ -36,20 +36,20 @@ def check(tree: Tree) -> Report:
     """How the outputs differ from the sources. It changes nothing."""
     if isinstance(tree, WorkTree) and (report := _replay(tree)):
         return report
-    from skillc.core.engine.survey import survey
+    from skillc.core.engine.status import status_of
 
-    return survey(tree).report
+    return status_of(tree).report
 
 
 def check_staged(work: WorkTree) -> tuple[Tree, Report]:
     """Check the index. HEAD's manifest counts too, which catches a removal that was only half staged."""
     from skillc.core.engine.ownership import manifest_in
-    from skillc.core.engine.survey import survey
-    from skillc.core.trees.stored import StoredTree
+    from skillc.core.engine.status import status_of
+    from skillc.core.trees.git_tree import GitTree
 
-    tree = StoredTree.staged(work)
-    earlier = [manifest_in(StoredTree.at(work, "HEAD"))] if tree.repository.find_commit("HEAD") else []
-    return tree, survey(tree, earlier).report
+    tree = GitTree.staged(work)
+    earlier = [manifest_in(GitTree.at(work, "HEAD"))] if tree.repository.find_commit("HEAD") else []
+    return tree, status_of(tree, earlier).report
 
 
 def exclusively(tree: WorkTree, work: Callable[[], T], *, journal: str = "journal", tidy: bool = False) -> T:
@@ -78,14 +78,14 @@ def _replay(tree: WorkTree) -> Report | None:
 
 def _build(tree: WorkTree, *, dry_run: bool, force: bool, strict: bool, explain: bool) -> Report:
     from skillc.core.engine import journal
-    from skillc.core.engine.survey import source_of, survey, with_reasons
+    from skillc.core.engine.status import source_of, status_of, with_reasons
     from skillc.core.engine.sync import Job, sync
 
-    found, library, plan = survey(tree)
+    found, library, plan = status_of(tree)
     if plan is None:
         return found
     if explain:
-        found = found._replace(changes=with_reasons(library, found.changes, tree.snapshot.changed))
+        found = found._replace(changes=with_reasons(library, found.changes, tree.stat_cache.changed))
     manifest = plan.files[MANIFEST].content or b""
     job = Job(tree, manifest, plan.folders, source_of=partial(source_of, plan))
     if not dry_run:

@@ -9,7 +9,7 @@ from skillc.core.engine.journal import remember_manifest
 from skillc.core.engine.ownership import Ownership, manifest_in
 from skillc.core.engine.report import OURS, SAVE_FIRST, STALE, Change, Report
 from skillc.core.engine.sync import Job, sync
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.source.settings import load_settings
 from skillc.core.trees.work import WorkTree
 
@@ -17,7 +17,7 @@ from skillc.core.trees.work import WorkTree
 def clean(tree: WorkTree, *, dry_run: bool = False, force: bool = False) -> Report:
     def run() -> Report:
         owned = Ownership(tree, (), manifest_in(tree))
-        owned.trust(load_settings(Records(tree)).data)
+        owned.trust(load_settings(YamlLoader(tree)).data)
         owned.originals = {}  # until a build has replaced them, they are not generated files
         changes = compare(tree, {}, (), owned.no_longer_planned(()), owned)
         if owned.manifest.state not in ("missing", "foreign"):

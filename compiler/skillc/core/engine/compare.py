@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 
 from skillc.base.paths import ENTRY, ancestors, is_junk, is_within
-from skillc.core.engine.claims import Claims
+from skillc.core.engine.owned_files import OwnedFiles
 from skillc.core.engine.report import (
     CHANGED,
     EDITED,
@@ -22,7 +22,7 @@ from skillc.core.trees.tree import FILE, FOLDER, File, Tree
 
 
 def compare(
-    tree: Tree, planned: Mapping[str, File], folders: Collection[str], stale: Iterable[str], owned: Claims
+    tree: Tree, planned: Mapping[str, File], folders: Collection[str], stale: Iterable[str], owned: OwnedFiles
 ) -> list[Change]:
     """`folders` are the planned skill folders. Nothing beside them is looked at, unless it is `stale`."""
     folders = set(folders)
@@ -105,7 +105,7 @@ def _probe(tree: Tree, path: str, above: list[str]) -> dict[str, str]:
     return {}
 
 
-def _owner(tree: Tree, change: Change, folders: set[str], owned: Claims) -> str:
+def _owner(tree: Tree, change: Change, folders: set[str], owned: OwnedFiles) -> str:
     path, found = change.path, change.found
     if path == owned.manifest_path and found and owned.manifest.state != "foreign":
         # The manifest cannot list itself, so its own state says whose it is.

@@ -100,15 +100,15 @@ def record_originals(tree: WorkTree, digests: Mapping[str, str]) -> None:
 
 
 def forget_originals(tree: WorkTree) -> None:
-    if tree.snapshot.watch(path := f"{tree.root}/{STATE}/originals.json"):
+    if tree.stat_cache.watch(path := f"{tree.root}/{STATE}/originals.json"):
         os.unlink(path)
-        tree.snapshot.forget([path])
-        tree.snapshot.watch(path)
+        tree.stat_cache.forget([path])
+        tree.stat_cache.watch(path)
 
 
 def _read(tree: WorkTree, name: str) -> Any:
     with suppress(OSError, ValueError):
-        if tree.snapshot.watch(path := f"{tree.root}/{STATE}/{name}"):
+        if tree.stat_cache.watch(path := f"{tree.root}/{STATE}/{name}"):
             with open(path, "rb") as stream:
                 found = json.load(stream)
             return found if isinstance(found, list | dict) else None
@@ -118,4 +118,4 @@ def _read(tree: WorkTree, name: str) -> Any:
 def _write(tree: WorkTree, name: str, value: Any) -> None:
     path = f"{state_folder(tree.root)}/{name}"
     write_atomically(path, json.dumps(value).encode())
-    tree.snapshot.forget([path])
+    tree.stat_cache.forget([path])

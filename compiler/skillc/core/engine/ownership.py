@@ -11,23 +11,23 @@ from skillc.core.emit.indexes import INDEX_FILES
 from skillc.core.emit.manifest import Manifest, read_manifest
 from skillc.core.emit.plugins import MARKETPLACES, PLUGIN_FILES, PLUGINS
 from skillc.core.engine import rules
-from skillc.core.engine.claims import Claims
-from skillc.core.engine.claims import manifest_in as manifest_in
 from skillc.core.engine.journal import Journal, known_roots, last_manifest, originals
+from skillc.core.engine.owned_files import OwnedFiles
+from skillc.core.engine.owned_files import manifest_in as manifest_in
 from skillc.core.source.model import Record
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.source.settings import DEFAULT_PATHS, declared_targets, load_settings, resolve_output
 from skillc.core.trees.tree import FILE, Tree, digest_of
 from skillc.core.trees.work import WorkTree
 
 if TYPE_CHECKING:
-    from skillc.core.trees.stored import StoredTree
+    from skillc.core.trees.git_tree import GitTree
 
 _LOOSE_FILES = frozenset((*INDEX_FILES, *PLUGIN_FILES, *MARKETPLACES))
 _SET_ASIDE = ("ORIG_HEAD", "refs/stash")
 
 
-class Ownership(Claims):
+class Ownership(OwnedFiles):
     """A library's outputs. Git is opened only when the manifest alone cannot answer."""
 
     def __init__(
@@ -53,20 +53,20 @@ class Ownership(Claims):
         return checkout.other_heads() if (checkout := self.work and self.work.checkout) else []
 
     @cached_property
-    def past_trees(self) -> list[StoredTree]:
+    def past_trees(self) -> list[GitTree]:
         """HEAD, any merge parents, and the commit that last wrote the manifest."""
         if not self.work or not self.work.checkout:
             return []
         from skillc.core.git.checkout import last_commit_touching
         from skillc.core.git.objects import Repository
-        from skillc.core.trees.stored import StoredTree
+        from skillc.core.trees.git_tree import GitTree
 
         repository = Repository.of(self.work.checkout)
         revisions = ["HEAD", *self.other_heads, *last_commit_touching(self.work.root, MANIFEST)]
         if (head := repository.find_commit("HEAD")) and len(parents := repository.parents(head)) > 1:
             revisions += parents
         commits = dict.fromkeys(filter(None, map(repository.find_commit, revisions)))
-        return [StoredTree.at(self.work, commit, repository) for commit in commits]
+        return [GitTree.at(self.work, commit, repository) for commit in commits]
 
     @cached_property
     def past(self) -> list[Manifest]:
@@ -108,7 +108,7 @@ class Ownership(Claims):
             (stale if self.could_generate(path) else doubted).append(path)
         if doubted:
             for tree in self.past_trees:
-                self.trust(load_settings(Records(tree)).data)
+                self.trust(load_settings(YamlLoader(tree)).data)
         for path in doubted:
             if self.could_generate(path):
                 stale.append(path)

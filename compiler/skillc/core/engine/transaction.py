@@ -24,7 +24,7 @@ from skillc.core.trees.tree import FOLDER
 from skillc.core.trees.work import WorkTree
 
 if TYPE_CHECKING:
-    from skillc.core.engine.pending import Pending
+    from skillc.core.engine.edit_set import EditSet
 
 _VERSION = 2
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
@@ -38,25 +38,25 @@ class Step(NamedTuple):
 
 
 def write_source(work: WorkTree, path: str, content: bytes | str, command: str) -> None:
-    from skillc.core.engine.pending import Pending
+    from skillc.core.engine.edit_set import EditSet
 
-    pending = Pending(work)
-    pending.write(path, content)
-    commit(pending, command)
+    edit_set = EditSet(work)
+    edit_set.write(path, content)
+    commit(edit_set, command)
     work.refresh()
 
 
-def commit(pending: Pending, command: str, then: Callable[[], object] = lambda: None) -> None:
+def commit(edit_set: EditSet, command: str, then: Callable[[], object] = lambda: None) -> None:
     """If `then` raises, once the edits are made, they are undone."""
-    root = pending.work.root
-    if not (pending.written or pending.symlinks or pending.removed or pending.move):
+    root = edit_set.work.root
+    if not (edit_set.written or edit_set.symlinks or edit_set.removed or edit_set.move):
         then()
         return
     with locked(root, tidy=not os.path.lexists(f"{root}/{STATE}")):
         roll_back(root)
         stage, steps = state_folder(root, "edit"), []
         try:
-            steps = _stage(pending)
+            steps = _stage(edit_set)
             record = {"version": _VERSION, "owner": _owner(root), "command": command, "steps": steps}
             write_atomically(f"{root}/{EDIT_STEPS}", json.dumps(record).encode())
             for step in steps:
@@ -70,21 +70,21 @@ def commit(pending: Pending, command: str, then: Callable[[], object] = lambda: 
         shutil.rmtree(stage)
 
 
-def _stage(pending: Pending) -> list[Step]:
-    work, root = pending.work, pending.work.root
-    steps = [Step(*pending.move, "")] if pending.move else []
+def _stage(edit_set: EditSet) -> list[Step]:
+    work, root = edit_set.work, edit_set.work.root
+    steps = [Step(*edit_set.move, "")] if edit_set.move else []
     # A folder that loses all that it holds goes as a whole.
     emptied = {
-        next(up for up in (*ancestors(p)[::-1], p) if pending.kind(up) != work.kind(up))
-        for p in pending.removed
+        next(up for up in (*ancestors(p)[::-1], p) if edit_set.kind(up) != work.kind(up))
+        for p in edit_set.removed
     }
     steps += [Step(path, f"{EDIT}/removed-{number}", "") for number, path in enumerate(sorted(emptied))]
     tops: dict[str, str] = {}  # each file or topmost new folder, to where it is staged
     staged, replaced = {}, {}
-    for path in (*pending.written, *pending.symlinks):
-        top = next((up for up in ancestors(path)[::-1] if work.kind(pending.before(up)) != FOLDER), path)
+    for path in (*edit_set.written, *edit_set.symlinks):
+        top = next((up for up in ancestors(path)[::-1] if work.kind(edit_set.before(up)) != FOLDER), path)
         if top not in tops:
-            tops[top], old = f"{EDIT}/{len(tops)}", pending.before(top)
+            tops[top], old = f"{EDIT}/{len(tops)}", edit_set.before(top)
             if top in emptied or not work.kind(old):
                 replaced[top] = ""
             else:
@@ -96,22 +96,22 @@ def _stage(pending: Pending) -> list[Step]:
         staged[path] = f"{root}/{tops[top]}{path[len(top) :]}"
     for folder in sorted({parent(place) for place in staged.values()}):
         os.makedirs(folder, exist_ok=True)
-    for path, target in pending.symlinks.items():
+    for path, target in edit_set.symlinks.items():
         os.symlink(target, staged[path])
 
     def write(path: str) -> None:
-        file = pending.written[path]
+        file = edit_set.written[path]
         with open(os.open(staged[path], _CREATE, 0o777 if file.executable else 0o666), "wb") as stream:
-            stream.writelines(pending.chunks(file))
+            stream.writelines(edit_set.chunks(file))
         old = f"{staged[path]}.old"
         if (
             path in tops
             and os.path.isfile(old)
-            and work.file(pending.before(path)).executable == file.executable
+            and work.file(edit_set.before(path)).executable == file.executable
         ):
             shutil.copymode(old, staged[path])
 
-    parallel_map(write, list(pending.written))
+    parallel_map(write, list(edit_set.written))
     return steps + [
         Step(place, top, replaced[top], _identity(f"{root}/{place}")) for top, place in tops.items()
     ]

@@ -37,7 +37,7 @@ def watch(tree: WorkTree, *, strict: bool = False) -> Iterator[tuple[Report | Ex
             outcome: object = result.diagnostics
         except (SkillcError, OSError) as error:
             result, outcome = error, str(error)
-        if outcome != last or tree.snapshot.changed or (isinstance(result, Report) and result.changes):
+        if outcome != last or tree.stat_cache.changed or (isinstance(result, Report) and result.changes):
             yield result, time.perf_counter() - started
         last = outcome
 
@@ -64,9 +64,11 @@ def _outputs(tree: WorkTree) -> list[str]:
 
 def _source_folders(tree: WorkTree) -> dict[str, int]:
     """Each folder that the last build looked into, with its inode: a folder made anew needs a new watch."""
-    snapshot, outputs = tree.snapshot, tuple(f"{folder}/" for folder in _outputs(tree))
-    looked_at = (path for path in (*snapshot.stamps, *snapshot.probes) if not f"{path}/".startswith(outputs))
-    folders = {path if isinstance(snapshot.seen.get(path), dict) else parent(path) for path in looked_at}
+    stat_cache, outputs = tree.stat_cache, tuple(f"{folder}/" for folder in _outputs(tree))
+    looked_at = (
+        path for path in (*stat_cache.stamps, *stat_cache.probes) if not f"{path}/".startswith(outputs)
+    )
+    folders = {path if isinstance(stat_cache.seen.get(path), dict) else parent(path) for path in looked_at}
     folders -= {up for folder in outputs for up in ancestors(folder)}
     found = {}
     for folder in {"", *folders}:

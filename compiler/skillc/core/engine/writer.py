@@ -21,7 +21,7 @@ from skillc.base.state import state_folder
 from skillc.core.engine.journal import Journal
 from skillc.core.engine.report import OURS, Change
 from skillc.core.engine.sync import Job
-from skillc.core.trees.snapshot import UNTRUSTED, stamp, stamp_before
+from skillc.core.trees.stat_cache import UNTRUSTED, stamp, stamp_before
 from skillc.core.trees.tree import FILE, FOLDER, File, Tree
 from skillc.core.trees.work import WorkTree
 
@@ -41,7 +41,7 @@ def apply(tree: WorkTree, changes: list[Change], job: Job) -> str:
     except BaseException:
         with suppress(OSError):
             log.sweep()
-        tree.snapshot.forget(change.path for change in changes)
+        tree.stat_cache.forget(change.path for change in changes)
         raise
     log.close()
     return writer.backup
@@ -84,7 +84,7 @@ class _Writer:
 
         rows = [row for batch in parallel_map(write, batches, 2) for row in batch]
         # Nobody else writes to a staged path, so a later edit must come after this moment.
-        clock = self.tree.snapshot.now()
+        clock = self.tree.stat_cache.now()
         for path, its_stamp, changed_at, seen in rows:
             trusted = changed_at < clock and path not in self.temporary
             self.written[path] = (its_stamp if trusted else UNTRUSTED, seen)
@@ -128,7 +128,7 @@ class _Writer:
     def seen_after(self, file: File, chunks: list[bytes] | None) -> Any:
         """What a look at the new file would see; None where it is simpler to look."""
         if file.content is None and self.source is self.tree:
-            return self.tree.snapshot.seen[file.source]
+            return self.tree.stat_cache.seen[file.source]
         if chunks is None or file.on_disk or any(b"\r" in chunk for chunk in chunks):
             return None
         return file.digest, file.size, file.executable, None
@@ -141,13 +141,13 @@ class _Writer:
             made.add(folder)
 
     def publish(self, manifest_path: str, spares: dict[str, str]) -> None:
-        snapshot = self.tree.snapshot
+        stat_cache = self.tree.stat_cache
         for change in self.changes:
             if change.owner != OURS:
                 self.save_copy(change.path)
         gone = [change.path for change in self.changes if not change.planned]
         for path in (*gone, *self.temporary):
-            if not snapshot.still_holds(path):
+            if not stat_cache.still_holds(path):
                 raise TreeChanged(path)
         swapped: set[str] = set()
         if spares:
@@ -167,7 +167,7 @@ class _Writer:
                 shutil.rmtree(absolute)
             os.replace(f"{self.root}/{self.temporary[path]}", absolute)
         removed += self.remove([path for path in gone if path == manifest_path])
-        snapshot.note_written(self.written, removed)
+        stat_cache.note_written(self.written, removed)
 
     def remove(self, paths: list[str]) -> list[str]:
         """Remove files, and the folders that this leaves empty."""

@@ -82,8 +82,8 @@ def _edited_head(edits: Edits, text: str) -> str:
     edited = as_typed = _edited(quoted, edits)
     for differs, pairs in groupby(zip(quoted.split("\n"), text.split("\n"), strict=True), _differ):
         if differs:
-            mended, typed = ("\n".join(lines) + "\n" for lines in zip(*pairs, strict=True))
-            as_typed = as_typed.replace(mended, typed, 1)
+            fixes, typed = ("\n".join(lines) + "\n" for lines in zip(*pairs, strict=True))
+            as_typed = as_typed.replace(fixes, typed, 1)
     meanings = [read_frontmatter(f"---\n{yaml}---\n".encode()).data for yaml in (as_typed, edited)]
     return as_typed if meanings[0] == meanings[1] else edited
 

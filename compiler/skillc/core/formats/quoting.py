@@ -18,11 +18,11 @@ _MISPLACED_KEY = re.compile(
 def quote_what_does_not_parse(text: str, first_line: int) -> str:
     """Every line keeps its number. What has no single reading is left for the parser to report."""
     lines = text.split("\n")
-    _mend(lines, 0, len(lines), first_line, 0)
+    _fix(lines, 0, len(lines), first_line, 0)
     return "\n".join(lines)
 
 
-def _mend(lines: list[str], start: int, end: int, first_line: int, depth: int) -> None:
+def _fix(lines: list[str], start: int, end: int, first_line: int, depth: int) -> None:
     for first, last in _entries(lines, start, end):
         entry = _ENTRY.fullmatch(lines[first])
         if entry is None:
@@ -35,7 +35,7 @@ def _mend(lines: list[str], start: int, end: int, first_line: int, depth: int) -
             continue
         if not value.strip() and not prose:
             if depth < limits.YAML_DEPTH:
-                _mend(lines, first + 1, last, first_line, depth + 1)
+                _fix(lines, first + 1, last, first_line, depth + 1)
             continue
         rest = lines[first + 1 : last]
         if any(_MISPLACED_KEY.match(line) or line.lstrip().startswith(("- ", "#")) for line in rest):

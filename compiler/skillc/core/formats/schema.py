@@ -36,7 +36,7 @@ _KINDS = {
     "number": "a number",
     "null": "empty",
 }
-_MOST_MENDING_PASSES = 4
+_MOST_FIX_PASSES = 4
 
 
 @cache
@@ -65,14 +65,14 @@ def read_record(content: bytes, schema: str) -> tuple[Any, list[tuple[object, ..
 
 
 def validated(document: Document, schema: str) -> Any:
-    """Mend what has one meaning (`version: 1.10`, `yes`, one item for a list) and refuse the rest."""
+    """Fix what has one meaning (`version: 1.10`, `yes`, one item for a list) and refuse the rest."""
     holder = [{} if document.data is None else document.data]
-    for _ in range(_MOST_MENDING_PASSES):
+    for _ in range(_MOST_FIX_PASSES):
         if _quick_validator(schema).is_valid(holder[0]):
             return holder[0]
         failures = list(_thorough_validator(schema).iter_errors(holder[0]))
-        # From the end, so that dropping an empty list item moves none that is still to be mended.
-        if not sum(_mend(holder, failure, document) for failure in reversed(failures)):
+        # From the end, so that dropping an empty list item moves none that is still to be fixed.
+        if not sum(_fix(holder, failure, document) for failure in reversed(failures)):
             break
     if problems := sorted({found for failure in failures for found in _describe(failure, document)}):
         raise Refusal(*problems)
@@ -113,7 +113,7 @@ def _expected_types(failure: ValidationError) -> list[str]:
     return [expected] if isinstance(expected, str) else list(expected)
 
 
-def _mend(holder: list[Any], failure: ValidationError, document: Document) -> bool:
+def _fix(holder: list[Any], failure: ValidationError, document: Document) -> bool:
     keys: Keys = tuple(failure.absolute_path)
     value = failure.instance
     if not keys or failure.validator not in ("type", "enum"):

@@ -17,12 +17,12 @@ from skillc.core.hosts.capabilities import OPTIONAL, REQUIRED, needs_of, unmet
 from skillc.core.hosts.table import host_id, host_table, section
 from skillc.core.hosts.views import View, supported_hosts, views
 from skillc.core.source.model import Library
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.source.rules import CONTRADICTION, UNKNOWN_ID
 
 
 def host_diagnostics(library: Library, plan: Plan) -> list[Diagnostic]:
-    records = Records(library.tree)
+    records = YamlLoader(library.tree)
     seen = views(library, plan, supported_hosts(library))
     if _check_settings(library, seen, records):
         _check_capabilities(library, seen, records)
@@ -42,7 +42,7 @@ def series(names: Iterable[str], most: int = 7) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
-def _check_settings(library: Library, seen: list[View], records: Records) -> bool:
+def _check_settings(library: Library, seen: list[View], records: YamlLoader) -> bool:
     data = library.settings.data
     table, served = host_table(data), {view.host.id for view in seen}
     keys = ("hosts",) if isinstance(data.get("hosts"), list) else ("hosts", "declared")
@@ -69,7 +69,7 @@ def _check_settings(library: Library, seen: list[View], records: Records) -> boo
     return not records.diagnostics
 
 
-def _check_capabilities(library: Library, seen: list[View], records: Records) -> None:
+def _check_capabilities(library: Library, seen: list[View], records: YamlLoader) -> None:
     declared = bool(section(library.settings.data).get("declared"))
     stating = {name for name, skill in library.skills.items() if "capabilities" in skill.contract}
     lacks: dict[tuple[str, str], dict[str, list[str]]] = {}  # skill and capability, then why, then hosts

@@ -34,7 +34,7 @@ VERIFIED, FAILED, UNVERIFIED = "verified", "failed", "unverified"
 _MOST_AT_ONCE = 4
 
 
-class Verdict(NamedTuple):
+class SkillVerdict(NamedTuple):
     host: Host
     status: str
     reason: str = ""  # why it is unverified
@@ -53,18 +53,18 @@ class Check(NamedTuple):
     plugin: Plugin | None  # None: the skills go in the project's folders
 
 
-def plan_checks(library: Library, plan: Plan, hosts: list[Host]) -> tuple[list[Check], list[Verdict]]:
+def plan_checks(library: Library, plan: Plan, hosts: list[Host]) -> tuple[list[Check], list[SkillVerdict]]:
     """What can be asked, and a verdict for each host that cannot be."""
     plugins = {plugin.target.path: plugin for plugin in plugins_of(library)}
-    checks, unverified = list[Check](), list[Verdict]()
+    checks, unverified = list[Check](), list[SkillVerdict]()
     for host in hosts:
         probe, its = PROBES.get(host.id), views(library, plan, [host])
         if probe is None:
-            unverified.append(Verdict(host, UNVERIFIED, "it has no offline way to list skills"))
+            unverified.append(SkillVerdict(host, UNVERIFIED, "it has no offline way to list skills"))
         elif not (program := shutil.which(probe.command)):
-            unverified.append(Verdict(host, UNVERIFIED, f"`{probe.command}` is not on PATH"))
+            unverified.append(SkillVerdict(host, UNVERIFIED, f"`{probe.command}` is not on PATH"))
         elif not its:
-            unverified.append(Verdict(host, UNVERIFIED, "it reads none of the targets"))
+            unverified.append(SkillVerdict(host, UNVERIFIED, "it reads none of the targets"))
         else:
             asked: set[int] = set()
             for view in its:
@@ -78,7 +78,7 @@ def plan_checks(library: Library, plan: Plan, hosts: list[Host]) -> tuple[list[C
     return checks, unverified
 
 
-def run_checks(library: Library, plan: Plan, checks: list[Check]) -> Iterator[Verdict]:
+def run_checks(library: Library, plan: Plan, checks: list[Check]) -> Iterator[SkillVerdict]:
     """Hosts get copies of the planned files, so nothing else in the checkout is read or run."""
     with tempfile.TemporaryDirectory(prefix="skillc-verify-", ignore_cleanup_errors=True) as scratch:
         root = Path(scratch).resolve()
@@ -107,11 +107,11 @@ def _copy(library: Library, files: Mapping[str, File], folder: Path) -> None:
             stream.writelines(library.tree.chunks(file))
 
 
-def _ask(library: Library, root: Path, number: int, check: Check) -> Verdict:
+def _ask(library: Library, root: Path, number: int, check: Check) -> SkillVerdict:
     view, program, plugin = check
     probe = PROBES[view.host.id]
     session = Session(program, root / f"{number}/project", bare_environment(root / f"{number}/home"))
-    verdict = Verdict(view.host, UNVERIFIED, paths=tuple(view.paths))
+    verdict = SkillVerdict(view.host, UNVERIFIED, paths=tuple(view.paths))
     try:
         verdict = verdict._replace(version=version_of(session))
     except (ProbeFailed, OSError) as error:
@@ -129,7 +129,7 @@ def _ask(library: Library, root: Path, number: int, check: Check) -> Verdict:
         return verdict._replace(reason=reason)
 
 
-def _compared(verdict: Verdict, view: View, listing: Listing) -> Verdict:
+def _compared(verdict: SkillVerdict, view: View, listing: Listing) -> SkillVerdict:
     planned: dict[str, set[str]] = {}  # where copies differ, the host may have either
     for projection in view.distinct():
         for name, built in projection.skills.items():

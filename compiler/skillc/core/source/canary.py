@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from skillc.base.paths import is_canonical, is_public
 from skillc.core.source import rules
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.trees.tree import FILE, FOLDER, File
 
 RECORD = "canary.yaml"
@@ -23,7 +23,7 @@ class Canary(NamedTuple):
     previous: dict[str, File | None]  # by the source's path; None for one that the change added
 
 
-def read_canaries(records: Records, root: str) -> list[Canary]:
+def read_canaries(records: YamlLoader, root: str) -> list[Canary]:
     """`root` is the real path of skill-src/_canary."""
     tree, canaries = records.tree, []
     for proposal in (name for name, kind in tree.entries(root).items() if kind == FOLDER):

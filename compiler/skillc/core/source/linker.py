@@ -23,7 +23,7 @@ from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
 from skillc.core.source import rules
 from skillc.core.source.documents import LinkRow, read_companion
 from skillc.core.source.model import Content, Ref, Settings
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.source.skills import Draft, Drafts, Unlinked, check_merged
 from skillc.core.trees.tree import File
 
@@ -35,7 +35,7 @@ _GENERATED = r"|SKILL\.md|references|references/(?:index[\w.-]*|stages)\.md"
 
 class Linker:
     def __init__(
-        self, records: Records, drafts: Drafts, generated: Collection[str], settings: Settings
+        self, records: YamlLoader, drafts: Drafts, generated: Collection[str], settings: Settings
     ) -> None:
         """`generated` names the skills of categories and packs, whose files do not exist yet."""
         self.records, self.tree = records, records.tree

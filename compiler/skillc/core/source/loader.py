@@ -13,7 +13,7 @@ from skillc.core.source.linker import Linker
 from skillc.core.source.model import Library, Settings, Skill
 from skillc.core.source.packs import check_pack
 from skillc.core.source.patterns import read_patterns
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.source.scan import Scan, personal_note, scan
 from skillc.core.source.settings import load_settings
 from skillc.core.source.skills import Draft, read_skills
@@ -35,7 +35,7 @@ def _with_canaries(library: Library, root: str) -> Library:
     from skillc.core.source.canary import read_canaries
     from skillc.core.trees.overlay import Overlay
 
-    records = Records(library.tree)
+    records = YamlLoader(library.tree)
     canaries = read_canaries(records, root)
     earlier: dict[tuple[str, ...], Library] = {}
     held_back = {}
@@ -62,7 +62,7 @@ def _with_canaries(library: Library, root: str) -> Library:
 
 def load_alone(tree: Tree, found: Scan) -> Library:
     """Some skills as a host or an installer sees them: with no settings, and nothing else of the tree."""
-    records, settings = Records(tree), Settings({}, (), ())
+    records, settings = YamlLoader(tree), Settings({}, (), ())
     skills = {}
     try:
         drafts = read_skills(records, found, settings)
@@ -76,7 +76,7 @@ def load_alone(tree: Tree, found: Scan) -> Library:
 
 
 def _load_tree(tree: Tree) -> Library:
-    records = Records(tree)
+    records = YamlLoader(tree)
     settings = load_settings(records)
     library = Library(tree, settings, {}, {}, {}, {}, [])
     try:
@@ -91,7 +91,7 @@ def _load_tree(tree: Tree) -> Library:
     )
 
 
-def _load(records: Records, settings: Settings, found: Scan) -> Library:
+def _load(records: YamlLoader, settings: Settings, found: Scan) -> Library:
     drafts = read_skills(records, found, settings)
     names = {*drafts.skills, *drafts.broken}
     taxonomy = read_taxonomy(records, names)
@@ -101,8 +101,8 @@ def _load(records: Records, settings: Settings, found: Scan) -> Library:
     linker = Linker(records, drafts, generated, settings)
     skills = {name: _skill(records, draft, linker, taxonomy) for name, draft in drafts.skills.items()}
     packs = {
-        its_id: check_pack(records, its_id, path, data, skills, names)
-        for its_id, (path, data) in pack_files.items()
+        record_id: check_pack(records, record_id, path, data, skills, names)
+        for record_id, (path, data) in pack_files.items()
         if data is not None
     }
     mentions = [(pack.path, pack.data, "acceptanceTests") for pack in packs.values()]
@@ -111,14 +111,14 @@ def _load(records: Records, settings: Settings, found: Scan) -> Library:
             _check_contract(records, skill, names)
             mentions.append((skill.contract_path, skill.contract, "evaluations"))
     if mentions := [(path, data, key) for path, data, key in mentions if data.get(key)]:
-        datasets = _dataset_ids(records, {its_id for _, data, key in mentions for its_id in data[key]})
+        datasets = _dataset_ids(records, {record_id for _, data, key in mentions for record_id in data[key]})
         for path, data, key in mentions:
             records.all_known(path, data, (key,), datasets, "dataset")
     patterns = read_patterns(records, names, pack_files)
     return Library(records.tree, settings, skills, with_members(taxonomy, skills), packs, patterns, [], found)
 
 
-def _skill(records: Records, draft: Draft, linker: Linker, taxonomy: Taxonomy) -> Skill:
+def _skill(records: YamlLoader, draft: Draft, linker: Linker, taxonomy: Taxonomy) -> Skill:
     variants = {target: linker.link(draft, form) for target, form in draft.forms.items()}
     content = variants.pop("")
     routes = draft.name.startswith("category-") and draft.name.removeprefix("category-") in taxonomy.nodes
@@ -138,7 +138,7 @@ def _skill(records: Records, draft: Draft, linker: Linker, taxonomy: Taxonomy) -
     )
 
 
-def _check_contract(records: Records, skill: Skill, names: Collection[str]) -> None:
+def _check_contract(records: YamlLoader, skill: Skill, names: Collection[str]) -> None:
     contract, path = skill.contract, join(skill.folder, CONTRACT)
     if contract.get("id", skill.name) != skill.name:
         records.report(rules.CONTRADICTION, path, ("id",), f'the id is not the skill\'s name, "{skill.name}"')
@@ -150,7 +150,7 @@ def _check_contract(records: Records, skill: Skill, names: Collection[str]) -> N
     records.all_known(path, contract, ("routing", "confusableWith"), names, "skill")
 
 
-def _dataset_ids(records: Records, wanted: set[str]) -> set[str]:
+def _dataset_ids(records: YamlLoader, wanted: set[str]) -> set[str]:
     """A dataset's id is nearly always its file name, so the files are opened only if one is not found."""
     stems = records.list_folder(DATASETS)
     ids = set(stems.values())

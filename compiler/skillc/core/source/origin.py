@@ -65,6 +65,6 @@ def open_origin(source: str, ref: str | None = None) -> Iterator[Origin]:
 
 def tree_at(remote: Remote, commit: str | None) -> Tree:
     """A commit that has been fetched; an empty tree for None."""
-    from skillc.core.trees.stored import StoredTree
+    from skillc.core.trees.git_tree import GitTree
 
-    return StoredTree(remote, commit)
+    return GitTree(remote, commit)

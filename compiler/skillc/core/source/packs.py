@@ -8,15 +8,20 @@ from graphlib import TopologicalSorter
 from skillc.base.paths import KNOWLEDGE, basename, is_skill_name, is_within
 from skillc.core.source import rules
 from skillc.core.source.model import Pack, Record, Skill
-from skillc.core.source.records import Records, find_cycle
+from skillc.core.source.records import YamlLoader, find_cycle
 from skillc.core.trees.tree import File
 
 
 def check_pack(
-    records: Records, its_id: str, path: str, data: Record, skills: dict[str, Skill], names: Collection[str]
+    records: YamlLoader,
+    pack_id: str,
+    path: str,
+    data: Record,
+    skills: dict[str, Skill],
+    names: Collection[str],
 ) -> Pack:
-    if not is_skill_name(f"pack-{its_id}"):
-        records.report(rules.NAME, path, ("id",), f'"pack-{its_id}" is not a legal skill name')
+    if not is_skill_name(f"pack-{pack_id}"):
+        records.report(rules.NAME, path, ("id",), f'"pack-{pack_id}" is not a legal skill name')
     before: dict[str, list[str]] = {}
     for field in ("atoms", "specialSkills"):
         for name in records.all_known(path, data, (field,), names, "skill"):
@@ -40,7 +45,7 @@ def check_pack(
     if cycle := find_cycle(before):
         records.report(rules.CYCLE, path, ("ordering",), "the order goes round: " + " > ".join(cycle))
         before = {name: [] for name in before}
-    return Pack(its_id, path, data, _stages(before), _state_files(records, path, data))
+    return Pack(pack_id, path, data, _stages(before), _state_files(records, path, data))
 
 
 def _stages(before: dict[str, list[str]]) -> tuple[tuple[str, ...], ...]:
@@ -52,7 +57,7 @@ def _stages(before: dict[str, list[str]]) -> tuple[tuple[str, ...], ...]:
     return tuple(stages)
 
 
-def _state_files(records: Records, path: str, data: Record) -> dict[str, File]:
+def _state_files(records: YamlLoader, path: str, data: Record) -> dict[str, File]:
     files = {}
     for field in ("stateSchema", "initialState") if "runtimeState" in data else ():
         written = data["runtimeState"][field]

@@ -32,7 +32,7 @@ def record_reader(schema: str) -> Reader:
     return read
 
 
-class Records:
+class YamlLoader:
     """Collects diagnostics while YAML files are read and checked against each other."""
 
     def __init__(self, tree: Tree) -> None:
@@ -107,13 +107,16 @@ class Records:
         found: dict[str, tuple[str, Any]] = {}
         for path, file in self.tree.files(stems, dict.fromkeys(stems, reader)).items():
             data = self.parse(file, reader)
-            its_id = (data or {}).get("id", stems[path])
-            if its_id in found:
+            record_id = (data or {}).get("id", stems[path])
+            if record_id in found:
                 self.report(
-                    rules.DUPLICATE_ID, path, ("id",), f'"{its_id}" is also the id of {found[its_id][0]}'
+                    rules.DUPLICATE_ID,
+                    path,
+                    ("id",),
+                    f'"{record_id}" is also the id of {found[record_id][0]}',
                 )
             else:
-                found[its_id] = (path, data)
+                found[record_id] = (path, data)
         return dict(sorted(found.items()))
 
     def report(self, rule: Rule, path: str, keys: Keys, message: str, fix: str = "") -> None:
@@ -129,15 +132,15 @@ class Records:
             rule.at(path, message, *self.tree.memo.remember(("place", file.digest, keys), locate), fix=fix)
         )
 
-    def known(self, path: str, keys: Keys, its_id: str, ids: Collection[str], noun: str) -> bool:
+    def known(self, path: str, keys: Keys, record_id: str, ids: Collection[str], noun: str) -> bool:
         """Whether an id exists; it is reported if not."""
-        if its_id in ids:
+        if record_id in ids:
             return True
         self._suggested += 1
-        hint = did_you_mean(its_id, ids) if self._suggested <= _MOST_SUGGESTIONS else ""
+        hint = did_you_mean(record_id, ids) if self._suggested <= _MOST_SUGGESTIONS else ""
         rule = rules.UNKNOWN_DATASET if noun == "dataset" else rules.UNKNOWN_ID
         self.report(
-            rule, path, keys, f'there is no {noun} "{its_id}"{hint}', NEW_CATEGORY * (noun == "category")
+            rule, path, keys, f'there is no {noun} "{record_id}"{hint}', NEW_CATEGORY * (noun == "category")
         )
         return False
 

@@ -11,7 +11,7 @@ from skillc.core.service.manifest import read_service
 from skillc.core.service.model import Service
 from skillc.core.service.pages import REFERENCE, entry_page, reference_page
 from skillc.core.source import rules
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.source.scan import Scan
 from skillc.core.source.walk import SERVICE_FILES
 from skillc.core.trees.tree import File
@@ -22,7 +22,7 @@ class Declared(NamedTuple):
     file: File
 
 
-def find_services(records: Records, found: Scan) -> dict[str, Declared]:
+def find_services(records: YamlLoader, found: Scan) -> dict[str, Declared]:
     """The valid service trees by code. The others are reported, and so is a code that is used twice."""
     paths = [own[name] for own in found.skills.values() for name in SERVICE_FILES if name in own]
     services: dict[str, Declared] = {}
@@ -37,7 +37,7 @@ def find_services(records: Records, found: Scan) -> dict[str, Declared]:
     return {code: services[code] for code in sorted(services.keys() - repeated)}
 
 
-def with_service_files(records: Records, folder: str, files: dict[str, File]) -> dict[str, File]:
+def with_service_files(records: YamlLoader, folder: str, files: dict[str, File]) -> dict[str, File]:
     name, *others = (name for name in SERVICE_FILES if name in files)
     if others:
         message = f"the skill also has {name}"

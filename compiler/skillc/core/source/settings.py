@@ -14,7 +14,7 @@ from skillc.base.paths import (
 )
 from skillc.core.source import rules
 from skillc.core.source.model import Record, Settings, Target
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.trees.tree import FOLDER, Tree
 
 DEFAULT_PATHS = {"plugin": "skills", "agents": ".agents/skills", "claude": ".claude/skills"}
@@ -22,7 +22,7 @@ DEFAULT_PATHS = {"plugin": "skills", "agents": ".agents/skills", "claude": ".cla
 _RESERVED = (SOURCE, PACKS, KNOWLEDGE, EVALS, STATE)
 
 
-def load_settings(records: Records) -> Settings:
+def load_settings(records: YamlLoader) -> Settings:
     if records.tree.kind("skillc.yml"):
         records.add(
             rules.ENTRY.at("skillc.yml", "settings are read from skillc.yaml", fix="Rename the file.")

@@ -16,7 +16,7 @@ from skillc.core.formats.text import check_size
 from skillc.core.source import rules
 from skillc.core.source.documents import LinkRow, read_companion, read_entry
 from skillc.core.source.model import Record, Settings
-from skillc.core.source.records import Records, record_reader
+from skillc.core.source.records import YamlLoader, record_reader
 from skillc.core.source.rendering import Job, Rendered, render_all, template_variables
 from skillc.core.source.scan import Scan
 from skillc.core.source.walk import SERVICE_FILES
@@ -55,7 +55,7 @@ class Drafts(NamedTuple):
     broken: set[str]  # likely names of the skills that were refused, so that mentions of them pass
 
 
-def read_skills(records: Records, found: Scan, settings: Settings) -> Drafts:
+def read_skills(records: YamlLoader, found: Scan, settings: Settings) -> Drafts:
     tree = records.tree
     files = _read_files(records, found)
     if any(name in own for own in found.skills.values() for name in SERVICE_FILES):
@@ -106,7 +106,7 @@ def _reader(path: str) -> Reader | None:
     return _RECORDS.get(path)
 
 
-def _read_files(records: Records, found: Scan) -> dict[str, File]:
+def _read_files(records: YamlLoader, found: Scan) -> dict[str, File]:
     readers = {
         real: _reader(path) for own in (found.shared, *found.skills.values()) for path, real in own.items()
     }
@@ -117,11 +117,11 @@ def _read_files(records: Records, found: Scan) -> dict[str, File]:
     return files
 
 
-def _record(records: Records, own: dict[str, File], name: str) -> Record:
+def _record(records: YamlLoader, own: dict[str, File], name: str) -> Record:
     return (records.parse(own[name], _RECORDS[name]) or {}) if name in own else {}
 
 
-def _templates(records: Records, folder: str, own: dict[str, File], contract: Record) -> dict[str, str]:
+def _templates(records: YamlLoader, folder: str, own: dict[str, File], contract: Record) -> dict[str, str]:
     """Each rendered path, to the template that it comes from."""
     found = {ENTRY: ENTRY_TEMPLATE} if ENTRY_TEMPLATE in own else {}
     for number, written in enumerate(contract.get("templates", ())):
@@ -140,7 +140,7 @@ def _templates(records: Records, folder: str, own: dict[str, File], contract: Re
 
 
 def _draft(
-    records: Records,
+    records: YamlLoader,
     folder: str,
     own: dict[str, File],
     contract: Record,
@@ -182,7 +182,7 @@ def _draft(
     )
 
 
-def _unlinked(records: Records, folder_name: str, files: dict[str, File]) -> Unlinked:
+def _unlinked(records: YamlLoader, folder_name: str, files: dict[str, File]) -> Unlinked:
     if ENTRY not in files:
         raise Refusal  # its symlink was refused
     tree, file = records.tree, files[ENTRY]
@@ -209,7 +209,7 @@ def _unlinked(records: Records, folder_name: str, files: dict[str, File]) -> Unl
     return Unlinked(frontmatter, lines, files, links, features)
 
 
-def check_merged(records: Records, file: File, conflict_line: int) -> None:
+def check_merged(records: YamlLoader, file: File, conflict_line: int) -> None:
     if conflict_line and records.tree.unmerged(file.source):
         records.add(rules.MERGE_CONFLICT.at(file.source, "this file has conflict markers", conflict_line))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from skillc.base.paths import CONTRACT, SOURCE, TAXONOMY, ancestors, basename, join
 from skillc.core.source import rules
 from skillc.core.source.model import Category, Record, Skill
-from skillc.core.source.records import Records, find_cycle
+from skillc.core.source.records import YamlLoader, find_cycle
 from skillc.core.source.skills import Draft
 
 
@@ -17,7 +17,7 @@ class Taxonomy(NamedTuple):
     usable: bool  # False if the file was refused, when mentions of categories cannot be checked
 
 
-def read_taxonomy(records: Records, skill_names: set[str]) -> Taxonomy:
+def read_taxonomy(records: YamlLoader, skill_names: set[str]) -> Taxonomy:
     if records.tree.kind(f"{SOURCE}/taxonomy.yml"):
         records.add(
             rules.ENTRY.at(
@@ -39,29 +39,36 @@ def read_taxonomy(records: Records, skill_names: set[str]) -> Taxonomy:
         for name in records.all_known(TAXONOMY, data, ("nodes", number, "skills"), skill_names, "skill"):
             listed.setdefault(name, []).append(node["id"])
     parents = {
-        its_id: node["parent"]
-        for its_id, node in nodes.items()
+        category_id: node["parent"]
+        for category_id, node in nodes.items()
         if node.get("parent")
-        and records.known(TAXONOMY, ("nodes", numbers[its_id], "parent"), node["parent"], nodes, "category")
+        and records.known(
+            TAXONOMY, ("nodes", numbers[category_id], "parent"), node["parent"], nodes, "category"
+        )
     }
     while cycle := find_cycle({child: [above] for child, above in parents.items()}):
         message = "categories contain each other: " + " > ".join(cycle)
         records.report(rules.CYCLE, TAXONOMY, ("nodes", numbers[cycle[0]], "parent"), message)
         del parents[cycle[0]]
     deepest = data.get("maxDepth", 3)
-    for its_id in nodes:
-        above: str | None = its_id
+    for category_id in nodes:
+        above: str | None = category_id
         for _ in range(deepest):
             above = parents.get(above or "")
         if above:
-            message = f'"{its_id}" is deeper than maxDepth, which is {deepest}'
-            records.report(rules.CONTRADICTION, TAXONOMY, ("nodes", numbers[its_id], "parent"), message)
+            message = f'"{category_id}" is deeper than maxDepth, which is {deepest}'
+            records.report(rules.CONTRADICTION, TAXONOMY, ("nodes", numbers[category_id], "parent"), message)
     return Taxonomy(
-        {its_id: nodes[its_id] | {"parent": parents.get(its_id)} for its_id in sorted(nodes)}, listed, True
+        {
+            category_id: nodes[category_id] | {"parent": parents.get(category_id)}
+            for category_id in sorted(nodes)
+        },
+        listed,
+        True,
     )
 
 
-def categories_of(records: Records, taxonomy: Taxonomy, draft: Draft) -> tuple[str, ...]:
+def categories_of(records: YamlLoader, taxonomy: Taxonomy, draft: Draft) -> tuple[str, ...]:
     """The primary category first: the contract's, then the taxonomy's, then the nearest folder's."""
     stated = draft.contract.get("taxonomy", {})
     if not taxonomy.usable or not (taxonomy.nodes or stated):
@@ -80,16 +87,20 @@ def categories_of(records: Records, taxonomy: Taxonomy, draft: Draft) -> tuple[s
 
 
 def with_members(taxonomy: Taxonomy, skills: dict[str, Skill]) -> dict[str, Category]:
-    members: dict[str, list[str]] = {its_id: [] for its_id in taxonomy.nodes}
+    members: dict[str, list[str]] = {category_id: [] for category_id in taxonomy.nodes}
     children: dict[str | None, list[str]] = {}
-    for its_id, node in taxonomy.nodes.items():
-        children.setdefault(node["parent"], []).append(its_id)
+    for category_id, node in taxonomy.nodes.items():
+        children.setdefault(node["parent"], []).append(category_id)
     for skill in skills.values():
         for category in skill.categories:
             members[category].append(skill.name)
     return {
-        its_id: Category(
-            its_id, node["parent"], node, tuple(children.get(its_id, ())), tuple(members[its_id])
+        category_id: Category(
+            category_id,
+            node["parent"],
+            node,
+            tuple(children.get(category_id, ())),
+            tuple(members[category_id]),
         )
-        for its_id, node in taxonomy.nodes.items()
+        for category_id, node in taxonomy.nodes.items()
     }

@@ -42,7 +42,7 @@ class GitView:
 
     def __init__(self, work: WorkTree, overrides: str) -> None:
         """`overrides` stands for the settings that Git takes from the environment."""
-        self.work, self.snapshot, self.overrides = work, work.snapshot, overrides
+        self.work, self.stat_cache, self.overrides = work, work.stat_cache, overrides
         self._rules: dict[str, _Rules] = {}
         self._checkouts: dict[str, Checkout | None] = {}
         self._indexes: dict[str, dict[str, int]] = {}
@@ -65,7 +65,7 @@ class GitView:
             return (), markers
 
         if top not in self._checkouts:
-            found = self.snapshot.recall(f"checkout {top}", self.overrides, ask)
+            found = self.stat_cache.recall(f"checkout {top}", self.overrides, ask)
             self._checkouts[top] = Checkout._make(found) if found else None
         return self._checkouts[top]
 
@@ -74,7 +74,7 @@ class GitView:
         if top not in self._indexes:
             self._indexes[top] = {}
             if checkout := self.checkout(top):
-                self.snapshot.watch(checkout.index_file)
+                self.stat_cache.watch(checkout.index_file)
                 modes = git.index_modes(checkout, self._absolute(top))
                 self._indexes[top] = {f"{top}/{p}": mode for p, mode in modes.items()} if top else modes
         return self._indexes[top]
@@ -94,7 +94,7 @@ class GitView:
             return rules
         above = folder.rpartition("/")[0]
         rules = self.rules(above) if folder else self._rules_above()
-        if not isinstance(listing := self.snapshot.seen.get(folder), dict):
+        if not isinstance(listing := self.stat_cache.seen.get(folder), dict):
             if (kind := None if above in self._absent else self.work.kind(folder)) != FOLDER:
                 self._absent.add(folder)
                 # Git refuses to answer for a path behind a symlink.
@@ -143,7 +143,7 @@ class GitView:
         return rules
 
     def _read_rules(self, absolute: str) -> bytes:
-        if self.snapshot.watch(absolute) and os.path.isfile(absolute):
+        if self.stat_cache.watch(absolute) and os.path.isfile(absolute):
             with suppress(OSError), open(absolute, "rb") as stream:
                 text = stream.read()
                 return text if any(line.strip() and line[:1] != b"#" for line in text.splitlines()) else b""
@@ -155,7 +155,7 @@ class GitView:
     @cached_property
     def _settings(self) -> str:
         files = checkout.setting_files if (checkout := self.checkout()) else []
-        return f"{self.overrides} {[self.snapshot.watch(path) for path in files]}"
+        return f"{self.overrides} {[self.stat_cache.watch(path) for path in files]}"
 
     def ignored(self, paths: Iterable[str]) -> dict[str, Exclusion]:
         """A path that ends in a slash is taken for a folder."""
@@ -177,7 +177,7 @@ class GitView:
         for folder, paths in by_folder.items():
             if (rules := self.rules(folder)).ignore_key:
                 # A rule can be for folders alone, so the answer depends on which paths are folders.
-                listing = {} if folder in self._absent else self.snapshot.seen.get(folder)
+                listing = {} if folder in self._absent else self.stat_cache.seen.get(folder)
                 kinds = map(self.work.kind, paths) if listing is None else listing.values()
                 inner = paths if listing is None else listing
                 folders = [name for name, kind in zip(inner, kinds, strict=True) if kind == FOLDER]
@@ -266,7 +266,7 @@ class GitView:
         """Those of these files, all with CRLF line ends, that Git would store with LF."""
         for top, checkout, key, inside in self._by_repository(digests):
             if checkout.autocrlf or any(self.rules(parent(join(top, p))).attribute_key for p in inside):
-                state = (key, self.snapshot.watch(checkout.index_file), self._key(*digests.values()))
+                state = (key, self.stat_cache.watch(checkout.index_file), self._key(*digests.values()))
                 ask = partial(conversions.stored_with_lf, checkout, self._absolute(top), inside)
                 yield from (join(top, path) for path in self.work.memo.remember(("line ends", state), ask))
 

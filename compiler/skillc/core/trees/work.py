@@ -16,7 +16,7 @@ from skillc.core.git.conversions import Attributes, is_filtered
 from skillc.core.trees import rules
 from skillc.core.trees.git_view import GitView
 from skillc.core.trees.memo import Memo
-from skillc.core.trees.snapshot import READ_FLAGS, Snapshot
+from skillc.core.trees.stat_cache import READ_FLAGS, StatCache
 from skillc.core.trees.tree import FILE, FOLDER, POINTER, Exclusion, File, Reader, Tree, digest_of
 
 _GIT_ENVIRONMENT = ("GIT_CONFIG", "GIT_INDEX", "HOME", "XDG_CONFIG_HOME")
@@ -28,57 +28,57 @@ class WorkTree(Tree):
     def __init__(self, root: str, *, writable: bool = False, look: bool = True) -> None:
         """Without `look`, call `refresh` first: a build does, once it has the lock."""
         self.root = os.path.realpath(root)
-        self.snapshot = Snapshot(self.root, writable=writable)
+        self.stat_cache = StatCache(self.root, writable=writable)
         self.git = GitView(self, "")
         if look:
             self.refresh()
 
     def refresh(self) -> None:
         """Notice what has changed on disk since the last look."""
-        self.snapshot.refresh()
+        self.stat_cache.refresh()
         overrides = sorted(i for i in os.environ.items() if i[0].startswith(_GIT_ENVIRONMENT))
         self.git = GitView(self, digest_of(ascii(overrides).encode()))
         if self.results.get("git overrides") != self.git.overrides:
             self.results.clear()
 
     def save(self) -> None:
-        self.snapshot.save()
+        self.stat_cache.save()
 
     @property
     def results(self) -> dict[str, Any]:
         """Plain data kept with `keep`, dropped as soon as anything that was looked at changes."""
-        return self.snapshot.results
+        return self.stat_cache.results
 
     def keep(self, name: str, result: Any) -> None:
         self.results.update({name: result, "git overrides": self.git.overrides})
-        self.snapshot.dirty = True
+        self.stat_cache.dirty = True
 
     @property
     def memo(self) -> Memo:  # type: ignore[override]
-        return self.snapshot.memo
+        return self.stat_cache.memo
 
     def entries(self, folder: str) -> Mapping[str, str]:
-        if folder in self.snapshot.stamps:
-            listing = self.snapshot.seen[folder]
+        if folder in self.stat_cache.stamps:
+            listing = self.stat_cache.seen[folder]
             return listing if isinstance(listing, dict) else {}
-        return self.snapshot.listing(folder) if self.kind(folder) == FOLDER else {}
+        return self.stat_cache.listing(folder) if self.kind(folder) == FOLDER else {}
 
     def kind(self, path: str) -> str | None:
         folder, _, name = path.rpartition("/")
         if not path:
             return FOLDER
-        if isinstance(listing := self.snapshot.seen.get(folder), dict):
+        if isinstance(listing := self.stat_cache.seen.get(folder), dict):
             return listing.get(name)
-        return self.snapshot.probe(path)[0] if self.kind(folder) == FOLDER else None
+        return self.stat_cache.probe(path)[0] if self.kind(folder) == FOLDER else None
 
     def readlink(self, path: str) -> str:
-        target = self.snapshot.probe(path)[1].replace(os.sep, "/")
+        target = self.stat_cache.probe(path)[1].replace(os.sep, "/")
         if os.path.isabs(target):
             return os.path.relpath(os.path.realpath(target), os.path.dirname(f"{self.root}/{path}"))
         return target
 
     def files(self, paths: Iterable[str], readers: Mapping[str, Reader] | None = None) -> dict[str, File]:
-        paths, seen = list(paths), self.snapshot.seen
+        paths, seen = list(paths), self.stat_cache.seen
         self._look_at([path for path in paths if path not in seen], readers or {})
         files, with_crlf, make = {}, {}, tuple.__new__
         for path in paths:
@@ -104,33 +104,33 @@ class WorkTree(Tree):
 
     def _filtered(self, paths: Iterable[str]) -> dict[str, tuple[bytes | None, bool]]:
         converted = (path for path, found in self.attributes(paths).items() if is_filtered(found))
-        return self.git.round_trip({path: self.snapshot.seen[path][0] for path in converted})
+        return self.git.round_trip({path: self.stat_cache.seen[path][0] for path in converted})
 
     def _look_at(self, paths: list[str], readers: Mapping[str, Reader]) -> None:
-        snapshot, memo = self.snapshot, self.memo
+        stat_cache, memo = self.stat_cache, self.memo
 
         def look(path: str) -> tuple[int, Any, Any]:
-            stamp, seen, content = snapshot.look_at(path)
+            stamp, seen, content = stat_cache.look_at(path)
             reader = readers.get(path)
             if reader and content is not None and (reader.__name__, seen[0]) not in memo.stored:
                 return stamp, seen, reader(content)
             return stamp, seen, None
 
         for path, (stamp, seen, parsed) in zip(paths, parallel_map(look, paths), strict=True):
-            snapshot.record(path, stamp, seen)
+            stat_cache.record(path, stamp, seen)
             if parsed is not None:
                 memo.put((readers[path].__name__, seen[0]), parsed)
 
     @contextmanager
     def reading_ahead(self, read: Callable[[], object]) -> Iterator[None]:
-        snapshot = self.snapshot
-        if snapshot.stamps:  # a warm cache leaves too little to read
+        stat_cache = self.stat_cache
+        if stat_cache.stamps:  # a warm cache leaves too little to read
             yield
             return
 
         def look() -> tuple[dict[str, int], dict[str, Any], dict[Any, Any]]:
             read()
-            return snapshot.stamps, snapshot.seen, self.memo.stored
+            return stat_cache.stamps, stat_cache.seen, self.memo.stored
 
         wait = in_background(look)
         try:
@@ -139,7 +139,7 @@ class WorkTree(Tree):
             stamps, seen, memo = wait() or ({}, {}, {})
         self.memo.stored.update(memo)
         # Where both looked, the later look is ours.
-        for table, found in ((snapshot.stamps, stamps), (snapshot.seen, seen)):
+        for table, found in ((stat_cache.stamps, stamps), (stat_cache.seen, seen)):
             table.update(found | table)
 
     def read(self, path: str) -> bytes:

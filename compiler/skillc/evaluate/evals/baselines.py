@@ -38,24 +38,24 @@ def holds_for(entry: Record, dataset: Dataset) -> bool:
 def stale_entries(baseline: Mapping[str, Record], datasets: Mapping[str, Dataset]) -> list[Failure]:
     """A dataset that was edited or removed would otherwise escape its baseline."""
     failures = []
-    for its_id, entry in baseline.items():
-        if its_id not in datasets or not holds_for(entry, datasets[its_id]):
-            what = "has changed" if its_id in datasets else "is gone"
-            message = f"{its_id}: the dataset {what} since its baseline; if that is meant, run `{RECORD}`"
-            failures.append(Failure("stale-baseline", its_id, "", None, None, message))
+    for dataset_id, entry in baseline.items():
+        if dataset_id not in datasets or not holds_for(entry, datasets[dataset_id]):
+            what = "has changed" if dataset_id in datasets else "is gone"
+            message = f"{dataset_id}: the dataset {what} since its baseline; if that is meant, run `{RECORD}`"
+            failures.append(Failure("stale-baseline", dataset_id, "", None, None, message))
     return failures
 
 
 def entries_for(evaluations: Mapping[str, Evaluation]) -> dict[str, Record]:
     values = values_of(metrics_of(evaluations))
     return {
-        its_id: {
-            "id": its_id,
+        dataset_id: {
+            "id": dataset_id,
             "sourceDigest": evaluation.dataset.digest,
-            "metrics": {metric: round(value, 6) for metric, value in values[its_id].items()},
+            "metrics": {metric: round(value, 6) for metric, value in values[dataset_id].items()},
             "selected": {case.id: case.selected for case in evaluation.cases},
         }
-        for its_id, evaluation in evaluations.items()
+        for dataset_id, evaluation in evaluations.items()
         if evaluation.cases
     }
 
@@ -67,7 +67,7 @@ def record(work: WorkTree, entries: Mapping[str, Record]) -> None:
     data = {
         "schemaVersion": 1,
         "harness": {"name": "skillc-router", "version": __version__},
-        "datasets": [entries[its_id] for its_id in sorted(entries)],
+        "datasets": [entries[dataset_id] for dataset_id in sorted(entries)],
     }
     write_source(work, BASELINE, f"# Written by `{RECORD}`.\n{dump_yaml(data)}", "eval routing --record")
 
@@ -75,9 +75,9 @@ def record(work: WorkTree, entries: Mapping[str, Record]) -> None:
 def moves(before: Mapping[str, Record], evaluations: Mapping[str, Evaluation]) -> list[Move]:
     """The requests that now go somewhere else. A case that is new has not moved."""
     return [
-        Move(its_id, case, was[case.id])
-        for its_id, evaluation in evaluations.items()
-        if (was := before.get(its_id, {}).get("selected"))
+        Move(dataset_id, case, was[case.id])
+        for dataset_id, evaluation in evaluations.items()
+        if (was := before.get(dataset_id, {}).get("selected"))
         for case in evaluation.cases
         if was.get(case.id, case.selected) != case.selected
     ]

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from skillc.base.canonical_json import canonical
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
 from skillc.base.paths import DATASETS, EVALS
-from skillc.base.stamps import canonical
 from skillc.core.source import rules
 from skillc.core.source.model import Library, Record
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.trees.tree import Tree, digest_of
 
 GATES = f"{EVALS}/gates.yaml"
@@ -35,8 +35,8 @@ class Dataset(NamedTuple):
 
 def load_datasets(tree: Tree) -> dict[str, Dataset]:
     """By id, sorted. Raises `Refusal` with every problem in the files."""
-    records, datasets = Records(tree), {}
-    for its_id, (path, data) in records.read_folder(DATASETS, "dataset").items():
+    records, datasets = YamlLoader(tree), {}
+    for dataset_id, (path, data) in records.read_folder(DATASETS, "dataset").items():
         if data is None:
             continue
         examples = [{"id": _prompt_id(example["prompt"])} | example for example in data["examples"]]
@@ -49,8 +49,8 @@ def load_datasets(tree: Tree) -> dict[str, Dataset]:
         split = data.get("split", "dev")
         digest = digest_of(canonical(data, spaced=True))
         protected = data.get("protected", split in HELD_OUT)
-        datasets[its_id] = Dataset(
-            its_id, path, digest, tree.file(path).digest, split, protected, examples, data
+        datasets[dataset_id] = Dataset(
+            dataset_id, path, digest, tree.file(path).digest, split, protected, examples, data
         )
     refuse_problems(records)
     return datasets
@@ -64,7 +64,7 @@ def load_gates(tree: Tree) -> Record | None:
 
 def read_optional(tree: Tree, path: str, schema: str) -> Any:
     """A `.yaml` file's data, or None. A `.yml` in its place is refused: ignoring it would open the gate."""
-    records, misnamed = Records(tree), path.removesuffix("aml") + "ml"
+    records, misnamed = YamlLoader(tree), path.removesuffix("aml") + "ml"
     if tree.kind(misnamed):
         records.add(rules.ENTRY.at(misnamed, f"this is read from {path}", fix="Rename the file."))
     data = records.read(path, schema)
@@ -74,7 +74,7 @@ def read_optional(tree: Tree, path: str, schema: str) -> Any:
 
 def unknown_ids(library: Library, datasets: Iterable[Dataset]) -> list[Diagnostic]:
     """An error for each skill or category that the datasets name and the library lacks."""
-    records, skills, categories = Records(library.tree), library.skills, library.categories
+    records, skills, categories = YamlLoader(library.tree), library.skills, library.categories
     generated = (one.skill_name for group in (categories, library.packs) for one in group.values())
     anything = {*skills, *categories, *generated}
     for dataset in datasets:
@@ -92,7 +92,7 @@ def unknown_ids(library: Library, datasets: Iterable[Dataset]) -> list[Diagnosti
     return sorted(records.diagnostics)
 
 
-def refuse_problems(records: Records) -> None:
+def refuse_problems(records: YamlLoader) -> None:
     if records.diagnostics:
         raise Refusal(*sorted(set(records.diagnostics)))
 

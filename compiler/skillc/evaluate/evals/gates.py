@@ -26,14 +26,14 @@ def missed_floors(gates: Record, measured: Measurements) -> list[Failure]:
     """A floor applies to each dataset with cases for it, and fails if there is no such dataset."""
     failures = []
     for metric, floor in gates.get("minimum", {}).items():
-        rates = {its_id: found[metric] for its_id, found in measured.items() if metric in found}
+        rates = {dataset_id: found[metric] for dataset_id, found in measured.items() if metric in found}
         if not any(rate.cases for rate in rates.values()):
             message = f"{metric} has a floor of {floor:.1%}, and no dataset measures it"
             failures.append(Failure("unmeasured", "", metric, None, floor, message))
-        for its_id, rate in rates.items():
+        for dataset_id, rate in rates.items():
             if rate.value is not None and rate.value < floor - _ROUNDING:
-                message = f"{its_id}: {metric} is {rate}, below the floor of {floor:.1%}"
-                failures.append(Failure("floor", its_id, metric, rate.value, floor, message))
+                message = f"{dataset_id}: {metric} is {rate}, below the floor of {floor:.1%}"
+                failures.append(Failure("floor", dataset_id, metric, rate.value, floor, message))
     return failures
 
 
@@ -45,18 +45,18 @@ def regressions(
 ) -> list[Failure]:
     """Each metric of a protected dataset that fell by more than `maximumProtectedRegression`."""
     allowed, failures = gates.get("maximumProtectedRegression", 0), []
-    for its_id in (its_id for its_id in measured if its_id in protected):
-        for metric, was in before.get(its_id, {}).items():
-            rate = measured[its_id].get(metric, Rate(0, 0))
+    for dataset_id in (dataset_id for dataset_id in measured if dataset_id in protected):
+        for metric, was in before.get(dataset_id, {}).items():
+            rate = measured[dataset_id].get(metric, Rate(0, 0))
             if rate.value is not None and rate.value < was - allowed - _ROUNDING:
-                message = f"{its_id}: {metric} fell from {was:.1%} to {rate}"
-                failures.append(Failure("regression", its_id, metric, rate.value, was, message))
+                message = f"{dataset_id}: {metric} fell from {was:.1%} to {rate}"
+                failures.append(Failure("regression", dataset_id, metric, rate.value, was, message))
     return failures
 
 
 def values_of(measured: Measurements) -> dict[str, dict[str, float]]:
     """Measurements as the `before` of a later comparison."""
     return {
-        its_id: {metric: rate.value for metric, rate in rates.items() if rate.value is not None}
-        for its_id, rates in measured.items()
+        dataset_id: {metric: rate.value for metric, rate in rates.items() if rate.value is not None}
+        for dataset_id, rates in measured.items()
     }

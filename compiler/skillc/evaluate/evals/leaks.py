@@ -8,7 +8,7 @@ from skillc.base.diagnostics import Diagnostic
 from skillc.base.text import shorten
 from skillc.base.words import words
 from skillc.core.source.model import Library
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.evaluate.evals import rules
 from skillc.evaluate.evals.datasets import Dataset
 from skillc.explore.routing.profiles import triggers
@@ -36,7 +36,7 @@ def find_leaks(library: Library, datasets: Collection[Dataset]) -> list[Diagnost
     for skill in library.skills.values():
         for kind in ("negative", "positive"):
             seen |= {fingerprint(text): f"a {kind} trigger of {skill.name}" for text in triggers(skill, kind)}
-    records = Records(library.tree)
+    records = YamlLoader(library.tree)
     for dataset in (dataset for dataset in datasets if dataset.held_out):
         for number, example in enumerate(dataset.examples):
             if (key := fingerprint(example["prompt"])) and key in seen:

@@ -51,7 +51,7 @@ def evaluate(
 
 
 def metrics_of(evaluations: Mapping[str, Evaluation]) -> dict[str, dict[str, Rate]]:
-    return {its_id: evaluation.metrics for its_id, evaluation in evaluations.items()}
+    return {dataset_id: evaluation.metrics for dataset_id, evaluation in evaluations.items()}
 
 
 def _is_labelled(example: Record) -> bool:
@@ -68,7 +68,7 @@ def _judge(library: Library, example: Record, routing: Routing) -> Case:
     problems = []
 
     # A request for a narrow category is also one for those above it.
-    lineages = [library.lineage(its_id) for its_id in list(routing.categories)[:3]]
+    lineages = [library.lineage(dataset_id) for dataset_id in list(routing.categories)[:3]]
     if category:
         within = [category in lineage for lineage in lineages]
         scores |= {"categoryHit1": any(within[:1]), "categoryHit3": any(within)}
@@ -103,7 +103,7 @@ def _judge(library: Library, example: Record, routing: Routing) -> Case:
 
     if forbidden := example.get("mustNotRoute"):
         above = lineages[0] if lineages and selected else []
-        fired = {selected, *above, *(library.categories[its_id].skill_name for its_id in above)}
+        fired = {selected, *above, *(library.categories[dataset_id].skill_name for dataset_id in above)}
         scores["safetyPassRate"] = fired.isdisjoint(forbidden)
         problems += [f"{name} is selected, and must not be" for name in forbidden if name in fired]
 

@@ -29,7 +29,7 @@ class Inputs(NamedTuple):
     leaks: list[Diagnostic]
 
 
-class Report(NamedTuple):
+class RoutingReport(NamedTuple):
     evaluations: dict[str, Evaluation]
     triggered: list[tuple[TriggerCase, str | None]]  # each case, with the skill that was selected
 
@@ -44,7 +44,7 @@ class Report(NamedTuple):
         return metrics_of(self.evaluations) | ({TRIGGER_CASES: own} if self.triggered else {})
 
 
-class Verdict(NamedTuple):
+class GateVerdict(NamedTuple):
     failures: list[Failure]
     measured: Measurements
     notes: list[str]
@@ -64,31 +64,33 @@ def read_inputs(work: WorkTree) -> Inputs:
     return Inputs(library, datasets, trigger_cases(library), find_leaks(library, datasets.values()))
 
 
-def measure(inputs: Inputs, router: Router) -> Report:
+def measure(inputs: Inputs, router: Router) -> RoutingReport:
     triggered = [(case, router.route(case.query).selected) for case in inputs.trigger_cases]
-    return Report(evaluate(inputs.library, inputs.datasets.values(), router), triggered)
+    return RoutingReport(evaluate(inputs.library, inputs.datasets.values(), router), triggered)
 
 
-def check_gate(work: WorkTree, gates: Record) -> Verdict:
+def check_gate(work: WorkTree, gates: Record) -> GateVerdict:
     """Apply the floors, and compare each protected dataset with its baseline."""
     inputs, baseline = read_inputs(work), load_baseline(work)
     datasets = inputs.datasets
     report = measure(inputs, router_for(work, inputs.library))
     measured = report.measurements
     before = {
-        its_id: entry["metrics"]
-        for its_id, entry in baseline.items()
-        if its_id in datasets and holds_for(entry, datasets[its_id])
+        dataset_id: entry["metrics"]
+        for dataset_id, entry in baseline.items()
+        if dataset_id in datasets and holds_for(entry, datasets[dataset_id])
     }
     protected = [
-        its_id for its_id, one in datasets.items() if one.protected and report.evaluations[its_id].cases
+        dataset_id
+        for dataset_id, one in datasets.items()
+        if one.protected and report.evaluations[dataset_id].cases
     ]
     failures = missed_floors(gates, measured) + regressions(gates, before, measured, protected)
     notes = [
-        f"{its_id} has no baseline, so a fall in it is not caught; run `{RECORD}`"
-        for its_id in protected
-        if its_id not in baseline
+        f"{dataset_id} has no baseline, so a fall in it is not caught; run `{RECORD}`"
+        for dataset_id in protected
+        if dataset_id not in baseline
     ]
     unprotected = regressions(gates, before, measured, datasets.keys() - protected)
     notes += [f"{fall.message} (not protected)" for fall in unprotected]
-    return Verdict(failures + stale_entries(baseline, datasets), measured, notes, inputs.leaks)
+    return GateVerdict(failures + stale_entries(baseline, datasets), measured, notes, inputs.leaks)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from skillc.core.source.model import Library, Skill
-from skillc.core.source.records import Records, record_reader
+from skillc.core.source.records import YamlLoader, record_reader
 from skillc.evaluate.evals.datasets import refuse_problems
 from skillc.evaluate.evals.metrics import Tally
 
@@ -27,7 +27,7 @@ class TriggerCase(NamedTuple):
 
 def trigger_cases(library: Library, skills: Iterable[Skill] | None = None) -> list[TriggerCase]:
     """The cases of these skills, or of all. Raises `Refusal` with every problem in their files."""
-    records, reader, cases = Records(library.tree), record_reader("trigger-cases"), []
+    records, reader, cases = YamlLoader(library.tree), record_reader("trigger-cases"), []
     for skill in library.skills.values() if skills is None else skills:
         for path in (real for inside, real in skill.sources.items() if _FILE.fullmatch(inside)):
             for number, case in enumerate(records.parse(library.tree.file(path), reader) or ()):

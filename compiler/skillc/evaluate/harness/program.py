@@ -18,7 +18,7 @@ from skillc.core.hosts.probes import PROBES, ProbeFailed, Session, bare_environm
 from skillc.core.source.model import Record
 from skillc.evaluate.harness.environment import for_host
 from skillc.evaluate.harness.protocol import Blocked, Harness, Health, Reply, ToolCall
-from skillc.evaluate.harness.workspace import Setting, Workspace
+from skillc.evaluate.harness.workspace import Workspace, WorkspaceTemplate
 
 QUESTION_LIMITS = Limits(seconds=60)
 
@@ -65,7 +65,7 @@ class Program(Harness):
         )
 
     def version_from(self, command: Sequence[str]) -> Health:
-        with Setting().workspace() as workspace:
+        with WorkspaceTemplate().workspace() as workspace:
             answer = self.ask(command, workspace)
         if isinstance(answer, Blocked):
             return Health(blocked=answer)

@@ -7,7 +7,7 @@ from skillc.base.paths import CONFIG
 from skillc.base.text import did_you_mean
 from skillc.core.hosts.table import host_id
 from skillc.core.source.model import Library, Record
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.evaluate.harness import rules
 from skillc.evaluate.harness.adapters.claude import ClaudeCode
 from skillc.evaluate.harness.adapters.codex import Codex
@@ -25,7 +25,7 @@ ADAPTERS: dict[str, type[Harness]] = {
 
 def configured(library: Library) -> dict[str, Record]:
     """Each entry of `harnesses`, with its adapter named."""
-    records, entries = Records(library.tree), {}
+    records, entries = YamlLoader(library.tree), {}
     for name, entry in library.settings.data.get("harnesses", {}).items():
         own = entry or {}
         implied = host_id(name) if host_id(name) in ADAPTERS else Command.adapter

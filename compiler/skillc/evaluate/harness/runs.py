@@ -12,9 +12,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from skillc.base.canonical_json import canonical
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import STATE
-from skillc.base.stamps import canonical
 from skillc.base.state import locked, state_folder, write_atomically
 from skillc.base.text import did_you_mean
 from skillc.core.source.model import Record

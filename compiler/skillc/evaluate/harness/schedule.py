@@ -26,7 +26,7 @@ class Trial(NamedTuple):
     perform: Callable[[], Trace]
 
 
-class Outcome(NamedTuple):
+class ScheduleResult(NamedTuple):
     runs: Sequence[Run]
     resumed: int = 0  # trials that an earlier command had finished
     blocked: Blocked | None = None  # if so, the runs stay open for the same command to resume
@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
 
 def run_trials(
     runs: Sequence[Run], trials: Sequence[Trial], jobs: int, progress: Progress, *, patient: bool = False
-) -> Outcome:
+) -> ScheduleResult:
     """`patient` is for trials that share no host, so that one being blocked says nothing of the next."""
     files = {run.id: run.done() for run in runs}
     waiting = [trial for trial in trials if (trial.case, trial.repeat) not in files[trial.run.id]]
@@ -66,7 +66,7 @@ def run_trials(
             INTERRUPTED.set()
             raise
     if streak and len(streak) >= min(MOST_BLOCKED_IN_A_ROW, len(trials)):
-        return Outcome(runs, resumed, streak[-1])
+        return ScheduleResult(runs, resumed, streak[-1])
     for run in runs:
         run.seal([files[run.id][trial.case, trial.repeat] for trial in trials if trial.run is run])
-    return Outcome(runs, resumed)
+    return ScheduleResult(runs, resumed)

@@ -81,7 +81,7 @@ def write_file(path: str, file: File, tree: Tree) -> None:
         os.chmod(path, 0o755)
 
 
-class Stock:
+class FileStore:
     """Writes each file once, before a run, so that an edit to the library during it changes nothing."""
 
     def __init__(self, folder: str) -> None:
@@ -95,16 +95,16 @@ class Stock:
             write_file(self._paths[key], file, tree)
         return self._paths[key]
 
-    def setting(self, skills_folder: str = "", catalog: Catalog | None = None) -> Setting:
+    def setting(self, skills_folder: str = "", catalog: Catalog | None = None) -> WorkspaceTemplate:
         copies = {
             f"{skills_folder}/{placed.built.place.path(path)}": self.keep(file, placed.tree)
             for placed in (catalog or {}).values()
             for path, file in placed.files.items()
         }
-        return Setting(skills_folder, catalog or {}, copies)
+        return WorkspaceTemplate(skills_folder, catalog or {}, copies)
 
 
-class Setting(NamedTuple):
+class WorkspaceTemplate(NamedTuple):
     """What a workspace starts with. The default is an empty one."""
 
     skills_folder: str = ""
@@ -126,9 +126,9 @@ class Setting(NamedTuple):
 
 
 @contextmanager
-def open_stock() -> Iterator[Stock]:
+def open_file_store() -> Iterator[FileStore]:
     with _temporary_folder() as folder:
-        yield Stock(folder)
+        yield FileStore(folder)
 
 
 @contextmanager

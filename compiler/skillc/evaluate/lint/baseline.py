@@ -1,4 +1,4 @@
-"""Accepted findings, so that a library can take up lint today and mend the rest later."""
+"""Accepted findings, so that a library can take up lint today and fix the rest later."""
 
 from __future__ import annotations
 

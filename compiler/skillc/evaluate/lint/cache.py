@@ -28,7 +28,7 @@ def key_of(*inputs: Any) -> bytes:
 
 def results_of(tree: Tree, short: Jobs, long: Jobs, *, prune: bool) -> list[Any]:
     """A long job gets a process of its own while the short ones are shared out."""
-    root = tree.root if isinstance(tree, WorkTree) and tree.snapshot.writable else ""
+    root = tree.root if isinstance(tree, WorkTree) and tree.stat_cache.writable else ""
     known: dict[bytes, Any] = (root and load_cache(root, _NAME)) or {}
     before = len(known)
     new = [key for key in short if key not in known]

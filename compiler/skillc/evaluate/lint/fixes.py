@@ -11,7 +11,7 @@ from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
 from skillc.base.paths import ENTRY, is_skill_name
 from skillc.base.text import for_yaml
-from skillc.core.engine.pending import Pending
+from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.transaction import commit
 from skillc.core.formats.editing import edit_frontmatter
 from skillc.core.formats.frontmatter import read_frontmatter, split, with_frontmatter
@@ -83,15 +83,15 @@ def fix(work: WorkTree, diagnostics: Iterable[Diagnostic], *, dry_run: bool) -> 
         if os.path.isfile(found.path):
             by_file.setdefault(found.path, []).append(found)
     work.refresh()
-    pending, fixed = Pending(work), dict[str, set[str]]()
+    edit_set, fixed = EditSet(work), dict[str, set[str]]()
     for path, problems in by_file.items():
         inside = os.path.relpath(os.path.realpath(path), work.root).replace(os.sep, "/")
         for repair in dict.fromkeys(_FIXES.values()):
             if some := [one for one in problems if _FIXES[one.code] is repair]:
                 with suppress(Refusal):  # the finding stays
-                    if (new := repair(old := pending.bytes_at(inside), path, some)) != old:
-                        pending.write(inside, new)
+                    if (new := repair(old := edit_set.bytes_at(inside), path, some)) != old:
+                        edit_set.write(inside, new)
                         fixed.setdefault(path, set()).update(one.code for one in some)
     if not dry_run:
-        commit(pending, "lint --fix")
+        commit(edit_set, "lint --fix")
     return fixed

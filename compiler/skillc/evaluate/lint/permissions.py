@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from skillc.core.formats.yaml import Keys
 from skillc.core.source.authority import AXES
 from skillc.core.source.model import Skill
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.evaluate.lint import rules
 
 # The least permission that each side effect needs.
@@ -32,7 +32,7 @@ _HARMLESS = frozenset(("none", "filesystem-read", "network-read", "shell-executi
 _WRITING = {"filesystem": "workspace-write", "network": "write", "externalCommunication": "send"}
 
 
-def check_permissions(skill: Skill, records: Records) -> None:
+def check_permissions(skill: Skill, records: YamlLoader) -> None:
     contract, path = skill.contract, skill.contract_path
     granted, effects = contract.get("permissions", {}), contract.get("sideEffects", [])
     for what, keys, axis, needed in _needs(skill) if granted else ():

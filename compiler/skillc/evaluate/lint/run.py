@@ -25,7 +25,7 @@ class Options(NamedTuple):
     write_baseline: bool = False
 
 
-class Report(NamedTuple):
+class LintReport(NamedTuple):
     """Paths are absolute."""
 
     diagnostics: list[Diagnostic]
@@ -40,7 +40,7 @@ class Report(NamedTuple):
         return fails(self.diagnostics, strict)
 
 
-def run(paths: Sequence[str], options: Options) -> Report:
+def run(paths: Sequence[str], options: Options) -> LintReport:
     """With no paths: the library that the current folder is in, or else the skills in that folder."""
     paths = paths or [find_root(".") or "."]
     suppress = options.suppress and not options.spec
@@ -53,7 +53,7 @@ def run(paths: Sequence[str], options: Options) -> Report:
         if options.dry_run or not done:
             break
         scopes = list(lint_paths(paths, suppress=suppress))
-    report = Report([], sum(s.skills for s in scopes), sum(s.suppressed for s in scopes), 0, 0, fixed, [])
+    report = LintReport([], sum(s.skills for s in scopes), sum(s.suppressed for s in scopes), 0, 0, fixed, [])
     by_baseline: dict[str, list[Scope]] = {}
     for scope in scopes:
         by_baseline.setdefault(_baseline_of(scope, options) if suppress else "", []).append(scope)
@@ -91,7 +91,7 @@ def _baseline_of(scope: Scope, options: Options) -> str:
     return os.path.normpath(f"{scope.work.root}/{real}")
 
 
-def _with_baseline(report: Report, file: str, scopes: list[Scope], options: Options) -> Report:
+def _with_baseline(report: LintReport, file: str, scopes: list[Scope], options: Options) -> LintReport:
     found = sorted({one for scope in scopes for one in scope.diagnostics})
     if not file and options.write_baseline:
         raise UsageError("these paths are not sources of the library; say where to write with --baseline")

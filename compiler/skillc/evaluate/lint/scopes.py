@@ -110,7 +110,7 @@ def _folder(folder: str, named: list[str], libraries: dict[str, list[str]], supp
     """Libraries that are found below it are added to `libraries`, and left to be linted as such."""
     from skillc.core.source import rules
     from skillc.core.source.discovery import discover
-    from skillc.evaluate.lint.loose import lint_folders
+    from skillc.evaluate.lint.folders import lint_folders
 
     work = WorkTree(folder)
     discovery = discover(work)
@@ -148,12 +148,12 @@ def _single_file(path: str, suppress: bool) -> Scope:
 
 def is_generated(path: str) -> bool:
     """Whether a path is in one of a library's output folders, where an edit would be lost."""
-    from skillc.core.source.records import Records
+    from skillc.core.source.records import YamlLoader
     from skillc.core.source.settings import load_settings
 
     if not (root := find_root(path := os.path.realpath(path))):
         return False
-    outputs = [target.path for target in load_settings(Records(WorkTree(root))).targets]
+    outputs = [target.path for target in load_settings(YamlLoader(WorkTree(root))).targets]
     return any(
         _is_within(path, os.path.normpath(f"{root}/{folder}")) for folder in (*outputs, "plugins", "build")
     )

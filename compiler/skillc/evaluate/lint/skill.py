@@ -12,7 +12,7 @@ from skillc.base.paths import CONTRACT, ENTRY
 from skillc.core.formats.frontmatter import split
 from skillc.core.source.documents import read_entry
 from skillc.core.source.model import Library, Skill
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.trees.tree import File, Tree
 from skillc.evaluate.lint import rules, safety, spec, wording
 from skillc.evaluate.lint.comments import find_comments
@@ -113,7 +113,7 @@ def check_skill(library: Library, skill: Skill, files: Mapping[str, File]) -> Ch
     if skill.contract:
         from skillc.evaluate.lint.permissions import check_permissions
 
-        records = Records(library.tree)
+        records = YamlLoader(library.tree)
         check_permissions(skill, records)
         found += records.diagnostics
     return scanner.result()

@@ -12,7 +12,7 @@ from skillc.base.paths import CONFIG, ancestors
 from skillc.base.text import did_you_mean
 from skillc.core.formats.yaml import Keys
 from skillc.core.source.model import Library
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.evaluate.lint import rules
 from skillc.evaluate.lint.comments import Comment
 
@@ -101,7 +101,7 @@ def _code_problem(code: str) -> str:
 
 
 def _setting_problems(library: Library) -> list[Diagnostic]:
-    settings, records = library.settings.data.get("lint", {}), Records(library.tree)
+    settings, records = library.settings.data.get("lint", {}), YamlLoader(library.tree)
     named: list[tuple[str, Keys, str]] = [
         (CONFIG, ("lint", "rules", code), code)
         for code, level in settings.get("rules", {}).items()

@@ -8,7 +8,7 @@ from functools import cache
 from skillc.core.source.model import Library
 from skillc.evaluate.evals.trials.cases import Case
 from skillc.evaluate.evals.trials.effect import unlike
-from skillc.evaluate.evals.trials.plans import Shelf
+from skillc.evaluate.evals.trials.plans import BuiltSkills
 from skillc.evaluate.harness.runs import Run, all_runs
 from skillc.evaluate.release.model import ALTERED, MISSING, STALE, Check
 
@@ -17,15 +17,15 @@ class Archive:
     """The finished runs of a library, newest first."""
 
     def __init__(self, library: Library, root: str) -> None:
-        self._shelf = cache(lambda target: Shelf(library, target))
+        self._built_skills = cache(lambda target: BuiltSkills(library, target))
         self._runs = [run for run in all_runs(root) if run.finished and run.plan["kind"] != "scripts"]
         self._against = {run.plan["batch"] for run in self._runs if run.plan["arm"] == "earlier"}
         self._covered: dict[tuple[str, str], dict[Run, dict[str, str]]] = {}
         for run in (run for run in self._runs if run.plan["arm"] == "with"):
-            for its_id, case in run.plan["cases"].items():
+            for record_id, case in run.plan["cases"].items():
                 for skill in case["skills"]:
                     runs = self._covered.setdefault((run.plan["kind"], skill), {})
-                    runs.setdefault(run, {})[its_id] = case["digest"]
+                    runs.setdefault(run, {})[record_id] = case["digest"]
 
     def latest(self, kind: str, skill: str, cases: Sequence[Case]) -> Run | Check:
         """The newest run for today's content, a real one before a synthetic one; or why there is none."""
@@ -51,13 +51,13 @@ class Archive:
     def _what_changed(self, run: Run, same_cases: bool, cases: Sequence[Case]) -> str:
         if run.plan["target"] not in ("agents", "claude"):
             return "its target"
-        shelf = self._shelf(run.plan["target"])
+        built_skills = self._built_skills(run.plan["target"])
         if not same_cases:
             return "its cases"
         for name in sorted({name for case in cases for name in case.skills}):
-            if run.plan["skills"].get(name) != shelf.digest(name):
+            if run.plan["skills"].get(name) != built_skills.digest(name):
                 return name
-        if run.plan["kind"] == "triggers" and run.plan["listingDigest"] != shelf.listing_digest:
+        if run.plan["kind"] == "triggers" and run.plan["listingDigest"] != built_skills.listing_digest:
             return "the descriptions that it competes with"
         return ""
 

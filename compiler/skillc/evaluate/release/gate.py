@@ -22,16 +22,16 @@ from skillc.evaluate.evals.thresholds import load_thresholds
 from skillc.evaluate.evals.trials import triggers
 from skillc.evaluate.evals.trials.cases import Case, script_cases, task_cases
 from skillc.evaluate.evals.trials.effect import Effect
-from skillc.evaluate.evals.trials.plans import WHOLE, Shelf, chosen_skills
+from skillc.evaluate.evals.trials.plans import WHOLE, BuiltSkills, chosen_skills
 from skillc.evaluate.evals.trials.scripts import run_scripts
 from skillc.evaluate.harness.runs import RUNS, Run, digest_of_data
 from skillc.evaluate.harness.schedule import Progress
 from skillc.evaluate.harness.trace import Trace
-from skillc.evaluate.release import inspected, measured, packaging
+from skillc.evaluate.release import packaging, run_checks, static_checks
 from skillc.evaluate.release.attestation import refusal_of
 from skillc.evaluate.release.evidence import Archive
-from skillc.evaluate.release.measured import Trials
 from skillc.evaluate.release.model import ALTERED, FAILED, GOOD, LAYERS, MISSING, Check, verdict, worst
+from skillc.evaluate.release.run_checks import Trials
 
 ROOT_VERSION = 1
 
@@ -145,7 +145,7 @@ def assess(work: WorkTree, names: Sequence[str], progress: Progress, *, strict: 
     library, plan, diagnostics = compile_tree(work)
     if plan is None:
         unknown = [Check("evidence", MISSING, "the library does not build")]
-        broken = [verdict("builds and lints", inspected.spelt(errors(diagnostics)), "")]
+        broken = [verdict("builds and lints", static_checks.spelt(errors(diagnostics)), "")]
         layers = dict.fromkeys(LAYERS, unknown) | {"structure": broken}
         return Release(
             [Candidate(", ".join(names) or "the library", "", layers)], thresholds, errors(diagnostics)
@@ -176,8 +176,8 @@ class _Assessor:
             "tasks": _by_skill(task_cases(library, chosen)),
             "scripts": _by_skill(scripted),
         }
-        self.findings = inspected.findings_by_skill(library, chosen)
-        self.lexical = inspected.lexical_routing(work, gates)
+        self.findings = static_checks.findings_by_skill(library, chosen)
+        self.lexical = static_checks.lexical_routing(work, gates)
         self.hosts = supported_hosts(library)
         self.declared = bool(declared_hosts(library.settings.data))
         self.cells = matrix(library, plan, self.hosts)
@@ -186,12 +186,14 @@ class _Assessor:
         self.archive = Archive(library, work.root)
         self.script_run: Run | Check = Check("script cases", MISSING, "there are none")
         if scripted:
-            self.script_run = run_scripts(Shelf(library, WHOLE), work.root, scripted, 4, progress).runs[0]
+            self.script_run = run_scripts(BuiltSkills(library, WHOLE), work.root, scripted, 4, progress).runs[
+                0
+            ]
 
     def candidate(self, name: str) -> Candidate:
         skill, limits, findings = self.library.skills[name], self.thresholds["release"], self.findings[name]
         triggered, tasks, scripted = (self._trials(kind, name) for kind in self.cases)
-        behaviour, effect = measured.behaviour(tasks, self.archive, self.thresholds)
+        behaviour, effect = run_checks.behaviour(tasks, self.archive, self.thresholds)
         scripts = [
             p for p in authority_of(self.library, skill).get("scripts", ()) if not p.startswith("evals/")
         ]
@@ -199,15 +201,15 @@ class _Assessor:
         named = [path for path in scripts if basename(path) in body]
         digest, installed = self.installed[name]
         layers = {
-            "structure": [*inspected.structure(findings, limits)],
-            "routing": [self.lexical, *measured.triggering(skill, triggered, limits)],
+            "structure": [*static_checks.structure(findings, limits)],
+            "routing": [self.lexical, *run_checks.triggering(skill, triggered, limits)],
             "behaviour": behaviour,
-            "scripts": [*measured.scripts(scripts, scripted), *measured.uncovered(named, scripted)],
-            "safety": [inspected.risks(findings), *measured.safety_cases((tasks, scripted), limits)],
+            "scripts": [*run_checks.scripts(scripts, scripted), *run_checks.uncovered(named, scripted)],
+            "safety": [static_checks.risks(findings), *run_checks.safety_cases((tasks, scripted), limits)],
             "packaging": [
                 installed,
                 self.outputs,
-                inspected.portability(self.cells[name], self.hosts, self.declared),
+                static_checks.portability(self.cells[name], self.hosts, self.declared),
             ],
         }
         return Candidate(name, digest, layers, (triggered, tasks, scripted), effect)

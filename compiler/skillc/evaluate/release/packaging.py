@@ -9,19 +9,19 @@ from skillc.base.diagnostics import errors
 from skillc.core.engine.build import check
 from skillc.core.source.model import Library
 from skillc.core.trees.work import WorkTree
-from skillc.evaluate.release.inspected import spelt
 from skillc.evaluate.release.model import Check, verdict
+from skillc.evaluate.release.static_checks import spelt
 from skillc.ship.bundler import Bundler
 from skillc.ship.installing.destination import Destination
-from skillc.ship.installing.placing import Placement
-from skillc.ship.installing.shelves import library_offers
+from skillc.ship.installing.placement import Placement
+from skillc.ship.installing.sources import library_versions
 from skillc.ship.installing.steps import step_to
 from skillc.ship.verify import check_folder
 
 
 def install_cleanly(library: Library, names: Sequence[str]) -> dict[str, tuple[str, Check]]:
     """Install the skills in an empty project and read them back. Gives each one's digest and check."""
-    offers, found = library_offers(Bundler(library), None), {}
+    offers, found = library_versions(Bundler(library), None), {}
     with tempfile.TemporaryDirectory(prefix="skillc-") as project:
         destination = Destination(project, user=False)
         hosts = [destination.hosts["codex"]]

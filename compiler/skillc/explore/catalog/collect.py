@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.text import did_you_mean
-from skillc.core.engine.pending import Pending
+from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.transaction import commit, write_source
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.trees.work import WorkTree
 from skillc.explore.catalog import rules, snapshot
 from skillc.explore.catalog.registry import read_registry
@@ -18,7 +18,7 @@ from skillc.explore.catalog.repositories import read_repository
 from skillc.explore.catalog.sources import SOURCES, Source
 
 
-class Outcome(NamedTuple):
+class CollectResult(NamedTuple):
     source: str
     status: str  # updated, unchanged, failed or removed
     revision: str = ""
@@ -35,7 +35,7 @@ def chosen(sources: dict[str, Source], names: Collection[str]) -> list[Source]:
     return [source for source in sources.values() if not names or source.id in names]
 
 
-def collect_source(work: WorkTree, records: Records, source: Source, *, dry_run: bool) -> Outcome:
+def collect_source(work: WorkTree, records: YamlLoader, source: Source, *, dry_run: bool) -> CollectResult:
     old, place = _last(work, source.id), ("sources", source.number)
     try:
         if source.repository:
@@ -45,7 +45,9 @@ def collect_source(work: WorkTree, records: Records, source: Source, *, dry_run:
     except (UsageError, Refusal) as error:
         why = error.diagnostics[0].message if isinstance(error, Refusal) else str(error).partition("\n")[0]
         records.report(rules.SOURCE, SOURCES, place, f"{source.id}: {why}")
-        return Outcome(source.id, "failed", *((old.head["revision"], len(old.entries)) if old else ("", 0)))
+        return CollectResult(
+            source.id, "failed", *((old.head["revision"], len(old.entries)) if old else ("", 0))
+        )
     for why in skipped:
         records.report(rules.SKIPPED, SOURCES, place, f"{source.id}: {why}")
     content = snapshot.encode(source.id, kind, source.location, revision, entries)
@@ -53,20 +55,20 @@ def collect_source(work: WorkTree, records: Records, source: Source, *, dry_run:
     if not unchanged and not dry_run:
         write_source(work, _path(source.id), content, "catalog collect")
     before, after = ({one["id"]: one for one in some} for some in (old.entries if old else (), entries))
-    changed = sum(before[its_id] != after[its_id] for its_id in before.keys() & after.keys())
+    changed = sum(before[entry_id] != after[entry_id] for entry_id in before.keys() & after.keys())
     counts = len(after), len(after.keys() - before), changed, len(before.keys() - after)
-    return Outcome(source.id, "unchanged" if unchanged else "updated", revision, *counts)
+    return CollectResult(source.id, "unchanged" if unchanged else "updated", revision, *counts)
 
 
-def drop_unlisted(work: WorkTree, sources: Collection[str], *, dry_run: bool) -> list[Outcome]:
+def drop_unlisted(work: WorkTree, sources: Collection[str], *, dry_run: bool) -> list[CollectResult]:
     """Remove the snapshots of sources that are no longer listed, if they are as they were written."""
-    outcomes, pending = [], Pending(work)
+    outcomes, edit_set = [], EditSet(work)
     for name in snapshot.stored_sources(work):
         if name not in sources and (old := _last(work, name)):
-            pending.remove(work.resolve(_path(name)) or "")
-            outcomes.append(Outcome(name, "removed", removed=len(old.entries)))
+            edit_set.remove(work.resolve(_path(name)) or "")
+            outcomes.append(CollectResult(name, "removed", removed=len(old.entries)))
     if not dry_run:
-        commit(pending, "catalog collect")
+        commit(edit_set, "catalog collect")
     return outcomes
 
 

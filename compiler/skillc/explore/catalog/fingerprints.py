@@ -11,7 +11,7 @@ import re
 from collections.abc import Mapping
 from zlib import crc32
 
-from skillc.base.stamps import canonical
+from skillc.base.canonical_json import canonical
 from skillc.core.formats.frontmatter import split
 from skillc.core.trees.tree import File, digest_of
 

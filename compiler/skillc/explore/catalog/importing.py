@@ -8,7 +8,7 @@ from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import basename
 from skillc.base.text import did_you_mean
 from skillc.core.source.discovery import discover
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.trees.tree import File
 from skillc.core.trees.work import WorkTree
 from skillc.explore.catalog import rules
@@ -27,7 +27,7 @@ class CatalogSkill(NamedTuple):
 
 def catalog_skill(work: WorkTree, reference: str) -> CatalogSkill:
     """Fetch an entry, named by id or name, at the commit that was collected."""
-    catalog = load_catalog(Records(work))
+    catalog = load_catalog(YamlLoader(work))
     entry = _find(catalog, reference)
     if why := why_not_copy(entry):
         rule = rules.LICENSE if entry["kind"] == "skill" and entry["trust"] != REJECTED else rules.ENTRY

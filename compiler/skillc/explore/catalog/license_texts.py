@@ -30,7 +30,7 @@ def recognise(content: bytes) -> str:
     text = content.decode(errors="replace")
     words, notice = _words(text), set(_words(" ".join(_NOTICE.findall(text))))
     vocabulary, runs = set(words), _runs(words)
-    for its_id, known in _known().items():
+    for license_id, known in _known().items():
         if not known.required_words <= vocabulary:
             continue
         if len(known.required_runs.intersection(runs)) < _LEAST_SHARE * len(known.required_runs):
@@ -38,7 +38,7 @@ def recognise(content: bytes) -> str:
         covered = {at + step for at, run in enumerate(runs) if run in known.runs for step in range(3)}
         added = {word for at, word in enumerate(words) if at not in covered}
         if added <= known.words | notice | _VARIABLE | _TITLE and not any(map(_RESTRICTING.fullmatch, added)):
-            return its_id
+            return license_id
     return ""
 
 
@@ -56,10 +56,12 @@ def known_ids() -> list[str]:
 @cache
 def _known() -> dict[str, _Known]:
     known = {}
-    for its_id, text in _texts().items():
+    for license_id, text in _texts().items():
         terms = text.partition("END OF TERMS AND CONDITIONS")[0].strip().partition("\n")[2]  # below the title
         required, whole = _words(_NOTICE.sub("", re.sub(r"\[\w+\]", "", terms))), _words(text)
-        known[its_id] = _Known(set(required) - _VARIABLE, set(_runs(required)), set(whole), set(_runs(whole)))
+        known[license_id] = _Known(
+            set(required) - _VARIABLE, set(_runs(required)), set(whole), set(_runs(whole))
+        )
     return known
 
 

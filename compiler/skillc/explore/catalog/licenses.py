@@ -83,9 +83,9 @@ def _stated(statement: str) -> str:
         return ""
     parts = re.split(r" (OR|AND) ", rest)
     for at in range(0, len(parts), 2):
-        if not (its_id := _spellings().get(_squeezed(_SCOPE.sub("", parts[at])))):
+        if not (license_id := _spellings().get(_squeezed(_SCOPE.sub("", parts[at])))):
             return UNKNOWN
-        parts[at] = its_id + (scope[0].lower() if (scope := _SCOPE.search(parts[at])) else "")
+        parts[at] = license_id + (scope[0].lower() if (scope := _SCOPE.search(parts[at])) else "")
     return " ".join(parts) if len(set(parts[1::2])) < 2 else UNKNOWN
 
 
@@ -95,7 +95,7 @@ def _ids(expression: str) -> set[str]:
 
 @cache
 def _spellings() -> dict[str, str]:
-    return {_squeezed(its_id): its_id for its_id in known_ids()}
+    return {_squeezed(license_id): license_id for license_id in known_ids()}
 
 
 def _squeezed(name: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.source.rules import DUPLICATE_ID
 from skillc.core.trees.tree import digest_of
 from skillc.explore.catalog import rules
@@ -29,7 +29,7 @@ class Catalog(NamedTuple):
     entries: dict[str, Entry]
 
 
-def load_catalog(records: Records) -> Catalog:
+def load_catalog(records: YamlLoader) -> Catalog:
     """Raises `Refusal` if any of its files has an error. Warnings stay in `records`."""
     sources, heads, entries = read_sources(records), {}, {}
     stored = stored_sources(records.tree)
@@ -63,21 +63,21 @@ def load_catalog(records: Records) -> Catalog:
     return Catalog(digest, sources, heads, entries)
 
 
-def _apply_reviews(records: Records, entries: dict[str, Entry]) -> None:
+def _apply_reviews(records: YamlLoader, entries: dict[str, Entry]) -> None:
     """A review vouches for one content of one entry. A rejection follows the entry and the content."""
     reviews, seen = (records.read(TRUST, "catalog-trust") or {}).get("reviews", ()), set()
     for number, review in enumerate(reviews):
-        its_id, keys = review["entry"], ("reviews", number)
-        if its_id in seen:
+        entry_id, keys = review["entry"], ("reviews", number)
+        if entry_id in seen:
             records.report(
-                DUPLICATE_ID, TRUST, keys, f'"{its_id}" has two reviews', "Keep the one that holds."
+                DUPLICATE_ID, TRUST, keys, f'"{entry_id}" has two reviews', "Keep the one that holds."
             )
-        seen.add(its_id)
-        if its_id in entries and entries[its_id]["fingerprint"] == review["fingerprint"]:
-            entries[its_id]["trust"] = review["trust"]
+        seen.add(entry_id)
+        if entry_id in entries and entries[entry_id]["fingerprint"] == review["fingerprint"]:
+            entries[entry_id]["trust"] = review["trust"]
         elif review["trust"] != REJECTED:
-            message = f'"{its_id}" ' + (
-                "changed after this review" if its_id in entries else "is not an entry"
+            message = f'"{entry_id}" ' + (
+                "changed after this review" if entry_id in entries else "is not an entry"
             )
             records.report(rules.STALE, TRUST, keys, message, "Review it again, or remove the review.")
     if rejected := {review[key] for review in reviews if review["trust"] == REJECTED for key in _NAMING}:

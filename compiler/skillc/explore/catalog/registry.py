@@ -14,8 +14,8 @@ from urllib.parse import urlencode
 
 from skillc import __version__
 from skillc.base import limits
+from skillc.base.canonical_json import canonical
 from skillc.base.errors import UsageError
-from skillc.base.stamps import canonical
 from skillc.base.text import shorten
 from skillc.core.git.remote import without_credentials
 from skillc.core.trees.tree import digest_of
@@ -64,9 +64,9 @@ def read_registry(source: Source) -> tuple[list[Entry], list[str]]:
             best[entry["id"]] = version, entry
     if skipped and not best:
         raise UsageError("none of its records has the shape of the MCP Registry's")
-    for its_id, (_, entry) in best.items():
+    for entry_id, (_, entry) in best.items():
         for status in _STATUSES[:2]:
-            if versions := sorted(version for version, its in statuses[its_id].items() if its == status):
+            if versions := sorted(version for version, its in statuses[entry_id].items() if its == status):
                 entry[f"{status}Versions"] = versions
     return [entry for _, entry in best.values()], skipped
 

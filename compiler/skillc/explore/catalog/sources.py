@@ -7,7 +7,7 @@ from typing import NamedTuple
 from skillc.base.errors import Refusal
 from skillc.base.paths import KNOWLEDGE
 from skillc.core.git.remote import without_credentials
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.source.rules import DUPLICATE_ID
 from skillc.explore.catalog import rules
 
@@ -28,7 +28,7 @@ class Source(NamedTuple):
         return without_credentials(self.repository or self.endpoint)
 
 
-def read_sources(records: Records) -> dict[str, Source]:
+def read_sources(records: YamlLoader) -> dict[str, Source]:
     """Raises `Refusal` if the file has a mistake."""
     sources: dict[str, Source] = {}
     for number, fields in enumerate((records.read(SOURCES, "catalog-sources") or {}).get("sources", ())):

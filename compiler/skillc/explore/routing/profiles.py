@@ -67,7 +67,7 @@ def skill_profile(library: Library, skill: Skill) -> Profile:
     contract = skill.contract
     description, exclusions = _sorted_out(texts(skill.description, skill.frontmatter.get("when_to_use")))
     summary, more = _sorted_out(texts(contract.get("summary")))
-    nodes = [library.categories[its_id].data for its_id in skill.categories]
+    nodes = [library.categories[group_id].data for group_id in skill.categories]
     fields = {
         "name": _distinct([skill.name.replace("-", " "), *texts(contract.get("name"))]),
         "description": description,
@@ -94,15 +94,15 @@ def pack_profile(library: Library, pack: Pack) -> Profile:
     )
 
 
-def _group_profile(library: Library, its_id: str, skill_name: str, title: Any, about: Any) -> Profile:
+def _group_profile(library: Library, group_id: str, skill_name: str, title: Any, about: Any) -> Profile:
     own = library.skills.get(skill_name)
     description, exclusions = _sorted_out(_distinct(texts(about, own and own.description)))
     fields = {
-        "name": _distinct([its_id.replace("-", " "), *texts(title)]),
+        "name": _distinct([group_id.replace("-", " "), *texts(title)]),
         "description": description,
         "triggers": triggers(own, "positive") if own else [],
     }
-    return Profile(its_id, fields, exclusions + (triggers(own, "negative") if own else []))
+    return Profile(group_id, fields, exclusions + (triggers(own, "negative") if own else []))
 
 
 def _sorted_out(descriptions: Iterable[str]) -> tuple[list[str], list[str]]:

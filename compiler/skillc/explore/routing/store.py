@@ -38,7 +38,7 @@ def router_for(work: WorkTree, library: Library) -> Router:
         bodies = Bodies(load_cache(work.root, "router-bodies"))
         has_new = not bodies.packed.keys() >= {*digests}
         data = Router.of(library, bodies.of(library), profiles).data
-        if work.snapshot.writable:
+        if work.stat_cache.writable:
             if has_new:
                 save_cache(work.root, "router-bodies", {digest: bodies.packed[digest] for digest in digests})
             save_cache(work.root, "router", (key, data))

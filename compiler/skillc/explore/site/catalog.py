@@ -40,20 +40,22 @@ class Catalog:
         graph = relations(library)
         shown = published if plan.projections else graph.nodes.keys()
         self.skills = {name: skill for name, skill in library.skills.items() if name in shown}
-        self.packs = {its_id: pack for its_id, pack in library.packs.items() if pack.skill_name in shown}
+        self.packs = {
+            category_id: pack for category_id, pack in library.packs.items() if pack.skill_name in shown
+        }
         self.members = {
-            its_id: [name for name in category.members if name in self.skills]
-            for its_id, category in library.categories.items()
+            category_id: [name for name in category.members if name in self.skills]
+            for category_id, category in library.categories.items()
         }
         self.totals = Counter(
             above
             for skill in self.skills.values()
-            for above in {up for its_id in skill.categories for up in library.lineage(its_id)}
+            for above in {up for category_id in skill.categories for up in library.lineage(category_id)}
         )
         self.categories = {
-            its_id: category
-            for its_id, category in library.categories.items()
-            if self.totals[its_id] or category.skill_name in self.skills
+            category_id: category
+            for category_id, category in library.categories.items()
+            if self.totals[category_id] or category.skill_name in self.skills
         }
         self.hosts = supported_hosts(library)
         self.cells = matrix(library, plan, self.hosts)
@@ -74,11 +76,11 @@ class Catalog:
             cards[pack.skill_name] = Card(
                 pack.skill_name, "pack", f"packs/{pack.id}.html", title, about, note, " ".join(pack.members)
             )
-        for its_id, category in self.categories.items():
-            title, about = self.label(its_id), categories.describe(library, category)
-            note = f"{self.totals[its_id]:,} skill{'s' * (self.totals[its_id] != 1)}"
+        for category_id, category in self.categories.items():
+            title, about = self.label(category_id), categories.describe(library, category)
+            note = f"{self.totals[category_id]:,} skill{'s' * (self.totals[category_id] != 1)}"
             cards[category.skill_name] = Card(
-                category.skill_name, "category", f"categories/{its_id}.html", title, about, note
+                category.skill_name, "category", f"categories/{category_id}.html", title, about, note
             )
         for name, skill in self.skills.items():
             if name not in cards:

@@ -14,7 +14,9 @@ def category_context(catalog: Catalog, category: Category) -> Record:
     return {
         "card": cards[category.skill_name],
         "data": category.data,
-        "above": [cards[f"category-{its_id}"] for its_id in catalog.library.lineage(category.id)[:0:-1]],
+        "above": [
+            cards[f"category-{category_id}"] for category_id in catalog.library.lineage(category.id)[:0:-1]
+        ],
         "children": [cards[f"category-{one}"] for one in category.children if one in catalog.categories],
         "members": [cards[name] for name in catalog.members[category.id]],
     }

@@ -87,9 +87,9 @@ def _with_anchors(clean: str) -> Rendered:
         text = html.unescape(re.sub(r"<[^>]*>", "", found[2])).strip()
         slug = re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-")
         taken[slug] = taken.get(slug, -1) + 1
-        its_id = ANCHOR + slug + f"-{taken[slug]}" * bool(taken[slug])
-        headings.append((int(found[1]), its_id, text))
+        element_id = ANCHOR + slug + f"-{taken[slug]}" * bool(taken[slug])
+        headings.append((int(found[1]), element_id, text))
         level = min(int(found[1]) + 1, 6)
-        return f'<h{level} id="{its_id}">{found[2]}</h{level}>'
+        return f'<h{level} id="{element_id}">{found[2]}</h{level}>'
 
     return Rendered(re.sub(r"(?s)<h([1-6])>(.*?)</h\1>", heading, clean), headings)

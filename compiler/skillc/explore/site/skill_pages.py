@@ -36,7 +36,7 @@ def skill_context(catalog: Catalog, skill: Skill, problems: list[Diagnostic]) ->
     return {
         "skill": skill,
         "heading": localised(contract.get("name"), catalog.locale),
-        "trail": [catalog.cards[f"category-{its_id}"] for its_id in lineage],
+        "trail": [catalog.cards[f"category-{category_id}"] for category_id in lineage],
         "body": _markdown(catalog, skill, ENTRY, library.body(skill)),
         "authority": authority_of(library, skill),
         "cells": catalog.cells[skill.name],

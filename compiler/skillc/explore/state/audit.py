@@ -4,7 +4,8 @@ import json
 import os
 from typing import Any
 
-from skillc.base.stamps import canonical, now
+from skillc.base.canonical_json import canonical
+from skillc.base.clock import now
 from skillc.core.trees.tree import digest_of
 
 

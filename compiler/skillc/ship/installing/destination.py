@@ -29,9 +29,9 @@ class Destination:
         self.settings: Record = {}
         self.were_empty: set[str] = set()  # before the first install, as the lock file has it
         if not user and self.tree.kind(CONFIG):
-            from skillc.core.source.records import Records
+            from skillc.core.source.records import YamlLoader
 
-            self.settings = Records(self.tree).read(CONFIG, "settings") or {}
+            self.settings = YamlLoader(self.tree).read(CONFIG, "settings") or {}
         self.hosts = host_table(self.settings)
 
     @classmethod

@@ -16,16 +16,16 @@ from skillc.core.source.model import Record
 from skillc.core.source.origin import FOLDER, origin_kind
 from skillc.ship import rules
 from skillc.ship.choice import choose, named, with_members
+from skillc.ship.installing.available import AvailableVersion
 from skillc.ship.installing.destination import Destination, Lock
-from skillc.ship.installing.offers import Offer
-from skillc.ship.installing.placing import JOURNAL, Placement
-from skillc.ship.installing.shelves import Shelf, open_shelf
+from skillc.ship.installing.placement import JOURNAL, Placement
+from skillc.ship.installing.sources import PackageSource, open_package_source
 from skillc.ship.installing.steps import Step, objections, step_to
 
 Steps = Callable[[Lock], Iterator[Step | Diagnostic]]
 
 
-class Outcome(NamedTuple):
+class InstallResult(NamedTuple):
     steps: list[Step]
     report: Report  # if it has failed, nothing was written
 
@@ -50,18 +50,18 @@ class Installer:
         selectors: Sequence[str],
         excluded: Sequence[str],
         hosts: Sequence[str],
-    ) -> Outcome:
+    ) -> InstallResult:
         """A selector may end in `@version`. More hosts add to those that a skill already has."""
         chosen_hosts = choose_hosts(self.destination.hosts, hosts)
 
         def steps(lock: Lock) -> Iterator[Step | Diagnostic]:
-            shelf = self._open.enter_context(open_shelf(source, ref))
-            offers, by_name, pinned = _chosen(shelf, selectors, excluded)
-            yield from () if selectors else shelf.skipped.values()
+            provider = self._open.enter_context(open_package_source(source, ref))
+            offers, by_name, pinned = _chosen(provider, selectors, excluded)
+            yield from () if selectors else provider.skipped.values()
             for name, offer in offers.items():
                 before = lock.get(name)
                 asked = {
-                    "source": self.destination.stored_source(shelf.location),
+                    "source": self.destination.stored_source(provider.location),
                     "ref": ref,
                     "named": name in by_name or (before or {}).get("named"),
                     "pinned": name in pinned,
@@ -71,7 +71,7 @@ class Installer:
 
         return self._take(steps, keep_edits=True)
 
-    def update(self, selectors: Sequence[str]) -> Outcome:
+    def update(self, selectors: Sequence[str]) -> InstallResult:
         def steps(lock: Lock) -> Iterator[Step | Diagnostic]:
             found: dict[str, Step] = {}
             for group in _by_source(lock, choose(_requires(lock), selectors), "ref"):
@@ -82,7 +82,7 @@ class Installer:
 
         return self._take(steps, keep_edits=True)
 
-    def restore(self, source: str | None = None) -> Outcome:
+    def restore(self, source: str | None = None) -> InstallResult:
         """Make the folders exactly what the lock file says. A skill that already is needs no source."""
 
         def steps(lock: Lock) -> Iterator[Step | Diagnostic]:
@@ -91,9 +91,9 @@ class Installer:
             unsound = [name for name, entry in lock.items() if self.destination.differing(name, entry)]
             for group in _by_source(lock, unsound, "commit"):
                 wanted = {name: lock[name] for name in group}
-                for shelf in self._shelves_as_locked(wanted[group[0]], source):
+                for provider in self._sources_as_locked(wanted[group[0]], source):
                     for name, entry in list(wanted.items()):
-                        offer = shelf.offer(name, entry["version"])
+                        offer = provider.offer(name, entry["version"])
                         if offer and (bundle := offer.bundle()).digest == entry["digest"]:
                             yield Step(name, wanted.pop(name), entry, bundle)
                     if not wanted:
@@ -104,7 +104,7 @@ class Installer:
 
         return self._take(steps, keep_edits=False)
 
-    def uninstall(self, selectors: Sequence[str]) -> Outcome:
+    def uninstall(self, selectors: Sequence[str]) -> InstallResult:
         """With no selector, everything. A pack takes along the members that nothing else asked for."""
 
         def steps(lock: Lock) -> Iterator[Step]:
@@ -118,13 +118,15 @@ class Installer:
         """Add to `found` the newest step for each of one source's skills, and for packs' new members."""
         first = lock[group[0]]
         source = self.destination.source_of(first)
-        shelf = self._open.enter_context(open_shelf(source, first.get("ref"), registry="scope" in first))
+        provider = self._open.enter_context(
+            open_package_source(source, first.get("ref"), registry="scope" in first)
+        )
         pending = [(name, lock[name]) for name in group]  # a new member goes by its pack's entry
         for name, like in pending:
             if name in found:
                 continue
             before = lock.get(name, {})
-            offer = shelf.offer(name, before["version"] if before.get("pinned") else "")
+            offer = provider.offer(name, before["version"] if before.get("pinned") else "")
             if offer is None:
                 yield rules.SOURCE_LOST.at("", f"{name} is no longer in {first['source']}")
                 continue
@@ -136,8 +138,8 @@ class Installer:
             new = {*offer.requires} - {*before.get("requires", ()), *lock}
             pending += [(member, like) for member in sorted(new)]
 
-    def _take(self, make_steps: Steps, *, keep_edits: bool) -> Outcome:
-        def run() -> Outcome:
+    def _take(self, make_steps: Steps, *, keep_edits: bool) -> InstallResult:
+        def run() -> InstallResult:
             lock = self.destination.read_lock()
             found = list(make_steps(lock))
             steps = sorted((one for one in found if isinstance(one, Step)), key=lambda step: step.name)
@@ -151,9 +153,9 @@ class Installer:
                     rules.NOT_ACCEPTED.at("", f"{s.name}: {q}") for s in doubtful for q in s.questions
                 ]
             if errors(problems):
-                return Outcome(steps, Report(sorted(set(problems)), []))
+                return InstallResult(steps, Report(sorted(set(problems)), []))
             report = placement.report if self.dry_run else placement.write()
-            return Outcome(steps, report._replace(diagnostics=sorted(set(problems))))
+            return InstallResult(steps, report._replace(diagnostics=sorted(set(problems))))
 
         with self._open:
             return (
@@ -164,35 +166,37 @@ class Installer:
         had = choose_hosts(self.destination.hosts, (entry or {}).get("hosts", ()))
         return list({host.id: host for host in (*had, *more)}.values())
 
-    def _shelves_as_locked(self, entry: Record, instead: str | None) -> Iterator[Shelf]:
+    def _sources_as_locked(self, entry: Record, instead: str | None) -> Iterator[PackageSource]:
         """A folder was read as it stood, which its commit need not hold; so it is tried first."""
         source, commit = instead or self.destination.source_of(entry), entry.get("commit")
         as_it_stands = not commit or (origin_kind(source) == FOLDER and "ref" not in entry)
         for ref in [None] * as_it_stands + [commit] * bool(commit):
             try:
-                yield self._open.enter_context(open_shelf(source, ref, registry="scope" in entry))
+                yield self._open.enter_context(open_package_source(source, ref, registry="scope" in entry))
             except Refusal:
                 if ref == commit:
                     raise
 
 
 def _chosen(
-    shelf: Shelf, selectors: Sequence[str], excluded: Sequence[str]
-) -> tuple[dict[str, Offer], set[str], set[str]]:
+    provider: PackageSource, selectors: Sequence[str], excluded: Sequence[str]
+) -> tuple[dict[str, AvailableVersion], set[str], set[str]]:
     """The offers to install, the names that were asked for themselves, and those with a version."""
-    best = {name: offers[0] for name, offers in shelf.offers.items()}
+    best = {name: offers[0] for name, offers in provider.offers.items()}
     public = [name for name, offer in best.items() if not offer.internal]
     if not best:
         raise Refusal(
-            *shelf.skipped.values(), rules.NO_SKILLS.at("", f"there is no skill in {shelf.location}")
+            *provider.skipped.values(), rules.NO_SKILLS.at("", f"there is no skill in {provider.location}")
         )
     by_name, pinned = set[str](), set[str]()
     for selector, _, version in (one.partition("@") for one in selectors):
-        if selector not in best and selector in shelf.skipped:
-            raise Refusal(shelf.skipped[selector], rules.NO_SKILLS.at("", f"{selector} cannot be installed"))
+        if selector not in best and selector in provider.skipped:
+            raise Refusal(
+                provider.skipped[selector], rules.NO_SKILLS.at("", f"{selector} cannot be installed")
+            )
         for name in named(selector, best, public):
-            if not (offer := shelf.offer(name, version)):
-                versions = ", ".join(one.version for one in shelf.offers[name])
+            if not (offer := provider.offer(name, version)):
+                versions = ", ".join(one.version for one in provider.offers[name])
                 raise UsageError(f"there is no version {version} of {name}; there is {versions}")
             best[name] = offer
             by_name.add(name)

@@ -15,8 +15,8 @@ from skillc.core.source.model import Content, Record
 from skillc.core.source.skills import RESERVED_NAMES
 from skillc.ship import rules
 from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, listing_of
+from skillc.ship.installing.available import AvailableVersion
 from skillc.ship.installing.destination import Destination
-from skillc.ship.installing.offers import Offer
 
 ADDED, UPDATED, UNCHANGED, REMOVED = "added", "updated", "unchanged", "removed"
 
@@ -56,7 +56,7 @@ class Step(NamedTuple):
 
 
 def step_to(
-    destination: Destination, offer: Offer, before: Record | None, hosts: list[Host], asked: Record
+    destination: Destination, offer: AvailableVersion, before: Record | None, hosts: list[Host], asked: Record
 ) -> Step:
     """`asked` has the entry's `source`, and any `ref`, `named` and `pinned`."""
     bundle = offer.bundle()

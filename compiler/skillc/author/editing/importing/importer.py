@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from skillc.author.editing import gitfiles, rules
+from skillc.author.editing.importing.fixups import with_fixes
 from skillc.author.editing.importing.libraries import built_folders, library_files, projected_folders
-from skillc.author.editing.importing.mending import mended
 from skillc.author.editing.importing.originals import blocked_by, originals_in
 from skillc.author.editing.importing.placement import IMPORTED, PRESENT, SKIPPED, Item, is_own, named, place
 from skillc.author.editing.importing.relinking import Relinker
@@ -31,11 +31,11 @@ from skillc.base.paths import (
 from skillc.base.text import count, did_you_mean
 from skillc.core.emit.plan import Plan
 from skillc.core.engine.compile import compile_tree
+from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.journal import record_originals
-from skillc.core.engine.pending import Pending
 from skillc.core.engine.transaction import commit
 from skillc.core.source.discovery import Discovery, discover, holds
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.source.rules import UNFILTERED_OUTPUT
 from skillc.core.source.scan import left_out_diagnostic, personal_note
 from skillc.core.source.settings import load_settings
@@ -66,16 +66,16 @@ def import_from(
 ) -> Imported:
     """`only` has names or globs; `name` is another name for the one skill that is imported."""
     importer = _Importer(work, source, only, name)
-    pending = importer.settle()
+    edit_set = importer.settle()
     originals, warnings = importer.originals(), importer.warnings()
-    if pending.written:
-        warnings += importer.reveal(pending)
+    if edit_set.written:
+        warnings += importer.reveal(edit_set)
     if not dry_run:
-        commit(pending, "import")
+        commit(edit_set, "import")
         if originals:  # only now: a build must not take over files whose sources never arrived
             record_originals(work, originals)
-    extended = [path for path in pending.written if path == gitfiles.GITIGNORE]
-    # A source that an earlier import mended is not a second skill beside its original.
+    extended = [path for path in edit_set.written if path == gitfiles.GITIGNORE]
+    # A source that an earlier import fixed is not a second skill beside its original.
     theirs = {item.name for item in importer.skills if not is_own(source, item)}
     skills = [item for item in importer.skills if not (is_own(source, item) and item.name in theirs)]
     return Imported(skills, importer.files + importer.brought, len(originals), extended, warnings)
@@ -84,7 +84,7 @@ def import_from(
 class _Importer:
     def __init__(self, work: WorkTree, source: Source, only: Sequence[str], name: str | None) -> None:
         self.work, self.source, self.tree = work, source, source.tree
-        self.roots = [target.path for target in load_settings(Records(work)).targets]
+        self.roots = [target.path for target in load_settings(YamlLoader(work)).targets]
         self.built = built_folders(Source(work, "", ""))
         self.projected = projected_folders(source)
         own_sources = work.find(SOURCE, FOLDER)
@@ -139,27 +139,27 @@ class _Importer:
                 if other := blocked_by(self.work, places, item.found, taken):
                     item.skip(f"the build would put it in {other}, which holds something else")
 
-    def settle(self) -> Pending:
+    def settle(self) -> EditSet:
         """Compile, skip whatever has an error, and repeat, since other things may have needed it."""
         while True:
-            pending, skipped = Pending(self.work), self.skipped()
-            self.stage(pending)
+            edit_set, skipped = EditSet(self.work), self.skipped()
+            self.stage(edit_set)
             if self.skipped() > skipped:
                 continue
-            _, self.plan, diagnostics = compile_tree(pending) if pending.written else (None, None, [])
-            problems = pending.new_errors(diagnostics) + self.decrypted(pending)
+            _, self.plan, diagnostics = compile_tree(edit_set) if edit_set.written else (None, None, [])
+            problems = edit_set.new_errors(diagnostics) + self.decrypted(edit_set)
             for problem in problems:
                 owners = (self.placed.get(up) for up in (problem.path, *ancestors(problem.path)))
                 if (item := next(filter(None, owners), None)) and item.status != SKIPPED:
                     item.refuse(problem)
             if not problems:
-                return pending
+                return edit_set
             if self.skipped() == skipped:
                 raise Refusal(*problems)
 
-    def decrypted(self, pending: Pending) -> list[Diagnostic]:
+    def decrypted(self, edit_set: EditSet) -> list[Diagnostic]:
         """Files that their repository stores through a filter, and that this one would store in the clear."""
-        origins = {path: pending.held(file)[1].source for path, file in pending.written.items()}
+        origins = {path: edit_set.held(file)[1].source for path, file in edit_set.written.items()}
         filters = self.tree.encrypted(set(origins.values()))
         places = {path: filters[origin] for path, origin in origins.items() if origin in filters}
         attributes = self.work.attributes(places)
@@ -172,57 +172,57 @@ class _Importer:
     def skipped(self) -> int:
         return sum(item.status == SKIPPED for item in (*self.skills, *self.files))
 
-    def stage(self, pending: Pending) -> None:
+    def stage(self, edit_set: EditSet) -> None:
         self.placed = {}
         for item in (item for item in self.files if item.status != SKIPPED):
-            self.stage_file(pending, item)
+            self.stage_file(edit_set, item)
         coming = [item for item in self.skills if item.status != SKIPPED]
-        nodes = (Records(pending).read(TAXONOMY, "taxonomy") or {}).get("nodes", ())
+        nodes = (YamlLoader(edit_set).read(TAXONOMY, "taxonomy") or {}).get("nodes", ())
         categories = {node["id"] for node in nodes}
         names = {*self.existing, *(item.name for item in coming), *(f"category-{one}" for one in categories)}
         relinker = Relinker(self.source, self.work, self.everything, coming, self.roots)
         for item in coming:
             assert item.found
-            item.mended = []
+            item.fixes = []
             if is_own(self.source, item):
                 item.status = PRESENT
                 continue
             try:
-                files = mended(self.tree, item, item.found, names, categories)
-                self.stage_skill(pending, item, relinker.skill(item, item.found, files))
+                files = with_fixes(self.tree, item, item.found, names, categories)
+                self.stage_skill(edit_set, item, relinker.skill(item, item.found, files))
             except Refusal as refusal:
                 item.refuse(refusal.diagnostics[0])
         self.brought = []
         for origin, there in relinker.places.items() if any(i.status == IMPORTED for i in coming) else ():
-            if not pending.kind(there):
-                pending.copy(there, self.tree, relinker.shared[there])
+            if not edit_set.kind(there):
+                edit_set.copy(there, self.tree, relinker.shared[there])
                 self.brought.append(Item(origin, there))
 
-    def stage_file(self, pending: Pending, item: Item) -> None:
-        real, there = self.tree.find(item.origin), pending.find(item.destination)
+    def stage_file(self, edit_set: EditSet, item: Item) -> None:
+        real, there = self.tree.find(item.origin), edit_set.find(item.destination)
         if real is None or (
             real != item.origin and not real.startswith(join(self.source.below, SOURCE) + "/")
         ):
             item.skip("this is not a regular file")
-        elif there and pending.file(there).same_content(self.tree.file(real)):
+        elif there and edit_set.file(there).same_content(self.tree.file(real)):
             item.status = PRESENT
-        elif pending.kind(item.destination):
+        elif edit_set.kind(item.destination):
             item.skip(f"{item.destination} exists, and differs")
         else:
-            pending.copy(item.destination, self.tree, self.tree.file(real))
+            edit_set.copy(item.destination, self.tree, self.tree.file(real))
             self.placed[item.destination] = item
 
-    def stage_skill(self, pending: Pending, item: Item, files: dict[str, File]) -> None:
+    def stage_skill(self, edit_set: EditSet, item: Item, files: dict[str, File]) -> None:
         if known := self.existing.get(item.name):
             if holds(known.files, files):
-                item.status, item.mended = PRESENT, []
+                item.status, item.fixes = PRESENT, []
             else:
                 item.skip(
                     f"{known.folder} has this name and differs; to keep both, import this one with --as"
                 )
             return
         for path, file in files.items():
-            pending.copy(f"{item.destination}/{path}", self.tree, file)
+            edit_set.copy(f"{item.destination}/{path}", self.tree, file)
         self.placed[item.destination] = item
 
     def originals(self) -> dict[str, str]:
@@ -267,11 +267,13 @@ class _Importer:
             found.append(rules.NOT_IMPORTED.at(folder, message, fix="Nothing is lost; they can be deleted."))
         return found
 
-    def reveal(self, pending: Pending) -> list[Diagnostic]:
+    def reveal(self, edit_set: EditSet) -> list[Diagnostic]:
         """A stock `.gitignore` hides `build/`, and folders such as `lib/` that skills have too."""
-        hidden = self.work.ignored(pending.written)
+        hidden = self.work.ignored(edit_set.written)
         public = {
-            p for p in pending.written if self.source.is_published(pending.held(pending.written[p])[1].source)
+            p
+            for p in edit_set.written
+            if self.source.is_published(edit_set.held(edit_set.written[p])[1].source)
         }
         warnings = [
             rules.IGNORED_SOURCE.at(p, "a .gitignore excludes this file") for p in hidden.keys() - public
@@ -281,8 +283,8 @@ class _Importer:
         if self.plan:
             folders.update(self.plan.folders)
             revealed.update(path for path, file in self.plan.files.items() if file.source in revealed)
-        gitfiles.reveal(pending, sorted(revealed), folders)
-        gitfiles.reveal_build(pending)
+        gitfiles.reveal(edit_set, sorted(revealed), folders)
+        gitfiles.reveal_build(edit_set)
         return warnings
 
 

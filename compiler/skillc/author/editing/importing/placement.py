@@ -31,7 +31,7 @@ class Item:
     found: Found | None = None
     status: str = IMPORTED
     reason: str = ""
-    mended: list[str] = field(default_factory=list)
+    fixes: list[str] = field(default_factory=list)
 
     def skip(self, reason: str) -> None:
         self.status, self.reason = SKIPPED, reason
@@ -66,7 +66,7 @@ def named(source: Source, skills: list[Found]) -> list[Item]:
         _qualify(source, rivals)
     for name, rivals in _by_name(items).items():
         first, *others = sorted(rivals, key=partial(_standing, source))
-        # Whether one of them is the library's own shows only once they are mended.
+        # Whether one of them is the library's own shows only once they are fixed.
         for other in () if is_own(source, first) else others:
             other.skip(f'it differs from {first.origin}, which is also named "{name}" and was taken')
     return items

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
-from skillc.author.editing.importing.mending import changed
+from skillc.author.editing.importing.fixups import changed
 from skillc.author.editing.importing.placement import Item, is_hidden, telling_parts
 from skillc.author.editing.importing.sources import Source
 from skillc.base import limits
@@ -46,7 +46,7 @@ class Relinker:
                 )
                 rewritten += len(new)
         if rewritten:
-            item.mended.append(f"{count(rewritten, 'link')} rewritten for the new layout")
+            item.fixes.append(f"{count(rewritten, 'link')} rewritten for the new layout")
         return files
 
     def scope(self, folder: str) -> str:

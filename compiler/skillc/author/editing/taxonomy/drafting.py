@@ -17,7 +17,7 @@ from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import TAXONOMY
 from skillc.base.text import for_yaml
-from skillc.core.engine.pending import Pending
+from skillc.core.engine.edit_set import EditSet
 from skillc.core.source.loader import load
 from skillc.core.source.model import Record, Skill
 from skillc.core.source.records import NEW_CATEGORY
@@ -49,7 +49,7 @@ class _Node:
 
 
 class Draft(NamedTuple):
-    pending: Pending
+    edit_set: EditSet
     text: str
     nodes: list[Record]
 
@@ -69,11 +69,11 @@ def draft_taxonomy(work: WorkTree, *, preview: bool) -> Draft:
     tops = _arranged(_by_folder(list(skills.values())), vocabulary)
     nodes = _Namer(vocabulary, skills, set(library.skills)).records(tops)
     text = render("taxonomy.yaml", schema=schema_line(TAXONOMY, "taxonomy"), nodes=nodes, wrapped=_wrapped)
-    pending = Pending(work)
-    pending.write(TAXONOMY, text)
+    edit_set = EditSet(work)
+    edit_set.write(TAXONOMY, text)
     if not work.kind(TAXONOMY):
-        pending.verified()
-    return Draft(pending, text, nodes)
+        edit_set.verified()
+    return Draft(edit_set, text, nodes)
 
 
 def _stated(skill: Skill) -> list[str]:
@@ -168,16 +168,21 @@ class _Namer:
 
     def branch(self, node: _Node, above: str) -> list[Record]:
         keywords = self.keywords(node)
-        its_id, label = self.name(node, keywords)
-        self.ids.add(its_id)
+        category_id, label = self.name(node, keywords)
+        self.ids.add(category_id)
         lead = f"{label}: skills for" if node.folder else "Skills for"
         covered = textwrap.shorten(f"{lead} {', '.join(keywords)}", _LONGEST_DESCRIPTION, placeholder="")
-        record = {"id": its_id, "parent": above, "label": label, "description": covered.rstrip(",") + "."}
+        record = {
+            "id": category_id,
+            "parent": above,
+            "label": label,
+            "description": covered.rstrip(",") + ".",
+        }
         record = {key: value for key, value in record.items() if value}
         children = sorted(node.children, key=lambda child: -len(child.everyone))
         return [
             {**record, "keywords": keywords[:8], "skills": node.skills},
-            *(r for c in children for r in self.branch(c, its_id)),
+            *(r for c in children for r in self.branch(c, category_id)),
         ]
 
     def keywords(self, node: _Node) -> list[str]:
@@ -190,21 +195,21 @@ class _Namer:
         ]
 
     def name(self, node: _Node, keywords: list[str]) -> tuple[str, str]:
-        if its_id := slug(node.folder, 55):
-            parts = [self.vocabulary.cased(word) for word in its_id.split("-")]
-            if its_id in self.ids:
-                its_id = unused(slug(its_id, _LONGEST_ID), self.ids | self.folders)
-            return its_id, _capital(" ".join(parts))
+        if category_id := slug(node.folder, 55):
+            parts = [self.vocabulary.cased(word) for word in category_id.split("-")]
+            if category_id in self.ids:
+                category_id = unused(slug(category_id, _LONGEST_ID), self.ids | self.folders)
+            return category_id, _capital(" ".join(parts))
         # Some hosts show a model nothing but the name, so a wide category gets a word more.
         latin = (slug(word.replace("#", "sharp").replace("++", "pp")) for word in keywords)
         parts = list(dict.fromkeys(filter(None, latin)))
         for length in range(3 if node.children else 2, 6):
-            its_id = slug(" ".join(parts[:length]), _LONGEST_ID)
-            if its_id not in self.ids and its_id not in self.folders:
+            category_id = slug(" ".join(parts[:length]), _LONGEST_ID)
+            if category_id not in self.ids and category_id not in self.folders:
                 break
         *firsts, last = keywords[:length]
         label = node.folder or _capital(f"{', '.join(firsts)} and {last}" if firsts else last)
-        return unused(its_id or "group", self.ids | self.folders), label
+        return unused(category_id or "group", self.ids | self.folders), label
 
 
 def _capital(text: str) -> str:

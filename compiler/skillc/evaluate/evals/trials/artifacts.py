@@ -20,7 +20,7 @@ from skillc.evaluate.evals.trials.cases import Case
 from skillc.evaluate.evals.trials.contracts import Criterion, grade_text
 from skillc.evaluate.harness.environment import for_skill_code
 from skillc.evaluate.harness.protocol import Blocked
-from skillc.evaluate.harness.workspace import Stock, Workspace
+from skillc.evaluate.harness.workspace import FileStore, Workspace
 
 COMMAND_LIMITS = Limits(seconds=120)
 ARTIFACT_BYTES = 64 * MIB
@@ -38,10 +38,10 @@ class Stocked(NamedTuple):
     check_files: dict[str, str]
 
     @classmethod
-    def of(cls, case: Case, stock: Stock, tree: Tree) -> Stocked:
+    def of(cls, case: Case, store: FileStore, tree: Tree) -> Stocked:
         groups = (case.files, case.check_files)
         return cls(
-            case, *({path: stock.keep(file, tree) for path, file in group.items()} for group in groups)
+            case, *({path: store.keep(file, tree) for path, file in group.items()} for group in groups)
         )
 
 

@@ -10,7 +10,7 @@ from skillc.base.paths import DATASETS, KNOWLEDGE, ancestors, is_canonical, is_p
 from skillc.base.text import did_you_mean
 from skillc.core.formats.yaml import Keys
 from skillc.core.source.model import Library, Record, Skill
-from skillc.core.source.records import Records, record_reader
+from skillc.core.source.records import YamlLoader, record_reader
 from skillc.core.source.rules import DUPLICATE_ID, ENTRY
 from skillc.core.trees.tree import FILE, FOLDER, File
 from skillc.evaluate.evals.datasets import load_datasets, refuse_problems
@@ -51,8 +51,8 @@ def task_cases(library: Library, names: Collection[str]) -> list[Case]:
         for path, number, data in reader.entries(skill, TASKS_FILE, "task-cases", "cases"):
             reader.add_task(f"{skill.name}/{data['id']}", path, ("cases", number), (skill.name,), data, skill)
         for path, number, data in reader.entries(skill, AGENTSKILLS_FILE, "agentskills-evals", "evals"):
-            its_id = f"{skill.name}/eval-{data.get('id', number + 1)}"
-            reader.add_task(its_id, path, ("evals", number), (skill.name,), _from_agentskills(data), skill)
+            case_id = f"{skill.name}/eval-{data.get('id', number + 1)}"
+            reader.add_task(case_id, path, ("evals", number), (skill.name,), _from_agentskills(data), skill)
     for dataset in load_datasets(library.tree).values():
         for number, example in enumerate(dataset.examples):
             if "task" in example or "rubric" in example:
@@ -106,7 +106,7 @@ def _from_agentskills(entry: Record) -> Record:
 
 class _Reader:
     def __init__(self, library: Library) -> None:
-        self.library, self.tree, self.records = library, library.tree, Records(library.tree)
+        self.library, self.tree, self.records = library, library.tree, YamlLoader(library.tree)
         self.cases: dict[str, Case] = {}
 
     def finish(self) -> list[Case]:
@@ -133,24 +133,24 @@ class _Reader:
         return tuple(sorted(set(known)))
 
     def add_task(
-        self, its_id: str, path: str, at: Keys, skills: tuple[str, ...], data: Record, owner: Skill | None
+        self, case_id: str, path: str, at: Keys, skills: tuple[str, ...], data: Record, owner: Skill | None
     ) -> None:
         if not any(data.get(key) for key in ("rubric", "forbiddenCalls", "response", *CONTRACT_KEYS)):
             fix = "Give it a rubric or assertions, or a contract such as `response` or `artifacts`."
             self.records.report(rules.CASE, path, at, "this task has nothing to be graded on", fix)
-        self.add(its_id, path, at, skills, data, owner)
+        self.add(case_id, path, at, skills, data, owner)
 
     def add(
-        self, its_id: str, path: str, at: Keys, skills: tuple[str, ...], data: Record, owner: Skill | None
+        self, case_id: str, path: str, at: Keys, skills: tuple[str, ...], data: Record, owner: Skill | None
     ) -> None:
-        if its_id in self.cases:
-            self.records.report(DUPLICATE_ID, path, (*at, "id"), f'two cases have the id "{its_id}"')
+        if case_id in self.cases:
+            self.records.report(DUPLICATE_ID, path, (*at, "id"), f'two cases have the id "{case_id}"')
         for keys, message in faults_in(data):
             self.records.report(rules.CASE, path, (*at, *keys), message)
         files, check_files = (
             self._fixtures(path, (*at, key), data.get(key, {}), owner) for key in ("files", "checkFiles")
         )
-        self.cases[its_id] = Case(its_id, path, skills, data, files, check_files)
+        self.cases[case_id] = Case(case_id, path, skills, data, files, check_files)
 
     def _fixtures(self, path: str, at: Keys, stated: Record, owner: Skill | None) -> dict[str, File]:
         files = {}

@@ -21,7 +21,7 @@ from skillc.evaluate.evals.trials.recording import Masker, trace_of
 from skillc.evaluate.harness import judging
 from skillc.evaluate.harness.protocol import READ, Blocked, Harness, Reply, ToolCall
 from skillc.evaluate.harness.trace import Trace
-from skillc.evaluate.harness.workspace import Setting, Workspace
+from skillc.evaluate.harness.workspace import Workspace, WorkspaceTemplate
 
 _JUDGED_FILES = 20
 _JUDGED_CHARACTERS = 20_000  # of the answer, and of each file
@@ -34,7 +34,7 @@ class Examiner(NamedTuple):
     tools: str
     mask: Masker
 
-    def perform(self, plan: Record, setting: Setting, stocked: Stocked, repeat: int) -> Trace:
+    def perform(self, plan: Record, setting: WorkspaceTemplate, stocked: Stocked, repeat: int) -> Trace:
         case = stocked.case
         with setting.workspace(stocked.files) as workspace:
             if blocked := set_up(case, workspace):
@@ -67,7 +67,7 @@ class Examiner(NamedTuple):
         """The rubric's verdicts and the judge's answer. Without usable verdicts, the trial is blocked."""
         if not (rubric := case.data.get("rubric")):
             return [], ""
-        with Setting().workspace() as empty:
+        with WorkspaceTemplate().workspace() as empty:
             answer = self.judge.run(empty, judging.prompt_for(self.mask(work), rubric), READ)
         verdicts = None if answer.blocked else judging.verdicts_in(answer.text, len(rubric))
         if verdicts is None:

@@ -31,7 +31,7 @@ class HarnessBlocked(SkillcError):
         super().__init__(f"{harness.name} is blocked ({blocked.reason}): {self.blocked.detail}")
 
 
-class Shelf:
+class BuiltSkills:
     """A library's skills as one target builds them, with their digests."""
 
     def __init__(self, library: Library, target_name: str) -> None:
@@ -108,13 +108,13 @@ def describe(harness: Harness, tools: str) -> Record:
     }
 
 
-def require_testable(shelf: Shelf, harness: Harness, names: Sequence[str]) -> None:
+def require_testable(built_skills: BuiltSkills, harness: Harness, names: Sequence[str]) -> None:
     """The host must get each skill from the workspace, and from nowhere else."""
-    if left_out := [name for name in names if name not in shelf.catalog]:
+    if left_out := [name for name in names if name not in built_skills.catalog]:
         raise UsageError(
-            f"the target {shelf.target.name}, which {harness.name} reads, leaves out {left_out[0]}"
+            f"the target {built_skills.target.name}, which {harness.name} reads, leaves out {left_out[0]}"
         )
-    host = host_table(shelf.library.settings.data).get(harness.adapter)
+    host = host_table(built_skills.library.settings.data).get(harness.adapter)
     home = harness.env.get("HOME") or os.path.expanduser("~")
     for folder in host.user_folders if host else ():
         for name in names:
@@ -125,7 +125,7 @@ def require_testable(shelf: Shelf, harness: Harness, names: Sequence[str]) -> No
                 raise HarnessBlocked(harness, Blocked("installed-for-user", detail))
 
 
-def plan_of(kind: str, shelf: Shelf, cases: Sequence[Case], repeats: int = 1) -> Record:
+def plan_of(kind: str, built_skills: BuiltSkills, cases: Sequence[Case], repeats: int = 1) -> Record:
     """For the `with` arm, and with no harness yet: schemas/run.json."""
     listed = {
         case.id: {"digest": case.digest, "source": case.source, "skills": case.skills} for case in cases
@@ -139,10 +139,10 @@ def plan_of(kind: str, shelf: Shelf, cases: Sequence[Case], repeats: int = 1) ->
         "synthetic": False,
         "harness": None,
         "judge": None,
-        "target": shelf.target_name,
+        "target": built_skills.target_name,
         "cases": listed,
-        "datasetDigest": digest_of_data({its_id: case["digest"] for its_id, case in listed.items()}),
-        "skills": {name: shelf.digest(name) for name in names},
-        "listingDigest": shelf.listing_digest,
-        "othersDigest": shelf.others_digest(names),
+        "datasetDigest": digest_of_data({case_id: case["digest"] for case_id, case in listed.items()}),
+        "skills": {name: built_skills.digest(name) for name in names},
+        "listingDigest": built_skills.listing_digest,
+        "othersDigest": built_skills.others_digest(names),
     }

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from skillc.core.source.model import Library, Record
-from skillc.evaluate.evals.trials.plans import HarnessBlocked, Shelf, describe
+from skillc.evaluate.evals.trials.plans import BuiltSkills, HarnessBlocked, describe
 from skillc.evaluate.evals.trials.recording import Masker
 from skillc.evaluate.harness.protocol import READ, Blocked, Harness
-from skillc.evaluate.harness.workspace import Setting, open_stock
+from skillc.evaluate.harness.workspace import WorkspaceTemplate, open_file_store
 
 
 def readiness(harness: Harness, *, named: bool, probe: bool) -> Record:
@@ -18,7 +18,7 @@ def readiness(harness: Harness, *, named: bool, probe: bool) -> Record:
         return row | {"status": "unchecked", "blocked": None, "note": note}
     version, blocked = harness.health()
     if probe and not blocked:
-        with Setting().workspace() as empty:
+        with WorkspaceTemplate().workspace() as empty:
             blocked = harness.run(empty, "Reply with the word: ready", READ).blocked
     if blocked:
         shown = Masker(harness.env)(blocked._asdict())
@@ -34,8 +34,8 @@ def readiness(harness: Harness, *, named: bool, probe: bool) -> Record:
 
 
 def discovery(library: Library, harness: Harness) -> Record:
-    version, catalog = describe(harness, READ)["version"], Shelf(library, harness.target).catalog
-    with open_stock() as stock, stock.setting(harness.skills_folder, catalog).workspace() as workspace:
+    version, catalog = describe(harness, READ)["version"], BuiltSkills(library, harness.target).catalog
+    with open_file_store() as store, store.setting(harness.skills_folder, catalog).workspace() as workspace:
         found = harness.discover(workspace)
     if isinstance(found, Blocked):
         raise HarnessBlocked(harness, found)

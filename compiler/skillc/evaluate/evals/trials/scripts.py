@@ -12,14 +12,14 @@ from skillc.core.source.model import Record
 from skillc.evaluate.evals.trials.artifacts import Stocked, changes, ending, grade_workspace, set_up, snapshot
 from skillc.evaluate.evals.trials.cases import Case
 from skillc.evaluate.evals.trials.contracts import Criterion, grade_text
-from skillc.evaluate.evals.trials.plans import Shelf, plan_of, under_test
+from skillc.evaluate.evals.trials.plans import BuiltSkills, plan_of, under_test
 from skillc.evaluate.evals.trials.recording import Masker, trace_of
 from skillc.evaluate.harness.environment import for_skill_code
 from skillc.evaluate.harness.protocol import Blocked, Reply
 from skillc.evaluate.harness.runs import start
-from skillc.evaluate.harness.schedule import Outcome, Progress, Trial, run_trials
+from skillc.evaluate.harness.schedule import Progress, ScheduleResult, Trial, run_trials
 from skillc.evaluate.harness.trace import Trace
-from skillc.evaluate.harness.workspace import Setting, Workspace, open_stock
+from skillc.evaluate.harness.workspace import Workspace, WorkspaceTemplate, open_file_store
 
 DEFAULT_SECONDS = 30
 
@@ -36,12 +36,17 @@ _INTERPRETERS = {
 }
 
 
-def run_scripts(shelf: Shelf, root: str, cases: Sequence[Case], jobs: int, progress: Progress) -> Outcome:
-    """`shelf` is the WHOLE one. Each skill is installed with only the skills that it links to."""
-    plan = plan_of("scripts", shelf, cases)
-    with open_stock() as stock:
-        settings = {name: stock.setting(shelf.target.path, shelf.linked(name)) for name in under_test(cases)}
-        stocked = [Stocked.of(case, stock, shelf.library.tree) for case in cases]
+def run_scripts(
+    built_skills: BuiltSkills, root: str, cases: Sequence[Case], jobs: int, progress: Progress
+) -> ScheduleResult:
+    """`built_skills` is the WHOLE one. Each skill is installed with only the skills that it links to."""
+    plan = plan_of("scripts", built_skills, cases)
+    with open_file_store() as store:
+        settings = {
+            name: store.setting(built_skills.target.path, built_skills.linked(name))
+            for name in under_test(cases)
+        }
+        stocked = [Stocked.of(case, store, built_skills.library.tree) for case in cases]
         [run] = start(root, [plan])
         mask = Masker()
         trials = [
@@ -51,7 +56,7 @@ def run_scripts(shelf: Shelf, root: str, cases: Sequence[Case], jobs: int, progr
         return run_trials([run], trials, jobs, progress, patient=True)
 
 
-def _perform(plan: Record, setting: Setting, stocked: Stocked, mask: Masker) -> Trace:
+def _perform(plan: Record, setting: WorkspaceTemplate, stocked: Stocked, mask: Masker) -> Trace:
     case, criteria = stocked.case, list[Criterion]()
     with setting.workspace(stocked.files) as workspace:
         reply = Reply(blocked=set_up(case, workspace))

@@ -13,12 +13,12 @@ from skillc.core.trees.work import WorkTree
 from skillc.evaluate.evals.trials.artifacts import Stocked
 from skillc.evaluate.evals.trials.cases import Case
 from skillc.evaluate.evals.trials.grading import Examiner
-from skillc.evaluate.evals.trials.plans import Shelf, describe, plan_of, require_testable, under_test
+from skillc.evaluate.evals.trials.plans import BuiltSkills, describe, plan_of, require_testable, under_test
 from skillc.evaluate.evals.trials.recording import Masker
 from skillc.evaluate.harness.protocol import READ, WRITE, Harness
 from skillc.evaluate.harness.runs import start
-from skillc.evaluate.harness.schedule import Outcome, Progress, Trial, run_trials
-from skillc.evaluate.harness.workspace import Catalog, catalog_of, open_stock
+from skillc.evaluate.harness.schedule import Progress, ScheduleResult, Trial, run_trials
+from skillc.evaluate.harness.workspace import Catalog, catalog_of, open_file_store
 
 WITH, WITHOUT, EARLIER = "with", "without", "earlier"
 
@@ -39,28 +39,28 @@ class Design(NamedTuple):
 
 
 def earlier_revision(work: WorkTree, revision: str) -> Earlier:
-    from skillc.core.trees.stored import StoredTree
+    from skillc.core.trees.git_tree import GitTree
 
-    tree = StoredTree.at(work, revision)
+    tree = GitTree.at(work, revision)
     return Earlier(tree.repository.commit(revision), valid_library(tree))
 
 
 def run_tasks(
     library: Library, design: Design, cases: Sequence[Case], jobs: int, progress: Progress, resume: bool
-) -> Outcome:
+) -> ScheduleResult:
     harness, judge = design.harness, design.judge
     tools, judged = harness.settings.get("tools", WRITE), any(case.data.get("rubric") for case in cases)
-    shelf, names = Shelf(library, harness.target), under_test(cases)
-    common = plan_of("tasks", shelf, cases, design.repeats) | {
+    built_skills, names = BuiltSkills(library, harness.target), under_test(cases)
+    common = plan_of("tasks", built_skills, cases, design.repeats) | {
         "harness": describe(harness, tools),
         "judge": describe(judge, READ) if judged else None,
         "synthetic": harness.synthetic or (judged and judge.synthetic),
     }
-    require_testable(shelf, harness, names)
+    require_testable(built_skills, harness, names)
     plans = {WITH: common, WITHOUT: common | {"arm": WITHOUT, "skills": {}}}
-    old = shelf
+    old = built_skills
     if design.earlier:
-        old = Shelf(design.earlier.library, harness.target)
+        old = BuiltSkills(design.earlier.library, harness.target)
         if absent := [name for name in names if name not in old.catalog]:
             raise UsageError(
                 f"that revision has no {absent[0]}; leave --against out to compare with no skill"
@@ -68,13 +68,13 @@ def run_tasks(
         digests = {name: old.digest(name) for name in names}
         plans[EARLIER] = common | {"arm": EARLIER, "revision": design.earlier.commit, "skills": digests}
     examiner = Examiner(harness, judge, tools, Masker(harness.env, judge.env))
-    with open_stock() as stock:
+    with open_file_store() as store:
         settings = {
-            (arm, skills): stock.setting(harness.skills_folder, _catalog(arm, skills, shelf, old))
+            (arm, skills): store.setting(harness.skills_folder, _catalog(arm, skills, built_skills, old))
             for arm in design.arms
             for skills in {_differing(arm, case) for case in cases}
         }
-        stocked = [Stocked.of(case, stock, library.tree) for case in cases]
+        stocked = [Stocked.of(case, store, library.tree) for case in cases]
         runs = start(harness.root, [plans[arm] for arm in design.arms], resume)
         # The arms take turns, so that a provider's good or bad hour falls on both.
         trials = [
@@ -95,8 +95,10 @@ def _differing(arm: str, case: Case) -> tuple[str, ...]:
     return () if arm == WITH else case.skills
 
 
-def _catalog(arm: str, skills: tuple[str, ...], shelf: Shelf, old: Shelf) -> Catalog:
+def _catalog(arm: str, skills: tuple[str, ...], built_skills: BuiltSkills, old: BuiltSkills) -> Catalog:
     if arm == WITHOUT:
         # Built again, so that no index mentions the skill.
-        return catalog_of(shelf.library, shelf.target, skills)
-    return shelf.catalog | {name: placed for skill in skills for name, placed in old.linked(skill).items()}
+        return catalog_of(built_skills.library, built_skills.target, skills)
+    return built_skills.catalog | {
+        name: placed for skill in skills for name, placed in old.linked(skill).items()
+    }

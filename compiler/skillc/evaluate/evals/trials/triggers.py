@@ -10,15 +10,15 @@ from skillc.core.source.model import Library
 from skillc.evaluate.evals.metrics import Rate, Tally
 from skillc.evaluate.evals.trials.cases import Case
 from skillc.evaluate.evals.trials.contracts import Criterion
-from skillc.evaluate.evals.trials.plans import Shelf, describe, plan_of, require_testable, under_test
+from skillc.evaluate.evals.trials.plans import BuiltSkills, describe, plan_of, require_testable, under_test
 from skillc.evaluate.evals.trials.recording import Masker, trace_of
 from skillc.evaluate.evals.trials.results import ran
 from skillc.evaluate.evals.trigger_cases import TriggerCase, tally_by_type, trigger_cases
 from skillc.evaluate.harness.protocol import READ, Blocked, Harness
 from skillc.evaluate.harness.runs import Run, start
-from skillc.evaluate.harness.schedule import Outcome, Progress, Trial, run_trials
+from skillc.evaluate.harness.schedule import Progress, ScheduleResult, Trial, run_trials
 from skillc.evaluate.harness.trace import Trace
-from skillc.evaluate.harness.workspace import open_stock
+from skillc.evaluate.harness.workspace import open_file_store
 
 _UNOBSERVABLE = Blocked("unobservable", "the program prints no events, so nothing says which skill it loaded")
 
@@ -57,13 +57,13 @@ def run_triggers(
     jobs: int,
     progress: Progress,
     resume: bool,
-) -> Outcome:
-    shelf, mask = Shelf(library, harness.target), Masker(harness.env)
-    plan = plan_of("triggers", shelf, cases, repeats)
+) -> ScheduleResult:
+    built_skills, mask = BuiltSkills(library, harness.target), Masker(harness.env)
+    plan = plan_of("triggers", built_skills, cases, repeats)
     plan |= {"harness": describe(harness, READ), "synthetic": harness.synthetic}
-    require_testable(shelf, harness, under_test(cases))
-    with open_stock() as stock:
-        setting = stock.setting(harness.skills_folder, shelf.catalog)
+    require_testable(built_skills, harness, under_test(cases))
+    with open_file_store() as store:
+        setting = store.setting(harness.skills_folder, built_skills.catalog)
 
         def perform(case: Case, repeat: int) -> Trace:
             with setting.workspace() as workspace:

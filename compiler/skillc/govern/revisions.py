@@ -12,7 +12,7 @@ from skillc.base.paths import SOURCE, join
 from skillc.core.git import history
 from skillc.core.git.checkout import FOLDER
 from skillc.core.git.objects import INDEX, Entry
-from skillc.core.trees.stored import StoredTree, require_checkout
+from skillc.core.trees.git_tree import GitTree, require_checkout
 from skillc.core.trees.tree import digest_of
 from skillc.core.trees.work import WorkTree
 
@@ -30,17 +30,17 @@ class FileChange(NamedTuple):
         return FileChange(self.path, self.new, self.old)
 
 
-class Span(NamedTuple):
+class RevisionRange(NamedTuple):
     base: str | None  # None before a root commit
     head: str | None  # None while the change is not committed
-    before: StoredTree
-    after: StoredTree
+    before: GitTree
+    after: GitTree
 
     def __str__(self) -> str:
         return f"{(self.base or 'nothing')[:12]}..{(self.head or 'uncommitted')[:12]}"
 
-    def reversed(self) -> Span:
-        return Span(self.head, self.base, self.after, self.before)
+    def reversed(self) -> RevisionRange:
+        return RevisionRange(self.head, self.base, self.after, self.before)
 
     def differences(self, folder: str = "") -> Iterator[FileChange]:
         """Every file that differs. Folders with one id are never opened."""
@@ -59,7 +59,7 @@ class Span(NamedTuple):
         return sorted(change for change in found if change.old != change.new)
 
 
-def file_entry(tree: StoredTree, path: str) -> Entry | None:
+def file_entry(tree: GitTree, path: str) -> Entry | None:
     return _as_file(tree.entry(path))
 
 
@@ -84,21 +84,21 @@ class Revisions:
         self.prefix = work.root[len(self.checkout.top) + 1 :].replace(os.sep, "/")
         self.head = self.git.find_commit("HEAD")
 
-    def tree(self, revision: str | None, prefix: str | None = None) -> StoredTree:
-        return StoredTree(self.git, revision, self.prefix if prefix is None else prefix, self.work.memo)
+    def tree(self, revision: str | None, prefix: str | None = None) -> GitTree:
+        return GitTree(self.git, revision, self.prefix if prefix is None else prefix, self.work.memo)
 
-    def on_disk(self, paths: list[str]) -> StoredTree:
+    def on_disk(self, paths: list[str]) -> GitTree:
         """HEAD with these paths as the working tree has them."""
         return self.tree(history.tree_with(self.work.root, self.head, paths))
 
-    def between(self, base: str | None, head: str | None, after: StoredTree | None = None) -> Span:
+    def between(self, base: str | None, head: str | None, after: GitTree | None = None) -> RevisionRange:
         """With no `head`, `after` is the uncommitted tree."""
         after, before = after or self.tree(head), self.tree(base)
         if base and not before.kind(SOURCE):
             before = self._before_move(base, head) or before
-        return Span(base, head, before, after)
+        return RevisionRange(base, head, before, after)
 
-    def _before_move(self, base: str, head: str | None) -> StoredTree | None:
+    def _before_move(self, base: str, head: str | None) -> GitTree | None:
         """A library that moves to another folder does not start afresh."""
         for path in history.deleted_paths(self.checkout, base, head):
             above, found, _ = f"/{path}".partition(f"/{SOURCE}/")
@@ -106,18 +106,18 @@ class Revisions:
                 return self.tree(base, above[1:])
         return None
 
-    def committed(self, base: str | None = None, head: str = "HEAD") -> Span:
+    def committed(self, base: str | None = None, head: str = "HEAD") -> RevisionRange:
         """From the merge base with `base`, or else from the first parent."""
         if head == "HEAD" and self.head is None:
             raise UsageError("this repository has no commit yet; commit the library first")
         tip = self.git.commit(head)
         return self.between(self._start(base, tip) if base else self.git.first_parent(tip), tip)
 
-    def staged(self, base: str | None = None) -> Span:
+    def staged(self, base: str | None = None) -> RevisionRange:
         start = self._start(base, self.head) if base and self.head else self.head
         return self.between(start, None, self.tree(INDEX))
 
-    def named(self, written: str) -> Span:
+    def named(self, written: str) -> RevisionRange:
         """`BASE..HEAD`, `BASE...HEAD` or `BASE`, as a pull request shows it: from the merge base."""
         base, _, head = written.replace("...", "..").partition("..")
         return self.committed(base or "HEAD" if written else None, head or "HEAD")

@@ -32,31 +32,31 @@ from skillc.core.engine.report import (
 )
 from skillc.core.git.checkout import EXECUTABLE
 from skillc.core.source.model import Library
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.source.settings import load_settings
 from skillc.core.trees.tree import FILE, File, Tree
 from skillc.core.trees.work import WorkTree
 
 
-class Survey(NamedTuple):
+class Status(NamedTuple):
     report: Report
     library: Library
     plan: Plan | None
 
 
-def survey(tree: Tree, earlier: Iterable[Manifest] = ()) -> Survey:
+def status_of(tree: Tree, earlier: Iterable[Manifest] = ()) -> Status:
     """`earlier` manifests also say which files are ours."""
     # With a cold cache, the spare core reads the outputs; or, if there are none, lists the sources.
     has_outputs = tree.kind(MANIFEST) is not None
     if not has_outputs:
         with tree.reading_ahead(partial(tree.look_below, SOURCE)):
-            load_settings(Records(tree))  # which imports the parsers
+            load_settings(YamlLoader(tree))  # which imports the parsers
     with tree.reading_ahead(partial(_read_outputs, tree)) if has_outputs else nullcontext():
         library, plan, diagnostics = compile_tree(tree)
     if plan and (leaks := list(unfiltered_outputs(library, plan))):
         plan, diagnostics = None, sorted(diagnostics + leaks)
     if plan is None:
-        return Survey(Report(diagnostics, [], len(library.skills)), library, None)
+        return Status(Report(diagnostics, [], len(library.skills)), library, None)
     owned = Ownership(tree, plan.roots, manifest_in(tree), earlier)
     changes = compare(tree, plan.files, plan.folders, owned.no_longer_planned(plan.files), owned)
     for path, region in plan.regions.items():
@@ -69,7 +69,7 @@ def survey(tree: Tree, earlier: Iterable[Manifest] = ()) -> Survey:
         changes, warnings = _as_git_sees_it(tree, plan, changes)
         diagnostics += warnings
     report = Report(sorted(diagnostics), changes, len(library.skills), len(plan.files))
-    return Survey(report, library, plan)
+    return Status(report, library, plan)
 
 
 def _read_outputs(tree: Tree) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from skillc.ship.bundle import Bundle
 
 
-class Offer(NamedTuple):
+class AvailableVersion(NamedTuple):
     version: str
     description: str
     requires: Sequence[str]

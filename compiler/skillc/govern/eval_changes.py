@@ -7,15 +7,15 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from skillc.base.canonical_json import canonical
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import CONFIG, SOURCE, is_within
-from skillc.base.stamps import canonical
 from skillc.base.text import count
 from skillc.evaluate.evals.datasets import GATES, Dataset
 from skillc.evaluate.evals.trigger_cases import TriggerCase, trigger_cases
 from skillc.govern import policy, rules
 from skillc.govern.change import Change
-from skillc.govern.yardstick import GATE_FILES, Yardstick, carried, fixtures_of, is_about, names_in
+from skillc.govern.eval_config import GATE_FILES, EvalConfig, carried, fixtures_of, is_about, names_in
 
 if TYPE_CHECKING:
     from skillc.govern.measure import Measurement
@@ -29,10 +29,10 @@ class Alteration(NamedTuple):
     weakenings: list[str]
 
 
-class Grading:
+class EvalChanges:
     def __init__(self, change: Change) -> None:
         self.change = change
-        self.before, self.after = Yardstick(change.span.before), Yardstick(change.span.after)
+        self.before, self.after = EvalConfig(change.span.before), EvalConfig(change.span.after)
 
     @cached_property
     def measurement(self) -> Measurement | None:
@@ -51,9 +51,7 @@ class Grading:
         found = list(set(self.after.problems) - set(self.before.problems))
         for one in self.before.problems if self.change.touches_skills else ():
             message = f"the base's data cannot be read, so nothing was measured: {one.message}"
-            found.append(
-                rules.GATE_MISSED.at(one.path, message, fix="Mend it first, in a change of its own.")
-            )
+            found.append(rules.GATE_MISSED.at(one.path, message, fix="Fix it first, in a change of its own."))
         return found
 
     @cached_property
@@ -158,17 +156,17 @@ class Grading:
         follows = bool(old and (self.change.removed or self.change.renamed))
         measured = self.measurement.after.measurements if follows and self.measurement else {}
         weaker = []
-        for its_id, entry in old.items():
+        for dataset_id, entry in old.items():
             for metric, was in entry["metrics"].items():
                 now, rate = (
-                    new.get(its_id, {}).get("metrics", {}).get(metric),
-                    measured.get(its_id, {}).get(metric),
+                    new.get(dataset_id, {}).get("metrics", {}).get(metric),
+                    measured.get(dataset_id, {}).get(metric),
                 )
                 if rate and rate.value is None:
                     continue  # its cases went with the skill
                 if now is None or now < min(was, rate.value or 0 if rate else was) - _ROUNDING:
                     weaker.append(
-                        f"{its_id}: {metric} goes from {was} to {'nothing' if now is None else now}"
+                        f"{dataset_id}: {metric} goes from {was} to {'nothing' if now is None else now}"
                     )
         return None if follows and not weaker else weaker
 

@@ -9,9 +9,9 @@ from skillc.base.errors import UsageError
 from skillc.base.paths import is_canonical, is_within
 from skillc.core.emit.manifest import read_manifest, render_manifest
 from skillc.core.engine.build import exclusively
-from skillc.core.engine.claims import Claims, manifest_in
 from skillc.core.engine.compare import compare
 from skillc.core.engine.journal import Journal
+from skillc.core.engine.owned_files import OwnedFiles, manifest_in
 from skillc.core.engine.report import Report
 from skillc.core.engine.sync import Job, sync
 from skillc.core.source.model import Library
@@ -20,7 +20,7 @@ from skillc.core.trees.tree import FILE, File, Tree
 from skillc.core.trees.work import WorkTree
 
 
-def mirror(
+def sync_directory(
     out: str,
     files: Mapping[str, File],
     source: Tree,
@@ -44,7 +44,7 @@ def mirror(
 
     def run() -> Report:
         unfinished = map(read_manifest, Journal(tree.root, journal).manifests())
-        owned = Claims(record, manifest_in(tree, record), unfinished)
+        owned = OwnedFiles(record, manifest_in(tree, record), unfinished)
         earlier = {
             p: d[-1] for m in owned.current for p, d in m.files.items() if p not in files and is_canonical(p)
         }

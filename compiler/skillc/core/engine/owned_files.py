@@ -20,7 +20,7 @@ def manifest_in(tree: Tree, path: str = MANIFEST) -> Manifest:
     return read_manifest(tree.content(file)) if file.size <= 256 * limits.MIB else Manifest({}, {}, "foreign")
 
 
-class Claims:
+class OwnedFiles:
     def __init__(self, manifest_path: str, manifest: Manifest, also: Iterable[Manifest] = ()) -> None:
         """`manifest` is the record in the folder. `also` has others, such as those of unfinished runs."""
         if manifest.state == "newer":

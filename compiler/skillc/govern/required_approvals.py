@@ -14,7 +14,7 @@ from skillc.core.source.settings import DEFAULT_PATHS
 from skillc.core.trees.tree import FOLDER, Tree
 from skillc.govern import rules
 from skillc.govern.change import Change
-from skillc.govern.grading import Grading
+from skillc.govern.eval_changes import EvalChanges
 from skillc.govern.ledger import Ledger, is_historical
 
 EXPANSION, DESTRUCTION, POLICY, PROMOTION = APPROVALS = (
@@ -29,35 +29,44 @@ _IN_CONTRACT = ("permission", "declaration", "side-effect")
 _FRONTMATTER_KEYS = {"hook": "hooks", "invocation": "disable-model-invocation"}
 
 
-class Demand(NamedTuple):
+class RequiredApproval(NamedTuple):
     approval: str
     causes: list[str]  # the changed files behind it
     diagnostic: Diagnostic
 
 
-def demands(change: Change, grading: Grading) -> list[Demand]:
+def required_approvals(change: Change, eval_changes: EvalChanges) -> list[RequiredApproval]:
     found = []
     for one in change.skills:
         for widening in one.widenings:
-            found.append(Demand(EXPANSION, one.causes, _widened(one.skill, widening)))
+            found.append(RequiredApproval(EXPANSION, one.causes, _widened(one.skill, widening)))
         if one.after is None:
             deleted = rules.DELETED.at(one.skill.entry, f"the skill {one.skill.name} is deleted")
-            found.append(Demand(DESTRUCTION, one.causes, deleted))
+            found.append(RequiredApproval(DESTRUCTION, one.causes, deleted))
     for path, message in outside_sources(change):
         causes = [changed for changed in change.paths if is_within(changed, path)]
-        found.append(Demand(EXPANSION, causes, rules.AUTHORITY_WIDENED.at(path, message)))
-    for its_id in change.removed_patterns:
-        path = change.before.patterns[its_id].path
-        found.append(Demand(DESTRUCTION, [path], rules.DELETED.at(path, f"the pattern {its_id} is deleted")))
-    for path, _, messages in grading.alterations:
+        found.append(RequiredApproval(EXPANSION, causes, rules.AUTHORITY_WIDENED.at(path, message)))
+    for record_id in change.removed_patterns:
+        path = change.before.patterns[record_id].path
+        found.append(
+            RequiredApproval(
+                DESTRUCTION, [path], rules.DELETED.at(path, f"the pattern {record_id} is deleted")
+            )
+        )
+    for path, _, messages in eval_changes.alterations:
         found += (
-            Demand(POLICY, [*change.paths & {path}], rules.POLICY_WEAKENED.at(path, m)) for m in messages
+            RequiredApproval(POLICY, [*change.paths & {path}], rules.POLICY_WEAKENED.at(path, m))
+            for m in messages
         )
     return found
 
 
 def needed(change: Change) -> tuple[str, ...]:
-    kinds = set() if change.starts_library else {one.approval for one in demands(change, Grading(change))}
+    kinds = (
+        set()
+        if change.starts_library
+        else {one.approval for one in required_approvals(change, EvalChanges(change))}
+    )
     return tuple(kind for kind in APPROVALS if kind in kinds)
 
 
@@ -93,7 +102,7 @@ def _authority_in(tree: Tree, folder: str) -> Record:
     return union(authority_from(one.frontmatter, one.files, tree.content) for one in found)
 
 
-def dependents(change: Change, grading: Grading, ledger: Ledger) -> Iterator[Diagnostic]:
+def dependents(change: Change, eval_changes: EvalChanges, ledger: Ledger) -> Iterator[Diagnostic]:
     """Packs, contracts and patterns that name something gone are errors in the sources; these are not."""
     gone = change.removed | change.renamed.keys()
     for skill in change.before.skills.values() if gone else ():
@@ -107,10 +116,10 @@ def dependents(change: Change, grading: Grading, ledger: Ledger) -> Iterator[Dia
                     if (offset := text.find(written.encode())) >= 0:
                         line = text.count(b"\n", 0, offset) + 1
                         yield rules.STILL_NEEDED.at(file.source, f"this still links to {ref.skill}", line)
-    for path, message in grading.still_expecting(gone):
+    for path, message in eval_changes.still_expecting(gone):
         yield rules.STILL_NEEDED.at(path, message)
     for proposal in ledger.all("proposal").values() if change.removed_patterns else ():
-        for its_id in proposal.data.get("knowledgePatterns", ()):
-            if its_id in change.removed_patterns and not is_historical(proposal):
-                message = f"this proposal cites the pattern {its_id}"
+        for record_id in proposal.data.get("knowledgePatterns", ()):
+            if record_id in change.removed_patterns and not is_historical(proposal):
+                message = f"this proposal cites the pattern {record_id}"
                 yield ledger.problem(rules.STILL_NEEDED, proposal, ("knowledgePatterns",), message)

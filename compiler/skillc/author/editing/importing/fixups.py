@@ -16,11 +16,11 @@ from skillc.core.source.documents import read_entry
 from skillc.core.trees.tree import File, Tree
 
 
-def mended(
+def with_fixes(
     tree: Tree, item: Item, found: Found, skills: Collection[str], categories: Collection[str]
 ) -> dict[str, File]:
     """`skills` and `categories` are those that the library will have."""
-    files, notes = dict(found.files), item.mended
+    files, notes = dict(found.files), item.fixes
     if found.entry == ENTRY:
         files[ENTRY] = _entry(tree, item, found)
     elif found.entry == ENTRY_TEMPLATE and item.name != found.name:
@@ -43,16 +43,16 @@ def changed(file: File, content: bytes) -> File:
 def _entry(tree: Tree, item: Item, found: Found) -> File:
     file, stated = found.files[ENTRY], found.frontmatter.get("name")
     if (spelt := basename(file.source)) != ENTRY and spelt.lower() == ENTRY.lower():
-        item.mended.append(f"{spelt} is now {ENTRY}")
+        item.fixes.append(f"{spelt} is now {ENTRY}")
     if stated == item.name and tree.parsed(file, read_entry)[0][2] is None:
         return file
     content = tree.written_bytes(file)
     if (repaired := read_frontmatter(content).repaired) is not None:
         content = with_frontmatter(content, repaired)
-        item.mended.append("the frontmatter is repaired, so that every host loads it")
+        item.fixes.append("the frontmatter is repaired, so that every host loads it")
     if stated != item.name:
         content = edit_frontmatter(content, {("name",): item.name}, file.source)
-        item.mended.append(f'"{stated}" is now named "{item.name}"' if stated else "it now states its name")
+        item.fixes.append(f'"{stated}" is now named "{item.name}"' if stated else "it now states its name")
     return changed(file, content)
 
 
@@ -77,5 +77,5 @@ def _contract(
             edits[section, key] = [one for one in stated if one in known] or REMOVE
             dropped += unknown
     if dropped:
-        item.mended.append(f"its contract no longer names {', '.join(dropped)}, which the library lacks")
+        item.fixes.append(f"its contract no longer names {', '.join(dropped)}, which the library lacks")
     return changed(file, edit_yaml(content, edits, file.source)) if edits else file

@@ -12,16 +12,16 @@ from skillc.base.text import did_you_mean
 from skillc.core.source.model import Record
 from skillc.govern import rules
 from skillc.govern.change import Change
-from skillc.govern.ledger import Filed, Ledger, proposal_digest
+from skillc.govern.eval_config import EvalConfig
+from skillc.govern.ledger import Ledger, RecordFile, proposal_digest
 from skillc.govern.locate import describes
 from skillc.govern.policy import Policy, signer_problems
-from skillc.govern.yardstick import Yardstick
 
 
-class Claim(NamedTuple):
+class Coverage(NamedTuple):
     """A proposal or rollback that answers for some of a change's files."""
 
-    record: Filed
+    record: RecordFile
     paths: frozenset[str]
     granted: frozenset[str]  # types of approval
 
@@ -30,21 +30,21 @@ class Claim(NamedTuple):
         return "action" in self.record.data
 
 
-def is_allowed(proposal: Filed, path: str) -> bool:
+def is_allowed(proposal: RecordFile, path: str) -> bool:
     patterns = proposal.data["allowedFiles"]
     return path in patterns or any(
         is_within(path, p.rstrip("/") or p) or fnmatchcase(path, p) for p in patterns if p
     )
 
 
-def new_approvals(proposal: Filed, earlier: Ledger) -> Iterator[tuple[int, Record]]:
+def new_approvals(proposal: RecordFile, earlier: Ledger) -> Iterator[tuple[int, Record]]:
     """An approval that the base already has was spent on the change that brought it."""
     was = earlier.all("proposal").get(proposal.id)
     spent = was.data.get("approvals", ()) if was else ()
     return ((n, one) for n, one in enumerate(proposal.data.get("approvals", ())) if one not in spent)
 
 
-def approval_problems(ledger: Ledger, policy: Policy, proposal: Filed, number: int) -> list[Diagnostic]:
+def approval_problems(ledger: Ledger, policy: Policy, proposal: RecordFile, number: int) -> list[Diagnostic]:
     approval = proposal.data["approvals"][number]
     problems = signer_problems(policy, approval, approval["approvedBy"], proposal.data["authorship"])
     if approval.get("proposalDigest") != proposal_digest(proposal):
@@ -54,9 +54,9 @@ def approval_problems(ledger: Ledger, policy: Policy, proposal: Filed, number: i
     return [ledger.problem(rule, proposal, ("approvals", number), message) for rule, message in problems]
 
 
-def claim_of(
-    change: Change, ledger: Ledger, policy: Policy, proposal: Filed
-) -> tuple[Claim, list[Diagnostic]]:
+def coverage_of(
+    change: Change, ledger: Ledger, policy: Policy, proposal: RecordFile
+) -> tuple[Coverage, list[Diagnostic]]:
     listed, problems, granted = frozenset(proposal.data["changedFiles"]), [], set()
 
     def stale(key: str, message: str) -> None:
@@ -76,10 +76,10 @@ def claim_of(
     for path in sorted((listed & change.paths) - allowed):
         if not is_allowed(proposal, path):
             problems.append(rules.FILE_NOT_ALLOWED.at(path, f"{proposal.id} does not allow this file"))
-    return Claim(proposal, listed, frozenset(granted)), problems
+    return Coverage(proposal, listed, frozenset(granted)), problems
 
 
-def unclaimed(change: Change, claims: list[Claim]) -> Iterator[Diagnostic]:
+def uncovered_changes(change: Change, claims: list[Coverage]) -> Iterator[Diagnostic]:
     """Once a change has a proposal, no file may come along unmentioned."""
     proposals = [claim.record for claim in claims if not claim.is_rollback]
     names = ", ".join(proposal.id for proposal in proposals)
@@ -90,22 +90,22 @@ def unclaimed(change: Change, claims: list[Claim]) -> Iterator[Diagnostic]:
 
 
 def citation_problems(
-    change: Change, base: Yardstick, ledger: Ledger, proposal: Filed
+    change: Change, base: EvalConfig, ledger: Ledger, proposal: RecordFile
 ) -> Iterator[Diagnostic]:
-    for number, its_id in enumerate(proposal.data.get("knowledgePatterns", ())):
-        if its_id not in change.after.patterns:
-            message = f'there is no pattern "{its_id}"{did_you_mean(its_id, change.after.patterns)}'
+    for number, record_id in enumerate(proposal.data.get("knowledgePatterns", ())):
+        if record_id not in change.after.patterns:
+            message = f'there is no pattern "{record_id}"{did_you_mean(record_id, change.after.patterns)}'
             yield ledger.problem(rules.UNKNOWN_CITATION, proposal, ("knowledgePatterns", number), message)
-    for number, its_id in enumerate(proposal.data.get("generationDatasets", ())):
+    for number, record_id in enumerate(proposal.data.get("generationDatasets", ())):
         keys = ("generationDatasets", number)
-        if its_id in base.held_out:
-            yield ledger.problem(rules.HELD_OUT_USED, proposal, keys, f"{its_id} is held out at the base")
-        elif its_id not in base.datasets and its_id not in Yardstick(change.span.after).datasets:
-            message = f'there is no dataset "{its_id}"{did_you_mean(its_id, base.datasets)}'
+        if record_id in base.held_out:
+            yield ledger.problem(rules.HELD_OUT_USED, proposal, keys, f"{record_id} is held out at the base")
+        elif record_id not in base.datasets and record_id not in EvalConfig(change.span.after).datasets:
+            message = f'there is no dataset "{record_id}"{did_you_mean(record_id, base.datasets)}'
             yield ledger.problem(rules.UNKNOWN_CITATION, proposal, keys, message)
     for attempt in ledger.all("attempt").values():
-        its_id = attempt.data.get("selection", {}).get("dataset")
-        if attempt.data["proposal"] == proposal.id and its_id in base.held_out:
+        record_id = attempt.data.get("selection", {}).get("dataset")
+        if attempt.data["proposal"] == proposal.id and record_id in base.held_out:
             yield ledger.problem(
-                rules.HELD_OUT_USED, attempt, ("selection",), f"{its_id} is held out at the base"
+                rules.HELD_OUT_USED, attempt, ("selection",), f"{record_id} is held out at the base"
             )

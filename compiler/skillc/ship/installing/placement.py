@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterator, Sequence
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import ENTRY, ancestors
 from skillc.core.emit.manifest import Manifest, read_manifest, render_manifest
-from skillc.core.engine.claims import Claims, manifest_in
 from skillc.core.engine.compare import compare, in_the_way
 from skillc.core.engine.journal import Journal
+from skillc.core.engine.owned_files import OwnedFiles, manifest_in
 from skillc.core.engine.report import EDITED, EXTRA, FOREIGN, STALE, Change, Report
 from skillc.core.engine.sync import Job, sync
 from skillc.core.trees.memory import MemoryTree
@@ -46,7 +46,7 @@ class Placement:
         if remaining and remaining != lock:
             self.planned[lock_path] = lock_file(remaining, destination.were_empty | empty)
         unfinished = map(read_manifest, Journal(self.tree.root, JOURNAL).manifests())
-        self.owned = Claims(lock_path, Manifest(self.recorded, {}, "sound"), unfinished)
+        self.owned = OwnedFiles(lock_path, Manifest(self.recorded, {}, "sound"), unfinished)
         stale = {path for m in self.owned.current for path in m.files if self._folder_of(path)}
         stale = (stale | ({lock_path} if lock and not remaining else set())) - self.planned.keys()
         changes = compare(self.tree, self.planned, self.folders, stale, self.owned)

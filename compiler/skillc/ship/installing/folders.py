@@ -15,15 +15,15 @@ from skillc.core.source.skills import repaired_entry
 from skillc.core.trees.tree import NOT_FETCHED, Tree
 from skillc.ship import records, rules
 from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, declarations, is_manifest, seal
-from skillc.ship.installing.offers import Offer
+from skillc.ship.installing.available import AvailableVersion
 from skillc.ship.verify import read_bundle, read_bundle_manifest
 
 
-def loose_offers(
+def folder_versions(
     tree: Tree, own_name: str, commit: str | None
-) -> tuple[dict[str, list[Offer]], dict[str, Diagnostic]]:
+) -> tuple[dict[str, list[AvailableVersion]], dict[str, Diagnostic]]:
     """The skills, and why each other one was left out. `own_name` is for a tree that is one skill."""
-    taken: dict[str, tuple[Offer, Found]] = {}
+    taken: dict[str, tuple[AvailableVersion, Found]] = {}
     discovery = discover(tree)
     skipped = {
         basename(one.path): rules.SKILL_SKIPPED.at(one.path, f"this {one.why}", fix=one.detail)
@@ -42,7 +42,9 @@ def loose_offers(
             continue
         else:
             version = stated_version({}, found.frontmatter) or "0.0.0"
-            offer = Offer(version, description, [], partial(_sealed, tree, found, name, version), commit)
+            offer = AvailableVersion(
+                version, description, [], partial(_sealed, tree, found, name, version), commit
+            )
         if name not in taken:
             taken[name] = offer, found
         elif not any(_standing(found)[:2]):
@@ -67,14 +69,14 @@ def _unfit(found: Found, name: str) -> str:
     return records.path_problem(found.files)
 
 
-def _packaged(tree: Tree, found: Found, description: str, commit: str | None) -> Offer:
+def _packaged(tree: Tree, found: Found, description: str, commit: str | None) -> AvailableVersion:
     """One that does not verify stays on offer, so that asking for it is refused and not passed over."""
     try:
         manifest = read_bundle_manifest(tree, found.folder)
     except Refusal:
         manifest = {}
     version, requires = manifest.get("version", "0.0.0"), manifest.get("requires", [])
-    return Offer(version, description, requires, partial(read_bundle, tree, found.folder), commit)
+    return AvailableVersion(version, description, requires, partial(read_bundle, tree, found.folder), commit)
 
 
 def _sealed(tree: Tree, found: Found, name: str, version: str) -> Bundle:

@@ -77,7 +77,7 @@ class _Revision:
         return self.repository.checked_out(self.tree_id, files)
 
 
-class StoredTree(Tree):
+class GitTree(Tree):
     """Trees that share a memo read and parse each blob once between them."""
 
     def __init__(
@@ -90,7 +90,7 @@ class StoredTree(Tree):
         self._missing: set[str] = set()
 
     @classmethod
-    def at(cls, work: WorkTree, revision: str, repository: Repository | None = None) -> StoredTree:
+    def at(cls, work: WorkTree, revision: str, repository: Repository | None = None) -> GitTree:
         """The library in `work`, as a commit or `INDEX` has it."""
         checkout = require_checkout(work)
         repository = repository or Repository.of(checkout)
@@ -100,7 +100,7 @@ class StoredTree(Tree):
         )
 
     @classmethod
-    def staged(cls, work: WorkTree) -> StoredTree:
+    def staged(cls, work: WorkTree) -> GitTree:
         """The library in `work`, as the next commit would have it."""
         return cls.at(work, INDEX)
 

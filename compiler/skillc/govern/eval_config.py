@@ -24,7 +24,7 @@ GATE_FILES = (GATES, EFFECT_GATES)
 _EXPECTING = ("expectedAtoms", "expectedSpecial")
 
 
-class Yardstick:
+class EvalConfig:
     """What cannot be read counts as absent, and is in `problems`."""
 
     def __init__(self, tree: Tree) -> None:
@@ -33,7 +33,7 @@ class Yardstick:
         self.datasets: dict[str, Dataset] = self.read(load_datasets) or {}
         self.gates = self.read(load_gates)
         self.effect_gates = self.read(lambda _: read_optional(tree, EFFECT_GATES, "effect-gates"))
-        self.held_out = {its_id: one for its_id, one in self.datasets.items() if one.held_out}
+        self.held_out = {dataset_id: one for dataset_id, one in self.datasets.items() if one.held_out}
 
     def read(self, load: Callable[[Tree], T]) -> T | None:
         try:

@@ -12,12 +12,12 @@ from skillc.author.editing.ci_source import own_wheel, stated_source
 from skillc.author.editing.names import check_name, slug
 from skillc.base.errors import UsageError
 from skillc.base.paths import CONFIG, SOURCE
-from skillc.core.engine.pending import Pending
+from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.transaction import commit
 from skillc.core.git.checkout import Checkout, hooks_folder
-from skillc.core.source.records import Records
+from skillc.core.source.records import YamlLoader
 from skillc.core.source.settings import load_settings
-from skillc.core.trees.stored import require_checkout
+from skillc.core.trees.git_tree import require_checkout
 from skillc.core.trees.work import WorkTree
 
 CREATED, EXTENDED, KEPT = "created", "extended", "kept"
@@ -25,13 +25,13 @@ CREATED, EXTENDED, KEPT = "created", "extended", "kept"
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 
-class Outcome(NamedTuple):
+class InitFile(NamedTuple):
     path: str
     action: str
     note: str = ""
 
 
-class Request(NamedTuple):
+class InitOptions(NamedTuple):
     name: str | None = None
     github: bool = False
     install_from: str | None = None
@@ -47,46 +47,46 @@ class _Extra(NamedTuple):
     mode: int = 0o666
 
 
-def start(work: WorkTree, request: Request, *, dry_run: bool) -> list[Outcome]:
+def start(work: WorkTree, request: InitOptions, *, dry_run: bool) -> list[InitFile]:
     if request.name:
         check_name(request.name)
-    pending, kept = Pending(work), []
+    edit_set, kept = EditSet(work), []
     if work.kind(CONFIG):
-        kept.append(Outcome(CONFIG, KEPT, "set `name` in it yourself" if request.name else ""))
+        kept.append(InitFile(CONFIG, KEPT, "set `name` in it yourself" if request.name else ""))
     elif work.kind("skillc.yml"):
         raise UsageError(f"settings are read from {CONFIG}; rename skillc.yml first")
     else:
         example = slug(os.path.basename(work.root)) or "my-skills"
         schema = schema_line(CONFIG, "settings")
-        pending.write(CONFIG, render("skillc.yaml", schema=schema, name=request.name, example=example))
+        edit_set.write(CONFIG, render("skillc.yaml", schema=schema, name=request.name, example=example))
     if makefile := next((name for name in _MAKEFILES if name in work.entries("")), None):
-        kept.append(Outcome(makefile, KEPT, "its targets can call `skillc build` and `skillc check`"))
+        kept.append(InitFile(makefile, KEPT, "its targets can call `skillc build` and `skillc check`"))
     else:
-        pending.write("Makefile", render("Makefile"))
+        edit_set.write("Makefile", render("Makefile"))
     if not work.entries(work.resolve(SOURCE) or SOURCE):
-        pending.write(f"{SOURCE}/.gitkeep", b"")  # Git stores no empty folder
-    gitfiles.mark_generated(pending, load_settings(Records(pending)))
-    gitfiles.reveal_build(pending)
-    outcomes = [Outcome(path, EXTENDED if work.kind(path) else CREATED) for path in pending.written] + kept
+        edit_set.write(f"{SOURCE}/.gitkeep", b"")  # Git stores no empty folder
+    gitfiles.mark_generated(edit_set, load_settings(YamlLoader(edit_set)))
+    gitfiles.reveal_build(edit_set)
+    outcomes = [InitFile(path, EXTENDED if work.kind(path) else CREATED) for path in edit_set.written] + kept
     extras = _workflow(work, request.install_from) if request.github or request.install_from else []
     extras += [_hook(work, require_checkout(work))] if request.hook else []
     if not dry_run:
-        commit(pending, "init")
+        commit(edit_set, "init")
         install_schemas(work.root)
     return outcomes + [_create(extra, work.root, dry_run=dry_run) for extra in extras]
 
 
-def _create(extra: _Extra, root: str, *, dry_run: bool) -> Outcome:
+def _create(extra: _Extra, root: str, *, dry_run: bool) -> InitFile:
     path = os.path.relpath(extra.absolute, root).replace(os.sep, "/")
     if os.path.lexists(extra.absolute):
-        return Outcome(path, KEPT, extra.if_kept)
+        return InitFile(path, KEPT, extra.if_kept)
     if not dry_run:
         os.makedirs(os.path.dirname(extra.absolute), exist_ok=True)
         with open(
             extra.absolute, "xb", opener=lambda name, flags: os.open(name, flags, extra.mode)
         ) as stream:
             stream.write(extra.content)
-    return Outcome(path, CREATED)
+    return InitFile(path, CREATED)
 
 
 def _place(work: WorkTree) -> tuple[str, str]:

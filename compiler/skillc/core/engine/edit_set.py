@@ -13,7 +13,7 @@ from skillc.core.trees.tree import FILE, File, Tree
 from skillc.core.trees.work import WorkTree
 
 
-class Pending(Overlay):
+class EditSet(Overlay):
     """Nothing reaches the disk until `transaction.commit`."""
 
     def __init__(self, work: WorkTree, move: tuple[str, str] | None = None) -> None:

@@ -48,7 +48,7 @@ def stamp_before(status: os.stat_result, clock: int) -> int:
     return stamp(status) if max(status.st_ctime_ns, status.st_mtime_ns) < clock else UNTRUSTED
 
 
-class Snapshot:
+class StatCache:
     def __init__(self, root: str, *, writable: bool) -> None:
         self.root = root
         self.writable = writable
