@@ -3,8 +3,6 @@
 Bad sources raise `Refusal`, which has the diagnostics; a broken environment raises `UsageError`.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Runs one program within a time and an output limit, and leaves none of its children behind."""
 
-from __future__ import annotations
-
 import os
 import re
 import signal

@@ -1,7 +1,5 @@
 """The entry point, and the one place where an exception becomes an exit code."""
 
-from __future__ import annotations
-
 import gc
 import importlib
 import io

@@ -1,7 +1,5 @@
 """All printing. Results go to standard output, diagnostics to standard error, colour to terminals alone."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

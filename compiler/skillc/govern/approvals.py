@@ -1,7 +1,5 @@
 """Records a person's approval in a proposal."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Measures one bounded optimisation step from its diff, and keeps the result whether it wins or loses."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import zip_longest
 

@@ -1,7 +1,5 @@
 """Checks the records themselves: the old ones are untouched, and each new decision is sound and followed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 

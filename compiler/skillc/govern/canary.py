@@ -1,7 +1,5 @@
 """The files that keep a canary's previous sources in the tree."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from skillc.base.errors import Refusal

@@ -1,7 +1,5 @@
 """One change to a library, computed from its two trees. Each part is worked out when first asked for."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from skillc.base.diagnostics import Diagnostic, errors

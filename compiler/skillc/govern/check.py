@@ -1,7 +1,5 @@
 """`proposal check`: every violation in a range of commits."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic, errors

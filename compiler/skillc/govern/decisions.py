@@ -1,7 +1,5 @@
 """Promotes, rejects and rolls back. A decision is written once, after everything that it records."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What a tree holds skills to: its datasets, gates and baselines."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping

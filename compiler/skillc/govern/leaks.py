@@ -1,7 +1,5 @@
 """Finds held-out prompts that a change puts into a skill."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The records under knowledge/: proposals, decisions, attempts and reviews."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Finds a proposal's change in the history, by its digest. The revisions that it states are never trusted."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from skillc.base.errors import Refusal

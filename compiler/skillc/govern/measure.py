@@ -1,7 +1,5 @@
 """Runs both libraries of a change through the router, on the base's data."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 

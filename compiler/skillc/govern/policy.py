@@ -1,7 +1,5 @@
 """The `governance` settings: who may approve, and how that is proved."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator

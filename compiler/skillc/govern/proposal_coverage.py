@@ -1,7 +1,5 @@
 """Holds what proposals say against the change itself, and works out what their approvals grant."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Drafts a proposal from a change."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The approvals that a change calls for, and what still depends on what it removes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Changes sources on disk for a decision and rebuilds; if the build refuses, puts everything back."""
 
-from __future__ import annotations
-
 import os
 
 from skillc.base.diagnostics import errors

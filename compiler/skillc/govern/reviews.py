@@ -1,7 +1,5 @@
 """Lifecycle security reviews. Each is bound to a skill's digest, so an update never inherits one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """How the skills of two libraries differ."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """`diff`: a change in terms of skills, as plain data."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A skill's history: its commits under every name that it had, and the records about it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """`verify PATH`: finds the bundles at a path, and checks each."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from typing import NamedTuple

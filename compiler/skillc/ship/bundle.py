@@ -1,7 +1,5 @@
 """A bundle: one skill that works alone, with a manifest of its files."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 

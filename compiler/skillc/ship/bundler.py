@@ -1,7 +1,5 @@
 """Makes the bundles of a library's skills."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Which skills a command's arguments stand for, the same way in every kind of source."""
 
-from __future__ import annotations
-
 import fnmatch
 from collections.abc import Collection, Iterable, Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """Shows and replaces the diagram of a published version. The bundle and its digest stay as they are."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic, errors

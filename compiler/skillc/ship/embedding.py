@@ -1,7 +1,5 @@
 """Makes a skill stand alone: what it links to in other skills is copied in, and the links follow."""
 
-from __future__ import annotations
-
 import posixpath
 from collections import deque
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """`package`: writes each chosen skill as a folder, a zip to upload, and an entry of a static index."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress

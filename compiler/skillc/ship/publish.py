@@ -1,7 +1,5 @@
 """`publish`: checks a library, and submits the versions that a registry does not have."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The JSON that skillc ships: bundle manifests, releases and lock files."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 

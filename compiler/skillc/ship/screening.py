@@ -1,7 +1,5 @@
 """Scans what is about to leave the library. It reports, and never changes a byte."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from skillc.base.diagnostics import Diagnostic, freeze, thaw

@@ -1,7 +1,5 @@
 """Pushes files to a scope of a registry, in one atomic push that is never forced."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 

@@ -1,7 +1,5 @@
 """The form of a bundle that claude.ai and the Skills API take: six frontmatter keys, in a named folder."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Checks a bundle against its manifest. Nothing is read until the whole folder is known to be plain files."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from skillc.base import limits

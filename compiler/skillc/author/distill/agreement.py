@@ -1,7 +1,5 @@
 """Finds the steps that runs have in common, allowing for retries and detours."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher

@@ -1,7 +1,5 @@
 """Moves a candidate into skill-src/, through a proposal that a named person approves."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from contextlib import suppress

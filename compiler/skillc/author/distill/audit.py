@@ -1,7 +1,5 @@
 """The append-only log of what `distill` did. It also tells which files are its own, and each version."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from typing import Any

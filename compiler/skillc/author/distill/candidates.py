@@ -1,7 +1,5 @@
 """From one family's runs to a candidate skill and the verdict of each gate."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Writes candidates and patterns under knowledge/, replacing only what `distill` wrote and nobody edited."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 

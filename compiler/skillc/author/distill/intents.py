@@ -1,7 +1,5 @@
 """Reduces what a trace says of a step to general words: no command, output, path or secret."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence

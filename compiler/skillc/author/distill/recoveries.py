@@ -1,7 +1,5 @@
 """Repeated failures followed by a recovery. Each drafts a knowledge pattern."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Reads JSONL trajectories and harness traces into runs. Nothing raw gets past this module."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator, Sequence

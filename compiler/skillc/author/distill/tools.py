@@ -1,7 +1,5 @@
 """What a tool call was for, said in fixed words, so that nothing of its input can be repeated."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from functools import cache

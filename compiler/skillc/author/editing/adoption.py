@@ -1,7 +1,5 @@
 """`adopt`: carries a hand edit in an output back to its source."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import NamedTuple

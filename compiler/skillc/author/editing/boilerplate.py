@@ -1,7 +1,5 @@
 """The text of new files, from `templates/`, and the schemas that editors check them against."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from functools import cache

@@ -1,7 +1,5 @@
 """Where CI can get the skillc that is running now. A bare name would fetch whoever registers it."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import io

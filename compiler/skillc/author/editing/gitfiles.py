@@ -1,7 +1,5 @@
 """Adds what a library needs to `.gitignore` and `.gitattributes`, below what they already hold."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

@@ -1,7 +1,5 @@
 """`init`: the files that a library starts with. One that exists is kept as it is."""
 
-from __future__ import annotations
-
 import os
 import sys
 from typing import NamedTuple

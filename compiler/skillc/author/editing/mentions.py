@@ -1,7 +1,5 @@
 """The fields of records that hold a skill's name. Proposals and decisions are history, and stay."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from skillc.base.paths import CONFIG, KNOWLEDGE, TAXONOMY

@@ -1,7 +1,5 @@
 """`rename`: gives a skill another name in every source that refers to it."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterator

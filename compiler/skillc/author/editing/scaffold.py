@@ -1,7 +1,5 @@
 """`new`: the first files of a skill, category, pack or pattern."""
 
-from __future__ import annotations
-
 import json
 from itertools import pairwise
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """`bump`: raises the version of each skill that builds to something else than it did."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What the commands that run hosts and skill code share."""
 
-from __future__ import annotations
-
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """`harness status` and `harness discover`."""
 
-from __future__ import annotations
-
 import os
 from concurrent.futures import ThreadPoolExecutor
 

@@ -1,7 +1,5 @@
 """`catalog collect`, `stats`, `search` and `duplicates`."""
 
-from __future__ import annotations
-
 from typing import Any, NoReturn
 
 import click

@@ -1,7 +1,5 @@
 """The report of `hosts`, for people."""
 
-from __future__ import annotations
-
 from skillc.base.text import count
 from skillc.cli.output import FEW, say, say_table
 from skillc.core.hosts.capabilities import CAPABILITIES

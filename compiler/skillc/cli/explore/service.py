@@ -1,7 +1,5 @@
 """`service list`, `show` and `run`."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """A category's skill: a short entry file, and an index in each locale."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

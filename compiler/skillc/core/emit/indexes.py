@@ -3,8 +3,6 @@
 No index says anything that depends on a body, so that edits to different bodies merge cleanly.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Mapping
 

@@ -1,7 +1,5 @@
 """Which skills a target gets, and where each one goes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import NamedTuple

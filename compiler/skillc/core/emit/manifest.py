@@ -4,8 +4,6 @@ Each digest has unchanged lines around it and there is no overall digest, so Git
 of two branches.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """A pack's skill: its stages in order, each linking to its members."""
 
-from __future__ import annotations
-
 import posixpath
 
 from skillc.base.paths import ENTRY

@@ -1,7 +1,5 @@
 """Everything that a library generates. Build, dry run and drift check all consume this one plan."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic

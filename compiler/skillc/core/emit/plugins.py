@@ -1,7 +1,5 @@
 """Plugin and marketplace manifests, all from the one name and version in `skillc.yaml`."""
 
-from __future__ import annotations
-
 import json
 from typing import NamedTuple
 

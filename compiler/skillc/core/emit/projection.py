@@ -1,7 +1,5 @@
 """The skills of one target, as files."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic

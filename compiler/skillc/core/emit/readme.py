@@ -1,7 +1,5 @@
 """The skill table in the marked regions of a README. The rest of the file is its author's."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """`agents/openai.yaml`: what Codex needs said, merged with what the author wrote."""
 
-from __future__ import annotations
-
 import io
 
 from skillc.base.paths import SIDECAR

@@ -1,7 +1,5 @@
 """Build and check. A run that finds nothing changed imports no parser and opens no file."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import TypeVar

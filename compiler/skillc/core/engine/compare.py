@@ -1,7 +1,5 @@
 """Finds how a tree differs from planned files, and whose each difference is."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping
 
 from skillc.base.paths import ENTRY, ancestors, is_junk, is_within

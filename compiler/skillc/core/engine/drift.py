@@ -1,7 +1,5 @@
 """Describes drift for people: a short diff and the repair."""
 
-from __future__ import annotations
-
 from itertools import islice
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The working tree as it would be after some edits, so that they can be compiled before they are made."""
 
-from __future__ import annotations
-
 from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal
 from skillc.base.paths import ancestors, is_canonical

@@ -1,7 +1,5 @@
 """What this clone knows about its outputs, beyond the committed manifest. All of it is in `.skillc/`."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """Which files skillc wrote, according to records of them. `compare` asks this of any folder."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator
 
 from skillc.base import limits

@@ -1,7 +1,5 @@
 """Compiles a tree and compares it with its own outputs, for both `check` and `build`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextlib import nullcontext
 from functools import partial

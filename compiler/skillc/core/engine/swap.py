@@ -3,8 +3,6 @@
 The new folder is put together from hard links, beside the old one, and the two are then exchanged.
 """
 
-from __future__ import annotations
-
 import ctypes
 import os
 import shutil

@@ -1,7 +1,5 @@
 """Decides which changes may be made, and makes them. A run that would lose anything makes none of them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 

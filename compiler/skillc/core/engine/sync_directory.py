@@ -1,7 +1,5 @@
 """Makes any output folder match a set of files, with the build's writer and its ownership rules."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Collection, Mapping
 

@@ -1,7 +1,5 @@
 """Runs the ordinary build whenever a source changes."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Iterator

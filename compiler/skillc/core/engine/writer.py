@@ -5,8 +5,6 @@ a full disk changes nothing, and a host never sees half a file. Then come backup
 renames, with the manifest last; the journal keeps every file ours if the run is killed in between.
 """
 
-from __future__ import annotations
-
 import os
 import shutil
 import time

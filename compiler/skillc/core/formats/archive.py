@@ -1,7 +1,5 @@
 """Zip and tar files. They are read into memory, within limits, and never unpacked onto a disk."""
 
-from __future__ import annotations
-
 import bz2
 import gzip
 import io

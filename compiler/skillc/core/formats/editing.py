@@ -4,8 +4,6 @@ Each edit replaces a span that the parser reported. The result is then parsed ag
 unless it means exactly the old data with the change made.
 """
 
-from __future__ import annotations
-
 import codecs
 import copy
 import json

@@ -1,7 +1,5 @@
 """Checks a Mermaid flowchart and draws it. What could run or load anything is refused."""
 
-from __future__ import annotations
-
 import re
 
 from skillc.base.diagnostics import rule

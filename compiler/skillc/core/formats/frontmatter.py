@@ -1,7 +1,5 @@
 """Reads the head of a SKILL.md, and gives it the smallest repair that lets every host load it."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, NamedTuple
 

@@ -5,8 +5,6 @@ decides: each place is marked, and it is a link if its mark ends up in an `href`
 code alone exactly as a renderer would, and costs nothing for a file with no candidate.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from itertools import islice

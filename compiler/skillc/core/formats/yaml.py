@@ -4,8 +4,6 @@ Working from events keeps each value's position and spelling, lets limits stop a
 once, and constructs no objects: a date stays the text that was written.
 """
 
-from __future__ import annotations
-
 import io
 import json
 import re

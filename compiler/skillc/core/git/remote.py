@@ -3,8 +3,6 @@
 The `git` program does the talking, so the user's credentials, proxies and URL rewrites apply.
 """
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

@@ -1,7 +1,5 @@
 """What a library costs in a host's catalog, and what is past a host's limits."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

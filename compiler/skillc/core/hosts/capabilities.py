@@ -1,7 +1,5 @@
 """What a skill needs from a host, and each host's answer."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

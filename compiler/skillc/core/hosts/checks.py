@@ -1,7 +1,5 @@
 """The checks that every build runs. They read only what the plan already holds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 

@@ -1,7 +1,5 @@
 """Each skill against each host."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Asks a real host which skills it sees. No probe needs a model, a login or the network."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

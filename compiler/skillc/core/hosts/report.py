@@ -1,7 +1,5 @@
 """Everything that `skillc hosts` tells, as plain data."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from skillc.core.emit.plan import Plan

@@ -1,7 +1,5 @@
 """The hosts: `table.json`, with the corrections and additions in `skillc.yaml`."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """Compares what installed hosts see with the plan, each in a throw-away project and home."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile

@@ -1,7 +1,5 @@
 """Which of a library's targets each host reads."""
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Iterable
 from typing import NamedTuple

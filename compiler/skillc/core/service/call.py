@@ -1,7 +1,5 @@
 """Resolves a business command and the user's input to the backend's argument list."""
 
-from __future__ import annotations
-
 import copy
 import json
 import math

@@ -1,7 +1,5 @@
 """Turns a service manifest, or a registry file that holds several, into skill folders."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

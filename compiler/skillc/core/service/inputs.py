@@ -1,7 +1,5 @@
 """Joins an action's `args`, `flags` and `map` into inputs, each with the places that its value goes to."""
 
-from __future__ import annotations
-
 from typing import Any, TypedDict
 
 from skillc.base.text import did_you_mean

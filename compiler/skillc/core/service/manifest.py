@@ -1,7 +1,5 @@
 """Reads a service manifest, in its tree form or its flat form, into a list of commands."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

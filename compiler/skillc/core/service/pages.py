@@ -1,7 +1,5 @@
 """The Markdown that a service tree generates: its command reference and its SKILL.md."""
 
-from __future__ import annotations
-
 from skillc.base.text import for_markdown, for_yaml, one_line, shorten
 from skillc.core.service.call import CODE_OPTIONS, as_json
 from skillc.core.service.model import HIGH_RISK, READ, WRITE, Command, Input, Service, full_name, usage

@@ -1,7 +1,5 @@
 """What a skill may do, as plain data, and the ways in which one authority is wider than another."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping

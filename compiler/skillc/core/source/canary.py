@@ -4,8 +4,6 @@ The earlier sources are kept in the tree, so a build needs no history. Their suf
 being taken for skills, by skillc or by anything else that searches a repository for SKILL.md.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from skillc.base.paths import is_canonical, is_public

@@ -1,7 +1,5 @@
 """Reads the skills in a tree that someone else laid out, and merges the copies of each."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Readers for Markdown sources. Each is a pure function of one file, so the tree can cache it."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Follows each skill's Markdown links: bundles shared files, and finds where every link leads."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Collection, Iterator

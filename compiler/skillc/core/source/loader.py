@@ -1,7 +1,5 @@
 """Loads a library from any tree, and checks its sources against each other."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

@@ -1,7 +1,5 @@
 """Checks each pack against the skills, and orders its members into stages."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from graphlib import TopologicalSorter
 

@@ -1,7 +1,5 @@
 """Reads the YAML sources through the tree's cache, and places diagnostics in them."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any

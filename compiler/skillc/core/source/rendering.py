@@ -1,7 +1,5 @@
 """Decides which templates must be rendered again, and renders them on every core."""
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Hashable
 from functools import cache, partial

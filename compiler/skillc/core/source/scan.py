@@ -1,7 +1,5 @@
 """Walks a library's sources, and reports what is wrong with their layout."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Finds a library's service trees, and adds what each generates to its skill's files."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from skillc.base.errors import Refusal

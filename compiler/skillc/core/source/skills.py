@@ -1,7 +1,5 @@
 """Turns scanned folders into skills: reads their files, renders templates and checks each entry."""
 
-from __future__ import annotations
-
 import posixpath
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Reads the categories, and places each skill in its own."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from skillc.base.paths import CONTRACT, SOURCE, TAXONOMY, ancestors, basename, join

@@ -1,7 +1,5 @@
 """Renders one Jinja template in a sandbox that can read the skill and `_shared/`, and nothing else."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 import traceback

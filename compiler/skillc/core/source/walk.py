@@ -1,7 +1,5 @@
 """The one search for skill folders, in a library's sources or in a tree of any other layout."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """A tree that is held in memory, such as an archive's."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 

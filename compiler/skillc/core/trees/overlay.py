@@ -1,7 +1,5 @@
 """Another tree as it would be after some changes. Nothing is written."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 
 from skillc.base.paths import ancestors, basename, is_within, join, parent

@@ -5,8 +5,6 @@ read again, and it is kept only if it is older than the read: a second write wit
 clock could otherwise leave the same stamp on other content.
 """
 
-from __future__ import annotations
-
 import hashlib
 import marshal
 import os

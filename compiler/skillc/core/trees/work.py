@@ -1,7 +1,5 @@
 """The working tree, seen as Git would store it."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """The committed record of what the router scored, and selected, on each dataset."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Reads `evals/datasets/` and `evals/gates.yaml` from any tree."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Holds measurements to floors and to earlier measurements. Each metric is judged alone."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 

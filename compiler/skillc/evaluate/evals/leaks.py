@@ -1,7 +1,5 @@
 """Finds held-out prompts that the router, or a skill's author, has already seen."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from skillc.base.diagnostics import Diagnostic

@@ -1,7 +1,5 @@
 """Runs datasets through the router. The same library and datasets always give the same result."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Everything that `eval routing` and `gate` measure in a working tree."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic

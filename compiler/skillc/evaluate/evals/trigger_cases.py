@@ -1,7 +1,5 @@
 """A skill's own trigger cases, in the agentskills.io shape."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What a host, and a skill's own code, inherit from skillc's environment."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Asks a model whether work meets a rubric, and reads its answer."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """What the adapters of real programs share: starting one, reading its events, seeing it blocked."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """What skillc asks of every harness: its health, the skills it sees, and one prompt at a time."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The harnesses by name: one for each adapter, and those that skillc.yaml sets up."""
 
-from __future__ import annotations
-
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import CONFIG
 from skillc.base.text import did_you_mean

@@ -1,7 +1,5 @@
 """Runs trials side by side, keeps each as it ends, and stops when the host is plainly not working."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager

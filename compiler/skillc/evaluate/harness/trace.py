@@ -1,7 +1,5 @@
 """The raw trace of one trial: schemas/trace.json."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

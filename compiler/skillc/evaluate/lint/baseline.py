@@ -1,7 +1,5 @@
 """Accepted findings, so that a library can take up lint today and fix the rest later."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -3,8 +3,6 @@
 This is not the tree's memo, which a build prunes and has to load.
 """
 
-from __future__ import annotations
-
 import hashlib
 import marshal
 from collections.abc import Callable, Mapping

@@ -1,7 +1,5 @@
 """`skillc-ignore` comments."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import islice

@@ -1,7 +1,5 @@
 """Files that a skill names and lacks, and files that it has and never names."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 

@@ -1,7 +1,5 @@
 """Repairs that have one meaning. Each changes a span of the file and leaves every other byte."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable

@@ -3,8 +3,6 @@
 Each is loaded alone, as a library of one skill, since that is how a host or an installer will see it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from skillc.base.diagnostics import Diagnostic, freeze, thaw

@@ -1,7 +1,5 @@
 """Characters that a model reads and a reviewer does not see."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 

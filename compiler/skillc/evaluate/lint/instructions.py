@@ -1,7 +1,5 @@
 """Instructions that turn an agent against its user, and commands that run a download unseen."""
 
-from __future__ import annotations
-
 import re
 
 from skillc.base.diagnostics import Diagnostic

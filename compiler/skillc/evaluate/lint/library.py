@@ -1,7 +1,5 @@
 """Lints a loaded library. Only the skills whose files have changed are read again."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import chain

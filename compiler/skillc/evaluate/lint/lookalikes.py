@@ -1,7 +1,5 @@
 """Pairs of skills that the router cannot tell apart."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from itertools import permutations
 

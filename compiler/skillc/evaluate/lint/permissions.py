@@ -1,7 +1,5 @@
 """Whether a contract's permissions, side effects and risk agree with each other and with `allowed-tools`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """House rules. Each is off until skillc.yaml asks for it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

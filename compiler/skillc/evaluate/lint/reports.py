@@ -1,7 +1,5 @@
 """Findings in the formats that code hosts read. Paths are from the top of the repository."""
 
-from __future__ import annotations
-
 import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence

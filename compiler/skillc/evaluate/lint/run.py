@@ -1,7 +1,5 @@
 """One run of `skillc lint`: finds, repairs, and sets the accepted findings aside."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import NamedTuple

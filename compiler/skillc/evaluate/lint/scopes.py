@@ -3,8 +3,6 @@
 Every path here is absolute, those of the diagnostics too.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple

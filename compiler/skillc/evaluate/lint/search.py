@@ -4,8 +4,6 @@ The pass says which
 patterns occur at all; only those few are then located, and a function judges each match in context.
 """
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Finds credentials. No finding quotes one whole."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from base64 import b64decode

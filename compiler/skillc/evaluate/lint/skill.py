@@ -1,7 +1,5 @@
 """Every check that needs only one skill. The results are plain data, so they can be cached."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 

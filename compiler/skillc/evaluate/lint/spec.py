@@ -1,7 +1,5 @@
 """The Agent Skills specification, where the build is more lenient than it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Applies severities and suppressions. An error that stops the build is never hidden or lowered."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from importlib import import_module

@@ -1,7 +1,5 @@
 """What a SKILL.md says: stuffed descriptions, leftover placeholders, and text that hosts rewrite."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator

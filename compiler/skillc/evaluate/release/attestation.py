@@ -1,7 +1,5 @@
 """Checks that someone outside the library has vouched for exactly this evidence."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """Finds the recorded runs that speak for a skill as it is now."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cache
 

@@ -1,7 +1,5 @@
 """Checks, and how they add up to layers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 

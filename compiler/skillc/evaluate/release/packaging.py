@@ -1,7 +1,5 @@
 """The packaging layer's checks: a clean install that matches its manifest, and current outputs."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Sequence
 

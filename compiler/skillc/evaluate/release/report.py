@@ -1,7 +1,5 @@
 """The release report: one HTML file that loads nothing and runs no script."""
 
-from __future__ import annotations
-
 import json
 import os
 from importlib.resources import files

@@ -1,7 +1,5 @@
 """The layers that rest on runs: routing in a host, behaviour, scripts, and safety cases."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

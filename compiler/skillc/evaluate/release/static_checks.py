@@ -1,7 +1,5 @@
 """The checks that read the library and run nothing: lint, the lexical router, and portability."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 
 from skillc.base.diagnostics import Diagnostic, errors

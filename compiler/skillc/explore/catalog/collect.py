@@ -1,7 +1,5 @@
 """Refreshes the snapshots. One source's failure touches no other, and leaves its own file alone."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple

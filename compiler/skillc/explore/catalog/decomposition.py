@@ -1,7 +1,5 @@
 """Checks the map from local skills and packs to the catalog entries that informed them."""
 
-from __future__ import annotations
-
 from skillc.core.engine.compile import valid_library
 from skillc.core.source.records import YamlLoader
 from skillc.explore.catalog import rules

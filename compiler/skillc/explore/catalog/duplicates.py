@@ -1,7 +1,5 @@
 """Clusters copies by their sketches, with a bounded number of comparisons for each skill."""
 
-from __future__ import annotations
-
 from base64 import b64decode
 from collections.abc import Iterable, Iterator
 from typing import Any

@@ -3,8 +3,6 @@
 Sketches are committed in snapshots, so they rest on CRC-32 and on no library whose hashing may change.
 """
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import re

@@ -1,7 +1,5 @@
 """Gives `import` the files of a catalog entry, if they may be copied."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from skillc.base.errors import Refusal, UsageError

@@ -1,7 +1,5 @@
 """Recognises a licence file only if it is a known text with nothing added to or taken from its terms."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from typing import NamedTuple

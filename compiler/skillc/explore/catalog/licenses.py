@@ -1,7 +1,5 @@
 """Decides a skill's licence: its own word and files first, and only without those its repository's."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The catalog as it is stored, validated with no network: the snapshots, with each entry's trust."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Lists the servers of an MCP registry. Nothing that a record points to is ever requested."""
 
-from __future__ import annotations
-
 import json
 import re
 import time

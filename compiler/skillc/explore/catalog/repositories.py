@@ -1,7 +1,5 @@
 """Reads the skills of a Git source from the objects of one commit. The objects are then thrown away."""
 
-from __future__ import annotations
-
 import os
 import re
 from contextlib import AbstractContextManager

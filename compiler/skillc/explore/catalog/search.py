@@ -1,7 +1,5 @@
 """Ranks catalog entries by name and description, with the router's tokenizer and scoring."""
 
-from __future__ import annotations
-
 from skillc.core.trees.cache import load_cache, save_cache
 from skillc.explore.catalog.model import Catalog
 from skillc.explore.catalog.snapshot import Entry

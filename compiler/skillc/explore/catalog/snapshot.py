@@ -4,8 +4,6 @@ With a file for each source, a failure or a kill leaves every other source as it
 branches that collect different sources merge cleanly.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple

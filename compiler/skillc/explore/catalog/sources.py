@@ -1,7 +1,5 @@
 """Reads `knowledge/catalog/sources.yaml`."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from skillc.base.errors import Refusal

@@ -1,7 +1,5 @@
 """Recommends packs that exist. It never makes a new one up from loose skills."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

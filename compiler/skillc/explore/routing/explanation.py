@@ -1,7 +1,5 @@
 """A routing with its reasons, as the data that `--json` prints."""
 
-from __future__ import annotations
-
 from itertools import chain, islice
 from typing import Any
 

@@ -4,8 +4,6 @@ Only an instruction rules something out ("don't deploy"). A report of a fault ("
 what the request is about.
 """
 
-from __future__ import annotations
-
 import re
 
 from skillc.base.words import normalise

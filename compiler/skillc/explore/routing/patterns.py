@@ -1,7 +1,5 @@
 """Searches the knowledge patterns for a maintainer. The router never reads them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from skillc.core.source.model import Pattern

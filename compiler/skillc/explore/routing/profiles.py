@@ -1,7 +1,5 @@
 """What the router reads of each skill, category and pack. Evaluation prompts and patterns are not in it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A request as weighted terms."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Sentence embeddings from a small ONNX model, for `--semantic`. Nothing else imports these libraries."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Tells text that describes a skill from text that only piles up words to be found by."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby

@@ -1,7 +1,5 @@
 """Text to terms: stemmed words, and for scripts without spaces, characters and pairs of them."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from functools import cache

@@ -1,7 +1,5 @@
 """What the site tells: the skills that some target publishes, and what is known of each."""
 
-from __future__ import annotations
-
 import hashlib
 import posixpath
 import re

@@ -1,7 +1,5 @@
 """What the pages of a category, a pack and the hosts show."""
 
-from __future__ import annotations
-
 from skillc.core.hosts import budgets
 from skillc.core.hosts.capabilities import CAPABILITIES, Needs, answer
 from skillc.core.source.authority import authority_of, union

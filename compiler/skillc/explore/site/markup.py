@@ -4,8 +4,6 @@ Tags in the source are shown, not obeyed: skills are full of `<placeholders>` th
 sanitiser then passes only what Markdown itself makes, and each page's policy forbids inline script.
 """
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Callable

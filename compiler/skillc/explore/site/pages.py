@@ -1,7 +1,5 @@
 """Every file of the site, each made when it is asked for: all of them by `site`, one by the preview."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from functools import cache, partial

@@ -1,7 +1,5 @@
 """Serves the site on loopback from memory, making each page when it is asked for."""
 
-from __future__ import annotations
-
 import html
 import mimetypes
 import os

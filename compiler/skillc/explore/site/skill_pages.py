@@ -1,7 +1,5 @@
 """What the pages of one skill show."""
 
-from __future__ import annotations
-
 from urllib.parse import quote
 
 from skillc.base.diagnostics import Diagnostic

@@ -1,7 +1,5 @@
 """A pack's state profile: what a state must look like, and where it starts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """The skills in a tree that is not a library: bundles, and bare folders, which are sealed as they are."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from skillc.base.diagnostics import Diagnostic

@@ -1,7 +1,5 @@
 """`install`, `update` and `uninstall`: each works out its steps, and one path checks and takes them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import groupby

@@ -1,7 +1,5 @@
 """Carries steps out with the build's comparison, ownership rules and writer."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterator, Sequence
 

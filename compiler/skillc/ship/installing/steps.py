@@ -1,7 +1,5 @@
 """One skill's change, from what the lock file has to what is wanted, and the reasons to refuse it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The repairs to an imported skill that have only one meaning. Each says what it did."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from skillc.author.editing.importing.placement import Item

@@ -1,7 +1,5 @@
 """Decides what an import brings. All of it is compiled first, and what would not build is skipped."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple

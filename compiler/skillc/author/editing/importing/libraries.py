@@ -1,7 +1,5 @@
 """What a whole library has beside its skills: one of skillc's, or a SkillPack One repository."""
 
-from __future__ import annotations
-
 from skillc.author.editing.importing.placement import Item
 from skillc.author.editing.importing.sources import Source
 from skillc.base.paths import (

@@ -1,7 +1,5 @@
 """What an import finds in this library's own output folders, where the first build must write."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 
 from skillc.base.paths import ENTRY, ancestors, is_public, is_within

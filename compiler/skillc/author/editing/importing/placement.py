@@ -1,7 +1,5 @@
 """Gives each skill that was found a name and a folder in `skill-src/`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Keeps Markdown links working when skills move: a file outside every skill comes along into `_shared/`."""
 
-from __future__ import annotations
-
 import posixpath
 
 from skillc.author.editing.importing.fixups import changed

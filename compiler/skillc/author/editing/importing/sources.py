@@ -1,7 +1,5 @@
 """Opens what `import` is given, whatever it is, as one folder of a tree."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Mapping

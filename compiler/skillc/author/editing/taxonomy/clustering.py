@@ -4,8 +4,6 @@ Each vector is joined to its nearest few. Groups then merge along those edges, t
 joined for their size first, so that families form early and no group swallows the rest.
 """
 
-from __future__ import annotations
-
 import heapq
 import math
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """What each skill is about, as terms, and which words best tell one group of skills from the rest."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter

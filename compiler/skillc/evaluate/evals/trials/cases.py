@@ -1,7 +1,5 @@
 """Reads task cases (ours, datasets' and agentskills.io's) and script cases."""
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple

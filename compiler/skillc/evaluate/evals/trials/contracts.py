@@ -1,7 +1,5 @@
 """Grades text and files against what a case declares. No model is involved."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

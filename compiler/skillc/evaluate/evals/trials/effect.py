@@ -1,7 +1,5 @@
 """The lift that a skill gives: two task runs, paired by task."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Collection, Iterator, Sequence
 from statistics import fmean

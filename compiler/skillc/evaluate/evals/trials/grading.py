@@ -1,7 +1,5 @@
 """Performs one task trial: the agent's turn, then contracts, forbidden calls and the judge."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

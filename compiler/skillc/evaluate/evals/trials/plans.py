@@ -1,7 +1,5 @@
 """What a run is evidence for: the digests of its cases and skills, and the harness that ran them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property

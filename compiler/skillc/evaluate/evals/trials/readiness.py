@@ -1,7 +1,5 @@
 """Whether a harness can run, and whether its host finds the built skills."""
 
-from __future__ import annotations
-
 from skillc.core.source.model import Library, Record
 from skillc.evaluate.evals.trials.plans import BuiltSkills, HarnessBlocked, describe
 from skillc.evaluate.evals.trials.recording import Masker

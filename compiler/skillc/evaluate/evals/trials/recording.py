@@ -1,7 +1,5 @@
 """Turns a trial into its trace, with no credential in it."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping, Sequence

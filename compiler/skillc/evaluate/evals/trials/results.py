@@ -1,7 +1,5 @@
 """Rates over traces. A blocked trial counts towards `blockedRate` and nothing else."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 

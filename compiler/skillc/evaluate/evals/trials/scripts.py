@@ -1,7 +1,5 @@
 """Runs a skill's script cases against an installed copy of it."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Iterator, Sequence

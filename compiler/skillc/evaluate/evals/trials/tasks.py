@@ -1,7 +1,5 @@
 """Runs task cases in two arms that differ in nothing but the skills under test."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple

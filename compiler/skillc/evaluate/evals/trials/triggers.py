@@ -1,7 +1,5 @@
 """Repeats trigger cases through a host, and sees whether it loads the skill."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple

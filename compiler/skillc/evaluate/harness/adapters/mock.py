@@ -4,8 +4,6 @@ It loads the listed skill that shares the most words with the prompt, and answer
 text, unless one of its `replies` applies.
 """
 
-from __future__ import annotations
-
 import json
 import os
 from functools import lru_cache
