@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
-OLDEST_NODE = 22
+OLDEST_NODE = 26
 
 
 @cache
@@ -21,7 +21,7 @@ def node_folder() -> Path:
         version = subprocess.run([node, "--version"], capture_output=True, text=True, check=True).stdout
         if int(version.lstrip("v").partition(".")[0]) >= OLDEST_NODE:
             return Path(node).parent
-    return conda_package("node", "nodejs=24")
+    return conda_package("node", "nodejs=26")
 
 
 def conda_package(name: str, requirement: str) -> Path:

@@ -5,7 +5,7 @@ import pytest
 from support.library import Library
 
 # Imported once here, not in each forked command.
-for module in "adoption importing.importer renaming scaffold start taxonomy.drafting versions".split():  # noqa: SIM905
+for module in "adoption importing.importer renaming scaffold init taxonomy.drafting versions".split():  # noqa: SIM905
     importlib.import_module(f"skillc.author.editing.{module}")
 
 

@@ -40,8 +40,8 @@ def test_the_version_is_raised_where_it_is_stated(lib, front, part, after):
     base = lib.commit(build=False)
     lib.append("skill-src/one/SKILL.md", "More.\n")
     lib.commit(build=False)
-    assert bumped(lib) == {}
-    assert len(bumped(lib, "--base", base, "--part", part)) == 1
+    assert bumped(lib, "--base", "HEAD") == {}
+    assert len(bumped(lib, "--part", part)) == 1
     assert lib.read("skill-src/one/SKILL.md").endswith(f'"\n{after}\n---\nDo the work.\nMore.\n')
     assert bumped(lib, "--base", base, "--part", part) == {}
 

@@ -77,7 +77,9 @@ def test_a_skipped_skill_stays_where_it_is(repo):
     repo.put("skills/pasted", "Other text.\n", name="one")
     repo.write("skills/broken/SKILL.md", "No frontmatter\n")
     before = repo.snapshot("skills")
-    assert adopted(repo, code=1)["skipped"] == 2
+    assert repo.run("import", ".", "--json", code=1).json["skipped"] == 2
+    assert repo.run("build", "--json").codes == ["W_FOREIGN_SKILL"]
+    repo.run("check", code=1)  # it still ships
     assert repo.snapshot("skills") == before
 
 

@@ -30,6 +30,9 @@ def test_the_manifest_lists_every_generated_file(lib):
         for path, (content, x) in lib.snapshot().items()
         if not path.startswith(("skill-src", "skillc.yaml", "build/manifest.json"))
     }
+    for path in expected:
+        if path.startswith("build/") or path.endswith("marketplace.json"):
+            del expected[path]["digest"]  # it describes several skills, so branches would conflict on it
     assert lib.json("build/manifest.json")["files"] == expected
 
 
@@ -55,7 +58,7 @@ def test_the_index_has_names_and_descriptions_and_keeps_text_as_text(lib):
             "source": "skill-src/alpha/SKILL.md",
         }
     ]
-    assert r"| Pipes \| \<script\> and \[links\](x). |" in lib.read("build/index.md")
+    assert r"): Pipes \| \<script\> and \[links\](x)." in lib.read("build/index.md")
 
 
 def test_categories_get_linked_indexes_in_each_locale(lib):

@@ -118,7 +118,7 @@ def test_a_skill_or_hook_put_beside_the_outputs_is_governed_too(repo):
         ".claude/skills/stray/SKILL.md", "---\nname: stray\ndescription: x\nallowed-tools: Bash\n---\n"
     )
     repo.write(".claude/skills/plain/SKILL.md", "---\nname: plain\ndescription: x\n---\n")
-    repo.write("hooks/hooks.json", {"hooks": {}})
+    repo.write("hooks/hooks.json", {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}})
     repo.commit()
     assert [one["path"] for one in repo.check().json["diagnostics"]] == [
         ".claude/skills/stray",

@@ -135,7 +135,6 @@ def test_rollback_restores_rebuilds_records_and_passes_the_check(graded):
     after = sources_and_outputs(graded)
     assert {path for path in before.keys() | after.keys() if before.get(path) != after.get(path)} == {
         "build/knowledge.md",
-        "build/manifest.json",
     }
     graded.save()
     assert graded.violations() == []

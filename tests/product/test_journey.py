@@ -70,9 +70,7 @@ def test_a_maintainers_week(lib, tmp_path):
     lib.append("skill-src/code/tune-queries/SKILL.md", "Read the plan first.\n")
     lib.run("bump")
     lib.commit("Tune")
-    # Both sides changed a version in the index, so the manifest conflicts, and a build repairs it.
-    assert "CONFLICT" in lib.git("merge", "--no-edit", "wider", check=False)
-    lib.commit("Merge")
+    lib.git("merge", "--no-edit", "wider")
     lib.run("check")
     lib.run("proposal", "check")
     lib.run("proposal", "promote", "shell", "--by", "Grace")

@@ -10,6 +10,7 @@ def test_the_readmes_commands_work(lib):
     lib.write(
         ".claude/skills/fill-forms/SKILL.md", "---\nname: fill-forms\ndescription: Fills in PDF forms.\n---\n"
     )
+    lib.commit(build=False)
     blocks = re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "README.md").read_text())
     commands = [line for block in blocks for line in block.splitlines() if line.startswith("skillc ")]
     assert len(commands) > 8

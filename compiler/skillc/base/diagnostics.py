@@ -1,7 +1,5 @@
 """Problems are data: collected, sorted, cached and only then printed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

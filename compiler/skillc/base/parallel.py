@@ -9,10 +9,7 @@ import os
 import pickle
 import sys
 from collections.abc import Callable, Sequence
-from typing import BinaryIO, NoReturn, TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
+from typing import BinaryIO, NoReturn
 
 _MOST_WORKERS = 8
 _THREADS = "/proc/self/task"
@@ -25,7 +22,7 @@ def allow_forking() -> None:
     _may_fork = sys.platform == "linux"  # macOS's own libraries do not survive a fork
 
 
-def parallel_map(work: Callable[[T], R], items: Sequence[T], per_worker: int = 100) -> list[R]:
+def parallel_map[T, R](work: Callable[[T], R], items: Sequence[T], per_worker: int = 100) -> list[R]:
     """`[work(item) for item in items]`, with a process for each `per_worker` items.
 
     Results must be plain data (what `marshal` stores); side effects on memory are lost.
@@ -51,7 +48,7 @@ def parallel_map(work: Callable[[T], R], items: Sequence[T], per_worker: int = 1
     return results
 
 
-def in_background(work: Callable[[], R]) -> Callable[[], R | None]:
+def in_background[R](work: Callable[[], R]) -> Callable[[], R | None]:
     """Start optional work on a spare core. What is returned waits for its result: None if there is none."""
     if _cores() < 2:
         return lambda: None
@@ -70,7 +67,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" and is_alone else 1
 
 
-def _start(work: Callable[[T], R], items: Sequence[T]) -> tuple[int, BinaryIO]:
+def _start[T, R](work: Callable[[T], R], items: Sequence[T]) -> tuple[int, BinaryIO]:
     reading, writing = os.pipe()
     pid = os.fork()
     if pid == 0:
@@ -80,7 +77,7 @@ def _start(work: Callable[[T], R], items: Sequence[T]) -> tuple[int, BinaryIO]:
     return pid, open(reading, "rb")
 
 
-def _serve(work: Callable[[T], R], items: Sequence[T], pipe: int) -> NoReturn:
+def _serve[T, R](work: Callable[[T], R], items: Sequence[T], pipe: int) -> NoReturn:
     global _may_fork
     _may_fork = False
     try:

@@ -37,7 +37,7 @@ _CREDENTIAL_NAMES = frozenset(
         *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk", "master.key"),
     )
 )
-_CREDENTIAL_FOLDERS = (".ssh", ".aws", ".gnupg", ".kube", ".azure")
+_CREDENTIAL_FOLDERS = (".ssh", ".aws", ".gnupg", ".kube", ".azure", ".docker")
 _KEY_STORES = (".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx", ".keytab", ".tfstate", ".tfstate.backup")
 
 

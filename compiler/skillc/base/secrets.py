@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from skillc.base.regex import matches, occurring
@@ -16,6 +17,7 @@ class Kind(NamedTuple):
 
 
 _NAMED = rb"(?i:secret|token|passw(?:or)?d|(?:api|access|account|private|secret)[_-]?key)"
+_QUOTE = rb"(?:\\?[\"']|&#3[49];|&quot;)?"
 _KEY_BODY = rb"(?:\s|\\[rn]|[\"',+>#]|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*)*[A-Za-z0-9+/]{40}"
 
 KINDS = (
@@ -48,31 +50,55 @@ KINDS = (
     Kind("authorization value", rb"\b(?:Bearer|Basic) ([\w.+/~-]{16,}=*)", POSSIBLE),
     Kind(
         "secret value",
-        _NAMED + rb"\\?[\"']?[ \t]*[:=][ \t]*\\?[\"']?([\w+/~!@#%^&*-][\w.+/~!@#%^&*-]{7,}=*)",
+        _NAMED + _QUOTE + rb"[ \t]*[:=][ \t]*" + _QUOTE + rb"([\w+/~!@#%^&*-][\w.+/~!@#%^&*-]{7,}=*)",
         POSSIBLE,
     ),
 )
 PATTERNS = tuple(kind.pattern for kind in KINDS)
 
 # Long enough that a random token all but never holds one by chance.
-_EXAMPLE = rb"(?i)example|sample|placeholder|redacted|changeme|dummy|your[_-]|x{6}|0{8}|\*{4}|\.{3}"
+_EXAMPLE = (
+    rb"(?i)example|sample|placeholder|redacted|changeme|dummy|your[_-]|x{6}|0{8}|\*{4}|\.{3}"
+    rb"|abcdefg|abc123|def456|a1b2c3|234567|[_-](?:fake|mock|test)|(?:fake|mock|test)[_-]?(?:key|token|secret)"
+)
 
 
 def is_made_up(kind: Kind, value: bytes) -> bool:
     return kind.level != PRIVATE_KEY and (re.search(_EXAMPLE, value) is not None or len(set(value[-16:])) < 4)
 
 
-def mask(text: str, *, certain_only: bool = False) -> str:
+def looks_random(value: bytes) -> bool:
+    """Words and identifiers stay in one class of character for long; random text keeps changing."""
+    if re.search(rb"(?i)pass|secret|token|test|demo", value) or _spells_words(value):
+        return False
+    classes = [(c in b"0123456789") + 2 * (65 <= c <= 90) for c in value[:200] if bytes([c]).isalnum()]
+    changes = sum(one != other for one, other in pairwise(classes))
+    counting = sum(other - one == 1 for one, other in pairwise(value[:200]))
+    return len(classes) >= 12 and 1 in classes and changes > 0.3 * len(classes) > counting
+
+
+def _spells_words(value: bytes) -> bool:
+    """Whether it is base64 for something like `user:password`."""
+    from base64 import b64decode
+
+    try:
+        return re.search(rb"(?i)user|pass|secret|token|example", b64decode(value + b"==")) is not None
+    except ValueError:
+        return False
+
+
+def mask(text: str, *, likely_only: bool = False) -> str:
     """The text with each secret replaced by `[redacted <kind>]`, and with as many lines as it had.
 
-    This errs the other way from `lint`: a weak password counts too, unless `certain_only`.
+    This errs the other way from `lint`: a weak password counts too, unless `likely_only`.
     """
     # Most messages are plain words, and need not pay for loading RE2.
     if len(text) < 2000 and not re.search(r"(?i)[\w+/.~-]{16}|://|(?:secret|token|passw\w+|key)\W", text):
         return text
     content, pieces, done = text.encode(errors="surrogatepass"), [], 0
     for start, index, end in sorted(_spans(content)):
-        if end > done and not (certain_only and KINDS[index].level == POSSIBLE):
+        is_likely = KINDS[index].level != POSSIBLE or looks_random(content[start:end].rpartition(b".")[2])
+        if end > done and (is_likely or not likely_only):
             label = b"[redacted %s]" % KINDS[index].name.encode() if start >= done else b""
             pieces += [content[done:start], label, b"\n" * content.count(b"\n", max(start, done), end)]
             done = end

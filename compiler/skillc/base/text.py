@@ -35,7 +35,7 @@ def one_line(text: str) -> str:
 def shorten(text: str, width: int) -> str:
     text = one_line(text)
     if len(text) > width:
-        text = mask(text, certain_only=True)  # first, since a part of a secret is no longer recognised
+        text = mask(text, likely_only=True)  # first, since a part of a secret is no longer recognised
     return text if len(text) <= width else text[: width - 1].rstrip() + "…"
 
 

@@ -1,7 +1,5 @@
 """Versions, as people write them: semantic, but perhaps with a `v`, leading zeros or fewer parts."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING
 

@@ -9,14 +9,14 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "clean": ("core.build:clean", "Remove what was generated."),
     },
     "Author": {
-        "init": ("author.init:init", "Start a library here."),
-        "new": ("author.new:new", "Scaffold a skill, category, pack, pattern or taxonomy."),
+        "init": ("author.init:init", "Adopt the skills that are here, or start a library."),
+        "new": ("author.new:new", "Scaffold a skill, plugin, command, subagent or record."),
         "import": ("author.importing:import_skills", "Adopt skills from a folder, Git URL or zip."),
         "lint": ("author.lint:lint", "Find mistakes and risks in skills."),
         "explain": ("author.lint_explain:explain", "Say what a diagnostic code means."),
         "adopt": ("author.editing:adopt", "Move a hand edit in an output back to its source."),
         "rename": ("author.editing:rename", "Rename a skill everywhere it is mentioned."),
-        "bump": ("author.editing:bump", "Raise the version of each skill that changed."),
+        "bump": ("author.editing:bump", "Raise the version of each plugin and skill that changed."),
         "distill": ("author.distill:distill", "Draft a skill from successful runs."),
     },
     "Explore": {

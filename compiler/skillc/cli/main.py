@@ -57,7 +57,7 @@ class LazyGroup(click.Group):
 @directory_option
 @click.version_option(__version__, message="skillc %(version)s")
 def cli() -> None:
-    """Compile skill-src/ into the folders that agent hosts read, and keep them in step.
+    """Check and compile a repository of Agent Skills, and keep its manifests and outputs in step.
 
     Exit 0 is success, 1 a finding or refusal, 2 wrong usage or a broken environment.
     """
@@ -79,7 +79,7 @@ def run(arguments: list[str]) -> int:
     except click.ClickException as error:
         error.show()
         return BROKEN
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
         return 0

@@ -2,11 +2,9 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _change_directory(context: click.Context, _: click.Parameter, folder: str | None) -> None:
@@ -34,12 +32,12 @@ exclude_option = click.option(
 user_option = click.option("--user", is_flag=True, help="In your home folder, not in this project.")
 
 
-def limit_option(default: int) -> Callable[[F], F]:
+def limit_option[F: Callable[..., Any]](default: int) -> Callable[[F], F]:
     return click.option(
         "--limit", type=click.IntRange(1), default=default, metavar="N", help=f"Show N results ({default})."
     )
 
 
-def common_options(function: F) -> F:
+def common_options[F: Callable[..., Any]](function: F) -> F:
     """`-C DIR` and `--json`, which every command takes."""
     return directory_option(json_option(function))

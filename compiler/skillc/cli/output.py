@@ -21,7 +21,7 @@ _COLOURS = {"error": "red", "warning": "yellow"}
 
 def say(text: str = "", colour: str | None = None, *, err: bool = False, bold: bool = False) -> None:
     """Print a line. Control characters in it are shown, not obeyed, and tokens are masked."""
-    text = for_terminal(mask(text, certain_only=True))
+    text = for_terminal(mask(text, likely_only=True))
     if (colour or bold) and not os.environ.get("NO_COLOR"):
         text = click.style(text, fg=colour, bold=bold or None)
     click.echo(text, err=err)
@@ -35,7 +35,7 @@ def say_json(data: Any, *, verbatim: bool = False, one_line: bool = False) -> No
     text = json.dumps(data, indent=indent)
     # One search of the whole is quicker than one of each value. An escape would hide where a token starts.
     spaced = "" if verbatim else re.sub(r"\\(?:u....|.)", " ", text)
-    if mask(spaced, certain_only=True) != spaced:
+    if mask(spaced, likely_only=True) != spaced:
         text = json.dumps(_masked(data), indent=indent)
     click.echo(text)
 
@@ -45,7 +45,7 @@ def _masked(data: Any) -> Any:
         return {_masked(key): _masked(value) for key, value in data.items()}
     if isinstance(data, list | tuple):
         return [_masked(item) for item in data]
-    return mask(data, certain_only=True) if isinstance(data, str) else data
+    return mask(data, likely_only=True) if isinstance(data, str) else data
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -57,7 +57,10 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     room = max(shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths), 20)
     lines = [
         "  ".join(
-            [*map(str.ljust, row, widths), shorten(row[-1], room) if sys.stdout.isatty() else row[-1]]
+            [
+                *map(str.ljust, row, widths, strict=False),
+                shorten(row[-1], room) if sys.stdout.isatty() else row[-1],
+            ]
         ).rstrip()
         for row in cells
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from skillc.base.errors import Refusal
-from skillc.base.paths import CONFIG, PACKS, SOURCE, is_public, is_within
+from skillc.base.paths import CONFIG, PACKS, is_public, is_within
 from skillc.core.formats.yaml import dump_yaml
 from skillc.core.git.checkout import EXECUTABLE, LINK, SUBMODULE
 from skillc.core.source.canary import RECORD, SUFFIX
@@ -21,7 +21,11 @@ def canary_folder(tree: Tree, proposal: str) -> str:
 def canary_files(change: Change, proposal: RecordFile, targets: Collection[str]) -> dict[str, File]:
     """By path in the canary's folder. They follow from the change alone, so the check can make them again."""
     tree = change.span.before
-    inputs = [real for path in (SOURCE, PACKS, CONFIG) if (real := change.span.after.resolve(path))]
+    inputs = [
+        real
+        for path in (*change.after.settings.sources, PACKS, CONFIG)
+        if (real := change.span.after.resolve(path))
+    ]
     inputs += [file.source for pack in change.before.packs.values() for file in pack.state_files.values()]
     sources = [
         file

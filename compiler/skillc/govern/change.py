@@ -3,13 +3,14 @@
 from functools import cached_property
 
 from skillc.base.diagnostics import Diagnostic, errors
-from skillc.base.paths import MANIFEST, SOURCE, is_within
+from skillc.base.paths import CONFIG, MANIFEST, SOURCE, is_within
 from skillc.core.emit.manifest import Manifest
 from skillc.core.emit.plan import Plan
 from skillc.core.emit.readme import without_regions
+from skillc.core.engine.build import as_checked
 from skillc.core.engine.ownership import manifest_in
 from skillc.core.engine.status import Status, status_of
-from skillc.core.source.loader import CANARIES, load
+from skillc.core.source.loader import CANARIES, load, with_settings_of
 from skillc.core.source.model import Library
 from skillc.core.trees.tree import FILE
 from skillc.govern.ledger import is_record
@@ -24,7 +25,8 @@ class Change:
     @cached_property
     def status(self) -> Status:
         """The base's manifest counts too, which finds the outputs that a deleted skill left behind."""
-        return status_of(self.span.after, [self._base_manifest])
+        found = status_of(self.span.after, [self._base_manifest])
+        return found._replace(report=as_checked(found.report))
 
     @cached_property
     def _base_manifest(self) -> Manifest:
@@ -45,11 +47,13 @@ class Change:
 
     @cached_property
     def before(self) -> Library:
-        return load(self.span.before)
+        return load(with_settings_of(self.span.before, self.after))
 
     @property
     def starts_library(self) -> bool:
-        return not self.span.before.kind(SOURCE) and not self.before.settings.data
+        return not self.span.before.kind(SOURCE) and not (
+            self.span.before.kind(CONFIG) and self.before.settings.data
+        )
 
     @cached_property
     def everything(self) -> list[FileChange]:

@@ -1,7 +1,5 @@
 """How a change alters what skills are graded by: gates, baselines, held-out data and governance."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -9,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from skillc.base.canonical_json import canonical
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import CONFIG, SOURCE, is_within
+from skillc.base.paths import CONFIG, is_within
 from skillc.base.text import count
 from skillc.evaluate.evals.datasets import GATES, Dataset
 from skillc.evaluate.evals.trigger_cases import TriggerCase, trigger_cases
@@ -39,7 +37,9 @@ class EvalChanges:
         """None if no skill changes, or the base has nothing to measure with."""
         if not self.change.touches_skills:
             return None
-        triggers: list[TriggerCase] = self.before.read(lambda _: trigger_cases(self.change.before)) or []
+        triggers: list[TriggerCase] = (
+            self.before.read(lambda _: trigger_cases(self.change.before, with_tasks=True)) or []
+        )
         if not (self.before.datasets or self.before.gates or triggers):
             return None
         from skillc.govern.measure import measure
@@ -128,7 +128,12 @@ class EvalChanges:
         for dataset in self.before.held_out.values():
             kept = (example for example in dataset.examples if not is_about(example, self.change.removed))
             # A skill's own files are what is under test.
-            places = {place for one in kept for place in fixtures_of(one) if not is_within(place, SOURCE)}
+            places = {
+                place
+                for one in kept
+                for place in fixtures_of(one)
+                if not any(is_within(place, root) for root in self.change.before.settings.sources)
+            }
             for path in _differing(self.before.digests(places), self.after.digests(places)):
                 what = f"a fixture of the held-out set {dataset.id} changes"
                 yield Alteration(path, what, [what])

@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
-from typing import TypeVar
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
@@ -13,8 +12,6 @@ from skillc.core.source.model import Record
 from skillc.core.trees.tree import FOLDER, Tree
 from skillc.evaluate.evals.datasets import GATES, Dataset, load_datasets, load_gates, read_optional
 from skillc.evaluate.evals.thresholds import EFFECT_GATES, thresholds_of
-
-T = TypeVar("T")
 
 BASELINES = f"{EVALS}/baselines"
 GATE_FILES = (GATES, EFFECT_GATES)
@@ -33,7 +30,7 @@ class EvalConfig:
         self.effect_gates = self.read(lambda _: read_optional(tree, EFFECT_GATES, "effect-gates"))
         self.held_out = {dataset_id: one for dataset_id, one in self.datasets.items() if one.held_out}
 
-    def read(self, load: Callable[[Tree], T]) -> T | None:
+    def read[T](self, load: Callable[[Tree], T]) -> T | None:
         try:
             return load(self.tree)
         except Refusal as refusal:

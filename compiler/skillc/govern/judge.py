@@ -1,7 +1,5 @@
 """Judges one change. Policy, splits and held-out data all come from its base."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -24,7 +22,6 @@ from skillc.govern.revisions import Revisions
 if TYPE_CHECKING:
     from skillc.govern.measure import Measurement
 
-_INPUTS = (SOURCE, PACKS, EVALS, KNOWLEDGE, CONFIG)
 _DRIFT = {
     MISSING: "the sources compile to this file, and it is missing",
     CHANGED: "this is not what the sources compile to",
@@ -106,10 +103,16 @@ def _drift(change: Change) -> Iterator[Diagnostic]:
 
 def work_tree_drift(revisions: Revisions, change: Change) -> Iterator[Diagnostic]:
     """Against HEAD, or against the index for a change that is only staged. Unrelated files do not count."""
-    watched = [*_INPUTS, *(change.plan.roots if change.plan else ()), BUILD]
+    inputs = (
+        [*filter(None, change.after.settings.sources), *filter(None, change.after.found.skills)]
+        if change.after.settings.in_place
+        else [SOURCE]
+    )
+    inputs += [PACKS, EVALS, KNOWLEDGE, CONFIG]
+    watched = [*inputs, *(change.plan.roots if change.plan else ()), BUILD]
     others = [path for path in change.paths if not any(is_within(path, place) for place in watched)]
     for path, status in uncommitted(revisions.checkout, revisions.work.root, watched + others).items():
-        is_input = any(is_within(path, place) for place in _INPUTS)
+        is_input = any(is_within(path, place) for place in inputs)
         if (change.span.head is None and status[1] == " ") or not is_public(path):
             continue
         if is_record(path):

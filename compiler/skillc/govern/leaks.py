@@ -7,7 +7,6 @@ from typing import Any
 
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import TAXONOMY
 from skillc.base.text import shorten
 from skillc.core.source.model import Library, Skill
 from skillc.govern import rules
@@ -59,7 +58,9 @@ def _texts(library: Library, skill: Skill | None) -> Iterator[tuple[str, str]]:
 
 
 def _shared_texts(library: Library) -> Iterator[tuple[str, str]]:
-    yield from ((TAXONOMY, _values(category.data)) for category in library.categories.values())
+    yield from (
+        (library.settings.taxonomy, _values(category.data)) for category in library.categories.values()
+    )
     yield from ((pack.path, _values(pack.data)) for pack in library.packs.values())
 
 

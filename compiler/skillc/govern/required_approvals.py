@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import ancestors, basename, is_within
-from skillc.core.source.authority import HOOK_FILES, Widening, authority_from, union, widenings
+from skillc.base.text import shorten
+from skillc.core.source.authority import Widening, authority_from, union, widenings
+from skillc.core.source.components import HOOK, SERVER
 from skillc.core.source.model import Record, Skill
 from skillc.core.source.settings import DEFAULT_PATHS
 from skillc.core.trees.tree import FOLDER, Tree
@@ -79,13 +81,20 @@ def _widened(skill: Skill, widening: Widening) -> Diagnostic:
 def outside_sources(change: Change) -> Iterator[tuple[str, str]]:
     """Hosts also act on what is put straight beside the outputs, where the build leaves it alone."""
     roots = {*DEFAULT_PATHS.values(), *(change.plan.roots if change.plan else ())}
-    folders = set()
-    for file in (file for file in change.files if file.new):
+    folders, own = set(), set(change.after.found.skills)
+    for plugin in change.after.plugins.values():
+        earlier = change.before.plugins.get(plugin.name)
+        for one in plugin.components:
+            same = [old for old in (earlier.components if earlier else ()) if old[:2] == one[:2]]
+            if one.kind in (HOOK, SERVER) and one.data not in [old.data for old in same]:
+                yield (
+                    one.path,
+                    f"{plugin.name}: new or changed {one.kind} {one.name}: {shorten(one.description, 200)}",
+                )
+    for file in (file for file in change.files if file.new and own.isdisjoint(ancestors(file.path))):
         steps = (file.path, *ancestors(file.path))
         if folder := next((step for step, above in pairwise(steps) if above in roots), None):
             folders.add(folder)
-        elif file.path in HOOK_FILES and "name" in change.after.settings.data:
-            yield file.path, "the plugin's own hooks or servers change"
     for folder in sorted(folders.difference(change.plan.folders if change.plan else ())):
         before, after = (_authority_in(tree, folder) for tree in (change.span.before, change.span.after))
         for widening in widenings(before, after) if after else ():

@@ -1,14 +1,12 @@
 """The two trees of a change, and the canonical diff between them."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from skillc.base.errors import UsageError
-from skillc.base.paths import SOURCE, join
+from skillc.base.paths import CONFIG, SOURCE, join
 from skillc.core.git import history
 from skillc.core.git.checkout import FOLDER
 from skillc.core.git.objects import INDEX, Entry
@@ -94,7 +92,7 @@ class Revisions:
     def between(self, base: str | None, head: str | None, after: GitTree | None = None) -> RevisionRange:
         """With no `head`, `after` is the uncommitted tree."""
         after, before = after or self.tree(head), self.tree(base)
-        if base and not before.kind(SOURCE):
+        if base and not before.kind(SOURCE) and not before.kind(CONFIG):
             before = self._before_move(base, head) or before
         return RevisionRange(base, head, before, after)
 

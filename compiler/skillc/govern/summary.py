@@ -6,8 +6,8 @@ from typing import Any
 from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal
 from skillc.base.text import shorten
-from skillc.base.versions import version_order
 from skillc.core.emit.plan import Plan, make_plan
+from skillc.core.emit.releases import releases
 from skillc.core.hosts.budgets import catalogs
 from skillc.core.hosts.views import supported_hosts, views
 from skillc.core.source.authority import AXES, GRANTS, INVOCATIONS, authority_of
@@ -28,8 +28,12 @@ def summarise(change: Change) -> Record:
     asked = (
         set() if change.starts_library else {one.approval for one in required_approvals(change, eval_changes)}
     )
-    is_plugin = "name" in before.settings.data and "name" in after.settings.data
-    was, now = before.settings.version, after.settings.version
+    changed = [one._asdict() | {"unbumped": one.unbumped} for one in releases(before, after, change.paths)]
+    whole = before.plugins.keys() & after.plugins.keys() & {after.settings.data.get("name")}
+    same = [
+        {"before": before.plugins[n].version, "after": after.plugins[n].version, "unbumped": False}
+        for n in whole
+    ]
     return {
         "base": change.span.base,
         "head": change.span.head,
@@ -48,13 +52,9 @@ def summarise(change: Change) -> Record:
         "flips": [flip._asdict() for flip in eval_changes.measurement.flips()]
         if eval_changes.measurement
         else [],
-        "plugin": {
-            "before": was,
-            "after": now,
-            "unbumped": change.touches_skills and version_order(now) <= version_order(was),
-        }
-        if is_plugin
-        else None,
+        "plugin": next(iter([one for one in changed if one["name"] in whole] + same), None),
+        "plugins": changed,
+        "components": _differences(*map(_components, (before, after))),
         "approvalsNeeded": [kind for kind in APPROVALS if kind in asked],
         "files": [{"path": file.path, "status": file.status} for file in change.files],
         "records": [{"path": f.path, "status": f.status} for f in change.everything if is_record(f.path)],
@@ -85,6 +85,15 @@ def _skill(change: Change, one: SkillChange) -> Record:
         "narrowings": list(_narrowings(old, new)) if one.after else [],
         "editedScripts": edited,
     }
+
+
+def _components(library: Library) -> Record:
+    found: Record = {f"plugin {name}": [] for name in library.plugins}
+    for plugin in library.plugins.values():
+        for one in plugin.components:
+            content = one.data if one.keys else library.tree.file(one.path).digest
+            found.setdefault(f"{one.kind} {plugin.name}:{one.name}", []).append(content)
+    return found
 
 
 def _narrowings(old: Record, new: Record) -> Iterator[str]:

@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from skillc.base.errors import UsageError
-from skillc.base.paths import SOURCE, ancestors, basename, is_skill_name, parent
+from skillc.base.paths import (
+    EVALS,
+    KNOWLEDGE,
+    ancestors,
+    basename,
+    is_skill_name,
+    is_within,
+    join,
+    parent,
+)
 from skillc.base.text import did_you_mean
 from skillc.core.git import history
 from skillc.core.git.checkout import head_commit
@@ -33,12 +42,15 @@ def timeline(work: WorkTree, name: str | None) -> tuple[list[Event], Ledger]:
         library = load(work)
         names, paths = {name}, set[str]()
         in_git = work.checkout and head_commit(work.root)
-        if skill := library.skills.get(name):
+        if skill := library.skill_named(name):
             paths = inputs_of(skill)
             earlier = history.earlier_paths(work.root, skill.entry) if in_git else []
             names.update(basename(parent(path)) for path in (skill.entry, *earlier))
+        roots = [r for r in library.settings.sources if not skill or is_within(skill.folder, r)]
         if in_git:
-            specs = [f":(glob){SOURCE}/**/{one}/**" for one in names if is_skill_name(one)]
+            specs = [
+                f":(glob){join(root, '**')}/{one}/**" for root in roots for one in names if is_skill_name(one)
+            ]
             shared = (path for path in paths if names.isdisjoint(map(basename, ancestors(path))))
             specs += (f":(literal){path}" for path in shared)
             commits = history.log(work.root, specs) if specs else []
@@ -64,7 +76,7 @@ def timeline(work: WorkTree, name: str | None) -> tuple[list[Event], Ledger]:
 
 
 def _concerns(proposal: RecordFile, names: set[str], paths: set[str]) -> bool:
-    files = [path for path in proposal.data["changedFiles"] if path.startswith(f"{SOURCE}/")]
+    files = [path for path in proposal.data["changedFiles"] if not path.startswith((KNOWLEDGE, EVALS))]
     in_folder = any(not names.isdisjoint(path.split("/")[1:-1]) for path in files)
     return proposal.data["targetSkill"] in names or in_folder or not paths.isdisjoint(files)
 

@@ -12,7 +12,7 @@ from skillc.core.emit.projection import project_whole
 from skillc.core.engine.filters import encrypted_sources
 from skillc.core.formats.flowchart import DIAGRAM_FILE
 from skillc.core.hosts.capabilities import COMPANIONS, needs_of
-from skillc.core.source.model import Library, Record, Skill
+from skillc.core.source.model import Library, Record, Skill, flat_name
 from skillc.core.trees.tree import File, digest_of
 from skillc.ship import rules
 from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, declarations, is_manifest, seal
@@ -30,13 +30,19 @@ class Bundler:
         projection = project_whole(library, "plugin")
         if problems := errors(projection.diagnostics):
             raise Refusal(*problems)
-        self.built = projection.skills
+        self.built = {flat_name(name): one for name, one in projection.skills.items()}
         self.files = {name: self._shippable(one.files) for name, one in self.built.items()}
         self.encrypted = encrypted_sources(library)  # which also asks Git about every source at once
         # A skill that the library keeps out of its plugin is internal, until someone names it.
         targets = library.settings.targets
-        public = [t for t in targets if "plugin" in (t.name, *t.also)] or targets or [projection.target]
-        self.shipped = {n: self.files[n] for t in public for n in lay_out(library, t) if n in self.files}
+        public = [t for t in targets if "plugin" in (t.name, *t.also)] or targets
+        public = public if public and not library.settings.in_place else [projection.target]
+        names = (flat_name(name) for target in public for name in lay_out(library, target))
+        self.shipped = {
+            n: self.files[n]
+            for n in names
+            if n in self.files and not ((s := self.built[n].skill) and s.internal)
+        }
 
     def choose(self, selectors: Sequence[str] = (), excluded: Sequence[str] = ()) -> list[str]:
         names = choose({name: self.requires(name) for name in self.built}, selectors, excluded, self.shipped)
@@ -49,19 +55,27 @@ class Bundler:
         return name in self._members
 
     def requires(self, name: str) -> list[str]:
-        return sorted(member for member in self._members.get(name, ()) if member in self.shipped)
+        return sorted(one for one in map(flat_name, self._members.get(name, ())) if one in self.shipped)
 
     def version_of(self, name: str) -> str:
         skill, pack = self.built[name].skill, self.library.packs.get(name.removeprefix("pack-"))
         of_pack = pack.data.get("version") if pack and pack.skill_name == name else None
-        return str((skill and skill.version) or of_pack or self.version)
+        return str(
+            (skill and (self.library.version_of(skill) if skill.plugins else skill.version))
+            or of_pack
+            or self.version
+        )
 
     def bundle(self, name: str, *, with_members: bool = False) -> Bundle:
         """`with_members` puts a pack's members inside it, for a place that takes one archive."""
         one, files, warnings = self.built[name], self.files[name], list[Diagnostic]()
         others: list[str] = []
         links = one.skill.content_for("plugin").links if one.skill else {}
-        refs = [(one.files[path].source, ref) for path, found in links.items() for ref in found.values()]
+        refs = [
+            (one.files[path].source, ref._replace(skill=flat_name(ref.skill)))
+            for path, found in links.items()
+            for ref in found.values()
+        ]
         if with_members if self.is_set(name) else any(ref.skill != name for _, ref in refs):
             allowed = self.shipped if name in self.shipped else {**self.shipped, name: files}
             files, others, warnings = embed(self.tree, allowed, name)
@@ -69,6 +83,11 @@ class Bundler:
             if ref.path == DIAGRAM_FILE or (ref.skill != name and ref.skill not in self.shipped):
                 message = f"this links to {ref.skill}/{ref.path}, which is kept out of bundles"
                 warnings.append(rules.LINK_NOT_BUNDLED.at(source, message))
+        for used in one.skill.content.uses if one.skill else ():
+            message = f"this skill links to {used}, which only its plugin has"
+            warnings.append(
+                rules.LINK_NOT_BUNDLED.at(files[ENTRY].source, message, fix="Ship it as a plugin.")
+            )
         skills = [skill for each in (name, *others) if (skill := self.built[each].skill)]
         facts = {
             "name": name,
@@ -79,12 +98,12 @@ class Bundler:
         if self.is_set(name) and not with_members:
             facts["requires"] = self.requires(name)
         generated = {"name": name, "description": one.description}
-        frontmatter = one.skill.content_for("plugin").frontmatter if one.skill else generated
+        frontmatter = one.skill.content_for("plugin").frontmatter | {"name": name} if one.skill else generated
         return seal(facts, files, frontmatter, self.tree)._replace(warnings=tuple(warnings))
 
     def encrypted_in(self, bundle: Bundle) -> set[str]:
         """The sources of a bundle that Git stores through a filter."""
-        skill = self.library.skills.get(bundle.name)
+        skill = self.built[bundle.name].skill
         sources = (*(file.source for file in bundle.files.values()), *(skill.content.inputs if skill else ()))
         return self.encrypted.keys() & sources
 

@@ -138,7 +138,7 @@ def _findings(bundler: Bundler, fresh: list[Candidate]) -> list[Diagnostic]:
     library, problems, diagrams = bundler.library, list[Diagnostic](), []
     required = library.settings.data.get("publish", {}).get("requireDiagram")
     for one in fresh:
-        skill = library.skills.get(one.bundle.name)
+        skill = bundler.built[one.bundle.name].skill
         if file := bundler.diagram(one.bundle.name):
             diagrams.append(file)
             try:
@@ -147,7 +147,7 @@ def _findings(bundler: Bundler, fresh: list[Candidate]) -> list[Diagnostic]:
                 problems += refusal.diagnostics
         elif required and skill:
             problems.append(rules.NO_DIAGRAM.at(f"{skill.folder}/{DIAGRAM_FILE}", "there is no such file"))
-    names = [one.bundle.name for one in fresh if one.bundle.name in library.skills]
+    names = [skill.name for one in fresh if (skill := bundler.built[one.bundle.name].skill)]
     problems += lint_library(library, names).diagnostics if names else []
     said = {(found.path, found.code, found.message) for found in problems}
     scanned = screen(library, [one.bundle for one in fresh], diagrams)

@@ -4,8 +4,6 @@ Each release is a folder, `skill-registry/<name>/<version>/`, and there is no in
 merge in any order. The default branch is the company scope; each user has a branch of the same layout.
 """
 
-from __future__ import annotations
-
 import re
 from contextlib import AbstractContextManager
 from functools import cached_property

@@ -1,14 +1,12 @@
 """Pushes files to a scope of a registry, in one atomic push that is never forced."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from skillc.core.git.command import GitError
 from skillc.core.git.remote import Remote
 from skillc.core.trees.tree import digest_of
 from skillc.ship.registry import BRANCHES, COMPANY, REGISTRY, Contents, Registry
-
-T = TypeVar("T")
 
 _ATTEMPTS = 5
 _README = b"""# Skill registry
@@ -29,7 +27,7 @@ class _Overtaken(GitError):
     """Someone else moved a branch between our fetch and our push."""
 
 
-def until_settled(remote: Remote, attempt: Callable[[Registry], T]) -> T:
+def until_settled[T](remote: Remote, attempt: Callable[[Registry], T]) -> T:
     """If a push is overtaken, every check is made again on what the remote holds then."""
     for _ in range(_ATTEMPTS - 1):
         try:

@@ -9,8 +9,9 @@ from skillc.author.distill import rules
 from skillc.author.distill.audit import Audit, mark, marks
 from skillc.author.distill.candidates import Candidate
 from skillc.author.distill.drafting import CANDIDATES, back_up, pattern_path, put, refuse_unless_forced
+from skillc.author.editing.names import home_of
 from skillc.base.errors import Refusal, SkillcError
-from skillc.base.paths import ENTRY, SOURCE, parent
+from skillc.base.paths import ENTRY, join, parent
 from skillc.core.engine.compile import valid_library
 from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.transaction import commit
@@ -76,7 +77,7 @@ def _approve(
             raise Refusal(rules.UNREVIEWED.at(path, "this is missing, or is not what these traces give"))
     if problem := approver_problem(policy_of(library.settings), _AUTHORSHIP._asdict(), by):
         raise Refusal(governance_rules.APPROVER.at("", problem))
-    folder = library.skills[name].folder if name in library.skills else f"{SOURCE}/{name}"
+    folder = library.skills[name].folder if name in library.skills else join(home_of(library, None), name)
     edited = put(edit_set, audit, "approved", name, folder, files)
     if name in library.skills and library.skills[name].entry != f"{folder}/{ENTRY}":
         raise Refusal(
@@ -95,7 +96,7 @@ def _approve(
         try:
             drafts = [pattern for pattern in patterns if pattern in library.patterns]
             _propose(work, proposal_id, candidate, folder, drafts, request)
-        except (SkillcError, KeyboardInterrupt):
+        except SkillcError, KeyboardInterrupt:
             _restore(work, before)
             raise
         facts = {

@@ -30,7 +30,7 @@ class Audit:
                 if line.strip():
                     event = validated(Document(json.loads(line), {}), "distill-audit")
                     self._events.setdefault(event["subject"], []).append(event)
-            except (ValueError, RecursionError, Refusal):
+            except ValueError, RecursionError, Refusal:
                 raise Refusal(rules.AUDIT.at(AUDIT, "this line is not an audit event", number)) from None
 
     def events(self, subject: str, kind: str) -> list[Event]:

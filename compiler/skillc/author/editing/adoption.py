@@ -72,7 +72,9 @@ def _output_path(work: WorkTree, plan: Plan, given: str) -> str:
         return path
     if path.startswith("../") or not work.kind(path):
         raise UsageError(f'there is no "{given}" in the library')
-    if is_within(path, SOURCE):
+    if is_within(path, SOURCE) or any(
+        is_within(path, p.target.path) for p in plan.projections if p.target.in_place
+    ):
         raise _cannot(path, "this is a source already", "Run `skillc build`.")
     fix = "If it is a skill, `skillc import` its folder."
     raise _cannot(path, "nothing in the sources generates this", fix)
@@ -90,6 +92,7 @@ class _Adopter:
             f"{projection.target.path}/{one.place.folder}": (one, projection.target.name)
             for projection in plan.projections
             for one in projection.skills.values()
+            if not projection.target.in_place
         }
         self.rendered: dict[str, File] = {}  # outputs of templates, as they must come out afterwards
 

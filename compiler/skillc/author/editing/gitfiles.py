@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 from skillc.base.paths import BUILD, MANIFEST, ancestors
 from skillc.core.emit.indexes import INDEX_FILES
-from skillc.core.emit.plugins import MARKETPLACES, PLUGIN_FILES, PLUGINS
 from skillc.core.engine.edit_set import EditSet
 from skillc.core.source.model import Settings
+from skillc.core.source.plugins import MANIFESTS, MARKETPLACES, PLUGINS, Generated
 
 GITIGNORE, GITATTRIBUTES = ".gitignore", ".gitattributes"
 
@@ -38,10 +38,12 @@ def _exceptions(edit_set: EditSet, paths: list[str], folders: Collection[str]) -
         # Where a whole output folder is ignored, that is the user's choice.
         if start is not None and not (start and work.ignored([f"{above[start - 1]}/"])):
             steps[path] = above[start:]
-    hidden = work.ignored({f"{folder}/" for above in steps.values() for folder in above})
+    # Git takes a path that is not there for a folder only if it ends in a slash.
+    asked = {folder + "/" * (not work.kind(folder)) for above in steps.values() for folder in above}
+    hidden = {path.rstrip("/") for path in work.ignored(asked)}
     lines = []
     for path, above in steps.items():
-        for folder in (folder for folder in above if f"{folder}/" in hidden):
+        for folder in (folder for folder in above if folder in hidden):
             lines.append(f"!/{_literal(folder)}/")
             if folder == BUILD or any(there not in steps for there, _ in work.walk(folder)):
                 lines.append(f"/{_literal(folder)}/*")
@@ -52,7 +54,16 @@ def _exceptions(edit_set: EditSet, paths: list[str], folders: Collection[str]) -
 def mark_generated(edit_set: EditSet, settings: Settings) -> None:
     patterns = [f"{_literal(target.path)}/**" for target in settings.targets] + _BUILD_FILES
     if "name" in settings.data:
-        patterns += [*MARKETPLACES, *PLUGIN_FILES[: 3 + bool(settings.data.get("agentPlugin"))]]
+        hosts = (
+            "claude-code",
+            "codex",
+            "gemini-cli",
+            *["agent-plugin"] * bool(settings.data.get("agentPlugin")),
+        )
+        paths = [*(MARKETPLACES[host] for host in hosts[:2]), *(MANIFESTS[host] for host in hosts)]
+        patterns += [
+            path for path in paths if not edit_set.work.kind(path) or path in Generated(edit_set.work)
+        ]
     if settings.data.get("plugins", "library") != "library":
         patterns.append(f"{PLUGINS}/**")
     lines = [f"/{pattern.replace(' ', '[[:space:]]')} linguist-generated" for pattern in patterns]

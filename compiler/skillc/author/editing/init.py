@@ -7,12 +7,19 @@ from typing import NamedTuple
 from skillc.author.editing import gitfiles
 from skillc.author.editing.boilerplate import install_schemas, render, schema_line
 from skillc.author.editing.ci_source import own_wheel, stated_source
+from skillc.author.editing.layout import Layout, find_layout
 from skillc.author.editing.names import check_name, slug
+from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import UsageError
 from skillc.base.paths import CONFIG, SOURCE
+from skillc.core.engine.build import FAIL_CHECK
+from skillc.core.engine.compile import compile_tree
 from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.transaction import commit
 from skillc.core.git.checkout import Checkout, hooks_folder
+from skillc.core.source.loader import can_be_known
+from skillc.core.source.model import Library
+from skillc.core.source.plugins import read_version_file, stated_versions
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.settings import load_settings
 from skillc.core.trees.git_tree import require_checkout
@@ -20,6 +27,7 @@ from skillc.core.trees.work import WorkTree
 
 CREATED, EXTENDED, KEPT = "created", "extended", "kept"
 
+_VERSION_FILES = ("package.json", "pyproject.toml", "Cargo.toml", "CITATION.cff", "VERSION")
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 
@@ -45,14 +53,42 @@ class _Extra(NamedTuple):
     mode: int = 0o666
 
 
-def start(work: WorkTree, request: InitOptions, *, dry_run: bool) -> list[InitFile]:
+class Adopted(NamedTuple):
+    """What `init` found in a repository that has skills."""
+
+    library: Library
+    passed_over: dict[str, str]
+    known: list[Diagnostic]
+
+
+def _adopt(edit_set: EditSet, layout: Layout, name: str | None) -> Adopted:
+    """Write settings under which the repository builds as it is. What is wrong today is a known issue."""
+    known: list[Diagnostic] = []
+    main = next((one for one in layout.plugins if not one.folder), None)
+    versions = {version for _, version in stated_versions(main)} if main else set()
+    files = (read_version_file(YamlLoader(edit_set.work), {"path": path}, None) for path in _VERSION_FILES)
+    carriers = [one.path for one in files if one and one.data["version"] in versions]
+    while True:
+        given = {"sources": layout.sources, "name": name, "version_files": carriers, "known": known}
+        edit_set.write(CONFIG, render("in-place.yaml", schema=schema_line(CONFIG, "settings"), **given))
+        library, plan, diagnostics = compile_tree(edit_set)
+        found = [one for one in diagnostics if one.severity == "error" or one.code in FAIL_CHECK]
+        found += [reason for edit in plan.edits.values() for reason in edit.reasons] if plan else []
+        if not (new := [one for one in found if can_be_known(one) and one not in known]):
+            return Adopted(library, layout.passed_over, known)
+        known += new
+
+
+def start(work: WorkTree, request: InitOptions, *, dry_run: bool) -> tuple[list[InitFile], Adopted | None]:
     if request.name:
         check_name(request.name)
-    edit_set, kept = EditSet(work), []
+    edit_set, kept, adopted = EditSet(work), [], None
     if work.kind(CONFIG):
         kept.append(InitFile(CONFIG, KEPT, "set `name` in it yourself" if request.name else ""))
     elif work.kind("skillc.yml"):
         raise UsageError(f"settings are read from {CONFIG}; rename skillc.yml first")
+    elif not work.kind(SOURCE) and not (layout := find_layout(work)).is_empty:
+        adopted = _adopt(edit_set, layout, request.name)
     else:
         example = slug(os.path.basename(work.root)) or "my-skills"
         schema = schema_line(CONFIG, "settings")
@@ -61,9 +97,10 @@ def start(work: WorkTree, request: InitOptions, *, dry_run: bool) -> list[InitFi
         kept.append(InitFile(makefile, KEPT, "its targets can call `skillc build` and `skillc check`"))
     else:
         edit_set.write("Makefile", render("Makefile"))
-    if not work.entries(work.resolve(SOURCE) or SOURCE):
+    settings = load_settings(YamlLoader(edit_set))
+    if not settings.in_place and not work.entries(work.resolve(SOURCE) or SOURCE):
         edit_set.write(f"{SOURCE}/.gitkeep", b"")  # Git stores no empty folder
-    gitfiles.mark_generated(edit_set, load_settings(YamlLoader(edit_set)))
+    gitfiles.mark_generated(edit_set, settings)
     gitfiles.reveal_build(edit_set)
     outcomes = [InitFile(path, EXTENDED if work.kind(path) else CREATED) for path in edit_set.written] + kept
     extras = _workflow(work, request.install_from) if request.github or request.install_from else []
@@ -71,7 +108,7 @@ def start(work: WorkTree, request: InitOptions, *, dry_run: bool) -> list[InitFi
     if not dry_run:
         commit(edit_set, "init")
         install_schemas(work.root)
-    return outcomes + [_create(extra, work.root, dry_run=dry_run) for extra in extras]
+    return outcomes + [_create(extra, work.root, dry_run=dry_run) for extra in extras], adopted
 
 
 def _create(extra: _Extra, root: str, *, dry_run: bool) -> InitFile:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from skillc.base.paths import CONFIG, KNOWLEDGE, TAXONOMY
+from skillc.base.paths import CONFIG, KNOWLEDGE
 from skillc.core.engine.edit_set import EditSet
 from skillc.core.formats.text import decode
 from skillc.core.formats.yaml import Keys, parse_yaml
@@ -15,7 +15,6 @@ _PACK = ("atoms", "specialSkills", "before", "after")
 _DATASET = ("expectedAtoms", "expectedSpecial", "acceptableAtomGroups", "mustNotRoute")
 _SINGLE_FILES = {
     CONFIG: ("include", "exclude", "pinned"),
-    TAXONOMY: ("skills",),
     f"{KNOWLEDGE}/catalog/decomposition-map.yaml": ("capability",),
 }
 
@@ -23,7 +22,7 @@ _SINGLE_FILES = {
 def rename_in_records(library: Library, edit_set: EditSet, skill: Skill, new: str) -> None:
     work, old = edit_set.work, skill.name
     datasets, baseline = load_datasets(work), load_baseline(work)
-    fields = dict(_SINGLE_FILES)
+    fields = dict(_SINGLE_FILES) | {library.settings.taxonomy: ("skills",)}
     fields |= {one.contract_path: _CONTRACT for one in library.skills.values() if old in repr(one.contract)}
     fields |= {pack.path: _PACK for pack in library.packs.values()}
     fields |= {pattern.path: ("skills",) for pattern in library.patterns.values()}
@@ -31,7 +30,10 @@ def rename_in_records(library: Library, edit_set: EditSet, skill: Skill, new: st
     fields[f"{skill.folder}/evals/evals.json"] = ("skill_name",)
     for path, names in fields.items():
         found = _holding(edit_set, edit_set.after(path), old)
-        edit_set.edit(edit_set.after(path), {keys: new for keys in found if _field(keys) in names})
+        edit_set.edit(
+            edit_set.after(path),
+            {keys: new for keys in found if _field(keys) in names or keys[0] == "outputs"},
+        )
     # A baseline that held for a dataset still does: its cases ask the same of the same skill.
     edits: dict[Keys, str] = {keys: new for keys in _holding(edit_set, BASELINE, old) if "selected" in keys}
     renamed = load_datasets(edit_set) if baseline else {}

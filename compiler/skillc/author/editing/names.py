@@ -1,14 +1,15 @@
 """Skill names: checking one that was typed, and making one from other text."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from skillc.base.errors import Refusal, UsageError
-from skillc.base.paths import is_skill_name
-from skillc.base.text import did_you_mean
+from skillc.base.paths import SOURCE, is_skill_name, join, parent
+from skillc.base.text import did_you_mean, some
 from skillc.base.words import normalise
-from skillc.core.source.model import Library, Skill
+from skillc.core.source.model import Library, Plugin, Skill
 from skillc.core.source.rules import NAME
+from skillc.core.source.walk import is_skill
 
 
 def slug(text: str, longest: int = 64) -> str:
@@ -36,6 +37,40 @@ def unused(wanted: str, taken: Collection[str]) -> str:
 
 
 def skill_named(library: Library, name: str) -> Skill:
-    if name not in library.skills:
-        raise UsageError(f'there is no skill "{name}" in the sources{did_you_mean(name, library.skills)}')
-    return library.skills[name]
+    if skill := library.skill_named(name):
+        return skill
+    if rivals := [one for one in library.skills if one.endswith(f":{name}")]:
+        raise UsageError(f'several plugins have a skill "{name}"; name one: {", ".join(rivals)}')
+    raise UsageError(f'there is no skill "{name}" in the sources{did_you_mean(name, library.skills)}')
+
+
+def home_of(library: Library, plugin: str | None) -> str:
+    """The folder that a new skill goes in."""
+    if not library.settings.in_place:
+        if plugin:
+            raise UsageError(
+                f"a skill goes in {SOURCE}/; `outputs`, a pack or a category puts it in a plugin"
+            )
+        return SOURCE
+    if plugin or any(one.folder for one in library.plugins.values()):
+        return next(iter(_holders(library, plugin_named(library, plugin))))
+    roots = [root for root in library.settings.sources if not root or not is_skill(library.tree, root)]
+    return min(roots, key=lambda root: (root[:1] == ".", root.count("/"), root), default="skills")
+
+
+def _holders(library: Library, plugin: Plugin) -> Iterator[str]:
+    yield from (parent(one) if is_skill(library.tree, one) else one for one in plugin.skill_folders)
+    yield join(plugin.folder, "skills")
+
+
+def plugin_named(library: Library, name: str | None) -> Plugin:
+    """With no name, the library's only one."""
+    if name is None and len(library.plugins) == 1:
+        return next(iter(library.plugins.values()))
+    if name is None:
+        raise UsageError(
+            f"say which plugin with --plugin: {some(list(library.plugins)) or 'there is none yet'}"
+        )
+    if name not in library.plugins:
+        raise UsageError(f'there is no plugin "{name}"{did_you_mean(name, library.plugins)}')
+    return library.plugins[name]

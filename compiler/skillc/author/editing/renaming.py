@@ -3,20 +3,24 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from skillc.author.editing import rules
 from skillc.author.editing.mentions import rename_in_records
 from skillc.author.editing.names import check_name, skill_named
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.errors import Refusal
-from skillc.base.paths import ENTRY, SIDECAR, SOURCE, basename, is_within, join, parent
+from skillc.base.errors import Refusal, UsageError
+from skillc.base.paths import BUILD, ENTRY, SIDECAR, basename, is_within, join, parent
 from skillc.core.emit.readme import without_regions
+from skillc.core.emit.releases import ships
 from skillc.core.engine.compile import valid_library
 from skillc.core.engine.edit_set import EditSet
+from skillc.core.formats import json_edit
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES, find_links, split_destination
 from skillc.core.formats.text import position
-from skillc.core.source.model import Library, Skill
+from skillc.core.source.components import COMMAND, SUBAGENT, path_in
+from skillc.core.source.model import Component, Library, Skill
 from skillc.core.source.walk import SERVICE_FILES
 from skillc.core.trees.tree import FILE, LINK
 from skillc.core.trees.work import WorkTree
@@ -27,26 +31,113 @@ _LINKING = (*MARKDOWN_SUFFIXES, ".j2")
 def rename(work: WorkTree, old: str, new: str) -> tuple[EditSet, list[Diagnostic]]:
     """The edits, and a warning for each file that still has the old name in its prose or code."""
     library = valid_library(work)
+    if not library.skill_named(old) and (found := components_named(library, old)):
+        return _rename_component(work, library, found, new)
     skill = skill_named(library, old)
     folder = _new_folder(library, skill, new)
     real = join(work.resolve(parent(skill.folder)) or "", basename(skill.folder))
     edit_set = EditSet(work, (real, join(parent(real), new)) if folder != skill.folder else None)
-    sources = work.resolve(SOURCE) or SOURCE
-    everything = work.sources_in(sources)
+    _check_movable(work, skill, edit_set)
+    everything = _shipped_paths(library)
     renamer = _Renamer(library, skill, new, edit_set)
     for path in (path for path, kind in everything.items() if kind == LINK):
         if (target := renamer.new_path(path, was := work.readlink(path), flat=False)) != was:
             edit_set.relink(edit_set.after(path), target)
-    mentioning = list(_mentioning(work, [path for path, kind in everything.items() if kind == FILE], skill))
+    mentioning = list(_mentioning(work, everything, skill.frontmatter["name"], basename(skill.folder)))
     readmes = filter(None, map(work.find, library.settings.data.get("readmes", ["README.md"])))
     for path in (*(path for path in mentioning if path.endswith(_LINKING)), *readmes):
         renamer.rewrite_links(path)
     renamer.rename_itself(folder)
+    _follow_in_manifests(library, edit_set)
     rename_in_records(library, edit_set, skill, new)
     after = edit_set.verified().library
-    if new not in after.skills or len(after.skills) != len(library.skills):
+    if not any(
+        one.folder == folder and one.frontmatter["name"] == new for one in after.skills.values()
+    ) or len(after.skills) != len(library.skills):
         raise _cannot(skill, "its name comes from a template expression, or its new folder is ignored")
-    return edit_set, _leftovers(edit_set, map(edit_set.after, mentioning), old)
+    return edit_set, _leftovers(edit_set, map(edit_set.after, mentioning), skill.frontmatter["name"])
+
+
+def _shipped_paths(library: Library) -> dict[str, str]:
+    """The sources, and each plugin's own files: its hooks and scripts may name a skill too."""
+    tree, outputs = library.tree, [BUILD, *(target.path for target in library.settings.targets)]
+    found = {
+        p: kind
+        for root in library.settings.sources
+        for p, kind in tree.sources_in(tree.resolve(root) or root).items()
+    }
+    for plugin in library.plugins.values():
+        is_shipped = ships(library, plugin)
+        found |= {path: kind for path, kind in tree.sources_in(plugin.folder).items() if is_shipped(path)}
+    return {path: kind for path, kind in found.items() if not any(is_within(path, one) for one in outputs)}
+
+
+def _check_movable(work: WorkTree, skill: Skill, edit_set: EditSet) -> None:
+    """Git's rules go by path, and what they hide must stay hidden."""
+    if not edit_set.move:
+        return
+    old, new = edit_set.move
+    paths = {path: edit_set.after(path) for path, _ in work.walk(old)}
+    if clone := next((path for path in paths if ".git" in path.split("/")), None):
+        fix = f"Run `git mv {old} {new}`, then rename again."
+        raise _cannot(skill, f"{clone.partition('/.git')[0]} is a Git repository of its own", fix)
+    hidden = {p: why for p, why in work.ignored(paths).items() if f" at {old}/" not in why.detail}
+    still = work.ignored(paths[path] for path in hidden)
+    lost = [f"{why.detail} ignores {path}" for path, why in hidden.items() if paths[path] not in still]
+    if not any(basename(path) == ".gitattributes" for path in paths):
+        before, after = work.attributes(paths), work.attributes(paths.values())
+        lost += [
+            f".gitattributes converts {p}" for p, found in before.items() if after.get(paths[p]) != found
+        ]
+    if lost:
+        raise _cannot(
+            skill, f"{lost[0]}, and would not in {new}", "Add the same rule for the new path first."
+        )
+
+
+def _follow_in_manifests(library: Library, edit_set: EditSet) -> None:
+    """Change each path to what is moved, in the lists of manifests and marketplaces."""
+    for plugin in library.plugins.values() if edit_set.move else ():
+        for path, keys, data in plugin.manifests:
+            for key in ("skills", "commands", "agents"):
+                listed = data.get(key)
+                for at, written in enumerate(listed) if isinstance(listed, list) else [(None, listed)]:
+                    if (was := path_in(plugin.folder, written)) and (now := edit_set.after(was)) != was:
+                        new = (
+                            "./"
+                            + posixpath.relpath(now, plugin.folder or ".")
+                            + "/" * str(written).endswith("/")
+                        )
+                        place = (*keys, key) if at is None else (*keys, key, at)
+                        edit_set.write(path, json_edit.replaced(edit_set.bytes_at(path).decode(), place, new))
+
+
+def components_named(library: Library, name: str) -> list[Component]:
+    found = {
+        one.path: one
+        for plugin in library.plugins.values()
+        for one in plugin.components
+        if one.kind in (COMMAND, SUBAGENT) and name in (one.name, f"{plugin.name}:{one.name}", one.path)
+    }
+    return list(found.values())
+
+
+def _rename_component(
+    work: WorkTree, library: Library, found: list[Component], new: str
+) -> tuple[EditSet, list[Diagnostic]]:
+    check_name(new)
+    if len(found) > 1:
+        raise UsageError(f"several have this name; give one's path: {', '.join(one.path for one in found)}")
+    [old] = found
+    path = join(parent(old.path), new + "." + basename(old.path).partition(".")[2])
+    if path != old.path and work.kind(path):
+        raise Refusal(rules.SOURCE_EXISTS.at(path, f'"{new}" is taken'))
+    edit_set = EditSet(work, (old.path, path) if path != old.path else None)
+    edit_set.edit(path, {("name",): new} if "name" in old.data else {})
+    _follow_in_manifests(library, edit_set)
+    edit_set.verified()
+    mentioning = _mentioning(work, _shipped_paths(library), old.name)
+    return edit_set, _leftovers(edit_set, map(edit_set.after, mentioning), old.name)
 
 
 def _cannot(skill: Skill, message: str, fix: str = "") -> Refusal:
@@ -55,24 +146,30 @@ def _cannot(skill: Skill, message: str, fix: str = "") -> Refusal:
 
 def _new_folder(library: Library, skill: Skill, new: str) -> str:
     check_name(new)
-    folder = f"{parent(skill.folder)}/{new}"
+    folder = skill.folder and join(parent(skill.folder), new)
     generated = {f"category-{one}" for one in library.categories} | {f"pack-{one}" for one in library.packs}
-    if new in library.skills or new in generated or (folder != skill.folder and library.tree.kind(folder)):
-        taken = library.skills[new].folder if new in library.skills else folder
+    # Skills of two plugins may have one name.
+    rivals = [
+        s
+        for s in library.skills.values()
+        if s.frontmatter["name"] == new and {*s.plugins} == {*skill.plugins}
+    ]
+    if rivals or new in generated or (folder != skill.folder and library.tree.kind(folder)):
+        taken = rivals[0].folder if rivals else folder
         raise Refusal(rules.SOURCE_EXISTS.at(taken, f'"{new}" is taken'))
     if skill.name in generated:
         raise _cannot(skill, "this skill is named after its category or pack", "Change that id by hand.")
     if library.held_back:
         raise _cannot(skill, "a canary is running", "Promote its proposal in full, or roll it back, first.")
-    if library.tree.ignored([f"{folder}/{ENTRY}"]):
+    if library.tree.ignored([join(folder, ENTRY)]):
         raise _cannot(skill, f"a .gitignore would hide {folder}", "Choose another name, or add an exception.")
     return folder
 
 
-def _mentioning(work: WorkTree, paths: list[str], skill: Skill) -> Iterator[str]:
-    names = {skill.name.encode(), basename(skill.folder).encode()}
+def _mentioning(work: WorkTree, everything: dict[str, str], *texts: str) -> Iterator[str]:
+    names, paths = {text.encode() for text in texts if text}, [p for p, k in everything.items() if k == FILE]
     for path, file in work.files(sorted(paths)).items():
-        if file.size <= limits.MARKDOWN_BYTES:
+        if file.size <= limits.MARKDOWN_BYTES and not file.is_pointer:
             content = work.content(file)
             if any(name in content for name in names):
                 yield path
@@ -81,6 +178,7 @@ def _mentioning(work: WorkTree, paths: list[str], skill: Skill) -> Iterator[str]
 class _Renamer:
     def __init__(self, library: Library, skill: Skill, new: str, edit_set: EditSet) -> None:
         self.skill, self.new, self.edit_set = skill, new, edit_set
+        self.in_place = library.settings.in_place
         self.folders = {skill.folder, *(f"{target.path}/{skill.name}" for target in library.settings.targets)}
         # Links that the linker found to lead here, though not by their path: they are written for the
         # flat output, or stand in a partial and are relative to the skill that includes it.
@@ -125,7 +223,7 @@ class _Renamer:
 
     def rename_itself(self, folder: str) -> None:
         skill, edit_set = self.skill, self.edit_set
-        entry = folder + skill.entry[len(skill.folder) :]
+        entry = edit_set.after(skill.entry) if self.in_place else folder + skill.entry[len(skill.folder) :]
         if skill.entry.endswith(SERVICE_FILES):
             fix = "Change the service's code, or give the skill a SKILL.md."
             raise _cannot(skill, "this skill is named by its service tree", fix)
@@ -147,12 +245,19 @@ class _Renamer:
 
 def _leftovers(edit_set: EditSet, paths: Iterator[str], old: str) -> list[Diagnostic]:
     """A name of one word is reported only where it is marked as a name."""
-    marked = rb"(?<![\w-])" if "-" in old else rb"(?<=[`$/])"
-    warnings = []
+    name = re.escape(old.encode())
+    marked = (
+        rb"(?:(?<=[`$/*])|(?<=\w:)"
+        rb"|(?i:\b(?:see|use|run|invoke|load|call|try)(?: the| also)? |skills?\W{1,4}))(%s)"
+        rb"|(?<![\w-])(%s)(?=\W{0,3} (?:skill|command|agent)\b)|(?<=[\"'])(%s)(?=[\"'])" % (name, name, name)
+    )
+    pattern = rb"(?:%s)(?![\w-])" % (rb"(?<![\w-])(%s)" % name if "-" in old else marked)
+    warnings: list[Diagnostic] = []
     for path in paths:
         content = edit_set.bytes_at(path)
-        if found := re.search(marked + old.encode() + rb"(?![\w-])", content):
-            warnings.append(
-                rules.OLD_NAME.at(path, f'"{old}" is still here', *position(content, found.start()))
-            )
+        # A script has no prose, so there any use of the word may be the name.
+        is_prose = path.endswith((*_LINKING, ".txt", ".yaml", ".json"))
+        matches = re.finditer(pattern if is_prose else rb"(?<![\w-])(%s)(?![\w-])" % name, content)
+        places = dict(position(content, found.start(found.lastindex or 0)) for found in islice(matches, 20))
+        warnings += (rules.OLD_NAME.at(path, f'"{old}" is still here', *place) for place in places.items())
     return warnings

@@ -42,3 +42,8 @@ OLD_NAME = rule(
     "Prose or code still has a skill's old name. It could be an ordinary word there, so it was left.",
     "Change it if it means the skill.",
 )
+LEFT_BEHIND = rule(
+    "W_LEFT_BEHIND",
+    "An imported skill's original is in a place that cannot be an output, so no build will update it.",
+    "Delete the original.",
+)

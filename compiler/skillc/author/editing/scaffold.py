@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from skillc.author.editing import rules
 from skillc.author.editing.boilerplate import render, schema_line
-from skillc.author.editing.names import check_name, skill_named, title
+from skillc.author.editing.names import check_name, home_of, plugin_named, skill_named, title
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import (
     CONTRACT,
@@ -14,16 +14,20 @@ from skillc.base.paths import (
     ENTRY,
     PACKS,
     PATTERNS,
-    SOURCE,
-    TAXONOMY,
     ancestors,
     basename,
+    is_within,
+    join,
+    parent,
 )
 from skillc.base.text import did_you_mean
 from skillc.core.engine.edit_set import EditSet
+from skillc.core.formats import json_edit
 from skillc.core.formats.schema import load_record
+from skillc.core.source.components import COMMAND, PLACES, SUBAGENT
 from skillc.core.source.loader import load
-from skillc.core.source.model import Library
+from skillc.core.source.model import Library, Record
+from skillc.core.source.plugins import MANIFESTS, PLUGINS
 from skillc.core.trees.work import WorkTree
 
 _UNRELATED = ("What is the capital of Australia?", "Suggest a name for my kitten")
@@ -35,6 +39,7 @@ class ScaffoldOptions(NamedTuple):
     description: str | None = None
     category: str | None = None  # a skill's own, or a category's parent
     skills: tuple[str, ...] = ()  # the members of a pack or category, or a pattern's scope
+    plugin: str | None = None
 
     @property
     def words(self) -> str:
@@ -55,7 +60,8 @@ def scaffold(work: WorkTree, request: ScaffoldOptions) -> EditSet:
         raise UsageError(f'there is no category "{request.category}"{hint}')
     for name in request.skills:
         skill_named(library, name)
-    makers = {"category": _category, "pack": _pack, "pattern": _pattern}
+    makers = {"category": _category, "pack": _pack, "pattern": _pattern, "plugin": _plugin}
+    makers |= {COMMAND: _component, SUBAGENT: _component}
     makers.get(request.type, _skill)(library, edit_set, request)
     edit_set.verified()
     return edit_set
@@ -65,8 +71,9 @@ def _skill(library: Library, edit_set: EditSet, request: ScaffoldOptions) -> Non
     if request.skills:
         raise UsageError("--skill is for a pack, a category or a pattern")
     name = request.name
-    known = library.skills.get(name)
-    folder = known.folder if known else f"{_home(library, request.category)}/{name}"
+    home = _home(library, request.category) or home_of(library, request.plugin)
+    known = None if request.plugin else library.skills.get(name)
+    folder = known.folder if known else join(home, name)
     _must_be_new(known or edit_set.kind(folder), folder)
     description = (
         request.description or f"Helps with {request.words}. TODO: say what it does and when to use it."
@@ -75,10 +82,48 @@ def _skill(library: Library, edit_set: EditSet, request: ScaffoldOptions) -> Non
         f"{folder}/{ENTRY}",
         render(f"{request.type}.md", name=name, title=title(name), description=description),
     )
+    if library.settings.in_place:
+        _list_in_plugin(library, edit_set, request, folder)
+        if request.type == "read" and not request.category:
+            return  # every file in the folder would ship
     _record(edit_set, f"{folder}/{CONTRACT}", "contract", type=request.type, category=request.category)
     cases = [(prompt, True) for prompt in request.prompts] + [(prompt, False) for prompt in _UNRELATED]
     rows = (json.dumps({"query": query, "should_trigger": fires}) for query, fires in cases)
     edit_set.write(f"{folder}/eval_queries.json", "[\n  " + ",\n  ".join(rows) + "\n]\n")
+
+
+def _list_in_plugin(library: Library, edit_set: EditSet, request: ScaffoldOptions, folder: str) -> None:
+    """A plugin that lists its skills one by one has only those."""
+    plugins = list(library.plugins.values())
+    if plugins and not any(is_within(folder, one) for plugin in plugins for one in plugin.skill_folders):
+        plugin = plugin_named(library, request.plugin)
+        for path, keys, data in (one for one in plugin.manifests if isinstance(one.data.get("skills"), list)):
+            written = "./" + folder[len(plugin.folder) :].lstrip("/")
+            text = edit_set.bytes_at(path).decode()
+            edit_set.write(path, json_edit.with_item(text, (*keys, "skills"), len(data["skills"]), written))
+
+
+def _component(library: Library, edit_set: EditSet, request: ScaffoldOptions) -> None:
+    plugin = plugin_named(library, request.plugin)
+    path = join(plugin.folder, f"{PLACES[request.type][1]}/{request.name}.md")
+    _must_be_new(edit_set.kind(path), path)
+    description = (
+        request.description or f"Helps with {request.words}. TODO: say what it does and when to use it."
+    )
+    edit_set.write(path, render(f"{request.type}.md", name=request.name, description=description))
+
+
+def _plugin(library: Library, edit_set: EditSet, request: ScaffoldOptions) -> None:
+    """With a manifest for each host that the other plugins have one for. The next build lists it."""
+    others = [one for one in library.plugins.values() if one.folder and one.manifests]
+    folder = join(parent(others[0].folder) if others else PLUGINS, request.name)
+    _must_be_new(request.name in library.plugins or edit_set.kind(folder), folder)
+    names = {each.path[len(one.folder) + 1 :] for one in others for each in one.manifests if not each.keys}
+    about = request.description or f"Skills and commands for {request.words}."
+    record: Record = {"name": request.name, "version": "0.1.0", "description": about}
+    for name in sorted(names) or [MANIFESTS["claude-code"]]:
+        extra = {"skills": "./skills/"} if name != MANIFESTS["claude-code"] else {}
+        edit_set.write(f"{folder}/{name}", json.dumps(record | extra, indent=2, ensure_ascii=False) + "\n")
 
 
 def _home(library: Library, category: str | None) -> str:
@@ -86,11 +131,13 @@ def _home(library: Library, category: str | None) -> str:
     members = library.categories[category].members if category else ()
     above = (up for name in members for up in ancestors(library.skills[name].folder))
     skill_folders = {skill.folder for skill in library.skills.values()}
-    return next((up for up in above if basename(up) == category and up not in skill_folders), SOURCE)
+    return next((up for up in above if basename(up) == category and up not in skill_folders), "")
 
 
 def _category(library: Library, edit_set: EditSet, request: ScaffoldOptions) -> None:
-    _must_be_new(request.name in library.categories, TAXONOMY, f'the category "{request.name}"')
+    _must_be_new(
+        request.name in library.categories, library.settings.taxonomy, f'the category "{request.name}"'
+    )
     node = {
         "id": request.name,
         "parent": request.category,
@@ -99,10 +146,15 @@ def _category(library: Library, edit_set: EditSet, request: ScaffoldOptions) -> 
         "keywords": request.words.split(),
         "skills": list(request.skills),
     }
-    if not edit_set.kind(TAXONOMY):
-        edit_set.write(TAXONOMY, schema_line(TAXONOMY, "taxonomy") + "\n")
-    nodes = load_record(edit_set.bytes_at(TAXONOMY), "taxonomy", TAXONOMY).get("nodes", ())
-    edit_set.edit(TAXONOMY, {("nodes", len(nodes)): {key: value for key, value in node.items() if value}})
+    if not edit_set.kind(library.settings.taxonomy):
+        edit_set.write(library.settings.taxonomy, schema_line(library.settings.taxonomy, "taxonomy") + "\n")
+    nodes = load_record(
+        edit_set.bytes_at(library.settings.taxonomy), "taxonomy", library.settings.taxonomy
+    ).get("nodes", ())
+    edit_set.edit(
+        library.settings.taxonomy,
+        {("nodes", len(nodes)): {key: value for key, value in node.items() if value}},
+    )
     _dataset(edit_set, request, request.prompts, "expectedCategory", request.name, None)
 
 

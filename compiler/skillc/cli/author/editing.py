@@ -1,7 +1,5 @@
 """`adopt`, `rename` and `bump`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -89,7 +87,7 @@ def adopt(paths: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
 @verbose_option
 @common_options
 def rename(old: str, new: str, dry_run: bool, verbose: bool, as_json: bool) -> None:
-    """Rename a skill, in its folder and frontmatter and in every link and record that refers to it.
+    """Rename a skill, command or subagent, and change every link, record and manifest that refers to it.
 
     Comments and layout stay as they are. Prose and code are not rewritten: each file that still has
     the old name gets a warning.
@@ -108,9 +106,11 @@ def rename(old: str, new: str, dry_run: bool, verbose: bool, as_json: bool) -> N
 
 
 @click.command()
-@click.argument("skills", nargs=-1, metavar="[SKILL]...", shell_complete=skill_names)
+@click.argument("skills", nargs=-1, metavar="[SKILL|PLUGIN]...", shell_complete=skill_names)
 @click.option(
-    "--base", metavar="REV", default="HEAD", show_default=True, help="The revision to compare with."
+    "--base",
+    metavar="REV",
+    help="The revision to compare with; by default, the commit that set each version.",
 )
 @click.option(
     "--part",
@@ -121,23 +121,29 @@ def rename(old: str, new: str, dry_run: bool, verbose: bool, as_json: bool) -> N
 )
 @dry_run_option
 @common_options
-def bump(skills: tuple[str, ...], base: str, part: str, dry_run: bool, as_json: bool) -> None:
-    """Raise the version of each skill whose built content or contract changed since a revision.
+def bump(skills: tuple[str, ...], base: str | None, part: str, dry_run: bool, as_json: bool) -> None:
+    """Raise the version of each plugin and skill whose shipped content changed, wherever it is written.
 
-    A change that comes through a shared file or a template counts. A skill whose version is already
+    A change that comes through a shared file or a template counts. A version that is already
     high enough is left alone, so running this twice changes nothing more.
     """
     from skillc.author.editing import versions
     from skillc.core.engine.workspace import open_sources
 
     edit_set, bumps = versions.bump(open_sources(".", dry_run=dry_run), base, part, skills)
-    lines = [f"{one.name}: {one.before} -> {one.after}" for one in bumps]
-    lines.append(f"{count(len(bumps), 'skill')} changed since {base} without a new version.")
+    raised = [one for one in bumps if one.after]
+    lines = [
+        f"{'plugin ' * (one.kind == 'plugin')}{one.name}: "
+        + (f"{one.before} -> {one.after}" if one.after else "changed, and it states no version to raise")
+        for one in bumps
+    ]
+    numbers = [count(sum(one.kind == kind for one in raised), kind) for kind in ("skill", "plugin")]
+    lines.append(f"{' and '.join(numbers)} changed{f' since {base}' * bool(base)} without a new version.")
     conclude(
         edit_set,
         "bump",
         lines,
-        {"bumped": [one._asdict() for one in bumps]},
+        {"bumped": [one._asdict() for one in raised]},
         dry_run=dry_run,
         as_json=as_json,
     )

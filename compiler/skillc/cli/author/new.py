@@ -7,7 +7,7 @@ from skillc.cli.author.editing import conclude, skill_names, written_lines
 from skillc.cli.options import common_options, dry_run_option
 from skillc.cli.output import say
 
-_TYPES = ("read", "write", "meta", "category", "pack", "pattern")
+_TYPES = ("read", "write", "meta", "plugin", "command", "subagent", "category", "pack", "pattern")
 
 
 @click.command()
@@ -29,6 +29,7 @@ _TYPES = ("read", "write", "meta", "category", "pack", "pattern")
     shell_complete=skill_names,
     help="A member of the pack (in order) or category, or a skill that the pattern is about. Repeatable.",
 )
+@click.option("--plugin", metavar="NAME", help="The plugin that it goes in, if there are several.")
 @dry_run_option
 @common_options
 def new(
@@ -37,12 +38,13 @@ def new(
     description: str | None,
     category: str | None,
     skills: tuple[str, ...],
+    plugin: str | None,
     dry_run: bool,
     as_json: bool,
 ) -> None:
-    """Scaffold a skill, category, pack or pattern called NAME, with starter trigger cases.
+    """Scaffold a skill, plugin, command, subagent, category, pack or pattern called NAME.
 
-    `skillc new taxonomy` drafts skill-src/taxonomy.yaml instead: from the source folders or, where
+    `skillc new taxonomy` drafts taxonomy.yaml instead: from the plugins and source folders or, where
     those are flat, from the descriptions. With --dry-run it prints the draft.
     """
     from skillc.author.editing.boilerplate import install_schemas
@@ -69,7 +71,9 @@ def new(
         ]
         conclude(edit_set, "new taxonomy", lines, {"nodes": nodes}, dry_run=dry_run, as_json=as_json)
     else:
-        edit_set = scaffold(work, ScaffoldOptions(name, its_type or "read", description, category, skills))
+        edit_set = scaffold(
+            work, ScaffoldOptions(name, its_type or "read", description, category, skills, plugin)
+        )
         data = {"name": name, "type": its_type or "read"}
         conclude(edit_set, f"new {name}", written_lines(edit_set), data, dry_run=dry_run, as_json=as_json)
     if not dry_run:

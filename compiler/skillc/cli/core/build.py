@@ -32,7 +32,9 @@ def build(dry_run: bool, force: bool, strict: bool, explain: bool, verbose: bool
     if as_json:
         say_json(report_json(report, not report.failed(strict)) | {"dryRun": dry_run})
     else:
-        show_changes(report.changes if dry_run or explain or verbose else [], verbose or explain)
+        # An edit to a manifest that someone wrote always has its reason, and is always shown.
+        shown = [one for one in report.changes if dry_run or verbose or one.reason]
+        show_changes(shown, verbose or explain)
         show_build(report, time.perf_counter() - started, dry_run=dry_run, strict=strict, verbose=verbose)
     finish(not report.failed(strict))
 

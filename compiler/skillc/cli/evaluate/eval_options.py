@@ -1,7 +1,7 @@
 """What the commands that run hosts and skill code share."""
 
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,7 +9,6 @@ import click
 
 from skillc.base.errors import UsageError
 from skillc.base.text import count, shorten
-from skillc.cli.options import F
 from skillc.cli.output import FEW, say, say_json
 from skillc.evaluate.evals.trials.plans import HarnessBlocked
 from skillc.evaluate.harness.protocol import Harness
@@ -23,7 +22,7 @@ jobs_option = click.option(
 )
 
 
-def host_options(function: F) -> F:
+def host_options[F: Callable[..., Any]](function: F) -> F:
     options = (
         click.option(
             "--harness", "harness_name", metavar="NAME", help="By default, the only one in skillc.yaml."

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import click
 
 from skillc.base.errors import UsageError
-from skillc.cli.options import F, common_options, limit_option
+from skillc.cli.options import common_options, limit_option
 from skillc.cli.output import say, say_json
 from skillc.core.engine.workspace import open_library
 from skillc.explore.routing.explanation import Record, explain
@@ -18,7 +18,7 @@ from skillc.explore.routing.store import open_router
 _TERMS_SHOWN = 6
 
 
-def semantic_options(function: F) -> F:
+def semantic_options[F: Callable[..., Any]](function: F) -> F:
     model: Callable[[F], F] = click.option(
         "--model", metavar="NAME|DIR", help="The embedding model: a hub repository or a folder."
     )
@@ -85,7 +85,7 @@ def _requests(stream: BinaryIO) -> Iterator[tuple[Record, str]]:
             continue
         try:
             data = json.loads(text.encode())
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise UsageError(f"line {number} of the batch is not JSON in UTF-8") from None
         if not isinstance(data, dict) or not isinstance(data.get("query"), str):
             raise UsageError(f'line {number} of the batch needs a "query" that is text')

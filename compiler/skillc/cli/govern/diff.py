@@ -98,7 +98,7 @@ def _sections(summary: dict[str, Any]) -> Iterator[tuple[str, list[Item]]]:
         "Outside the sources",
         [Item(f"{one['path']}: {one['message']}", "yellow") for one in summary["outsideSources"]],
     )
-    for key in ("packs", "categories", "patterns"):
+    for key in ("components", "packs", "categories", "patterns"):
         yield (
             key.capitalize(),
             [Item(f"{one['status']} {one['id']}", _COLOURS.get(one["status"])) for one in summary[key]],
@@ -123,16 +123,22 @@ def _sections(summary: dict[str, Any]) -> Iterator[tuple[str, list[Item]]]:
         [_flip(one) for one in sorted(summary["flips"], key=lambda one: one["passed"])],
     )
     yield "Records", [Item(f"{one['status']} {one['path']}") for one in summary["records"]]
+    yield "Plugins", [_plugin(one, summary["base"]) for one in summary["plugins"]]
     notes = []
-    if (plugin := summary["plugin"]) and plugin["unbumped"]:
-        notes.append(
-            Item(f"The library's version stays {plugin['after']}, so plugin users get no update.", "yellow")
-        )
     if summary["baseErrors"]:
         notes.append(
             Item(f"The base has {count(summary['baseErrors'], 'error')}; what is broken counts as absent.")
         )
     yield "Notes", notes
+
+
+def _plugin(plugin: dict[str, Any], base: str | None) -> Item:
+    if not plugin["unbumped"]:
+        return Item(
+            f"{plugin['name']}: {plugin['before'] or 'no version'} -> {plugin['after'] or 'no version'}"
+        )
+    advice = f"its users get no update until you run `skillc bump --base {(base or 'HEAD')[:12]}`"
+    return Item(f"{plugin['name']} changed, and its version stays {plugin['after']}: {advice}", "yellow")
 
 
 def _skill(skill: dict[str, Any]) -> Item:

@@ -1,14 +1,12 @@
 """`proposal approve`, `promote`, `reject` and `rollback`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from skillc.base.text import count
-from skillc.cli.options import F, common_options, dry_run_option
+from skillc.cli.options import common_options, dry_run_option
 from skillc.cli.output import FEW, say, say_json
 from skillc.core.engine.workspace import open_library
 
@@ -28,7 +26,7 @@ def if_own(record: Mapping[str, object]) -> str:
     return " (self-approved)" if record.get("selfApproved") else ""
 
 
-def _signed(function: F) -> F:
+def _signed[F: Callable[..., Any]](function: F) -> F:
     """The proposal, who decides, why, and with which key."""
     options = (
         click.argument("proposal_id", metavar="ID"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from skillc.base.paths import ENTRY, TAXONOMY
+from skillc.base.paths import ENTRY
 from skillc.base.text import for_markdown, shorten
 from skillc.core.emit import packs
 from skillc.core.emit.generated import LONGEST_TITLE, entry_file, fitted, link_line, summary_line
@@ -66,7 +66,7 @@ def _entry(library: Library, category: Category, locales: dict[str, str]) -> str
         "   scripts too, are relative to its own folder.",
         *(["", f"The index by language: {', '.join(others)}."] if others else []),
     ]
-    return entry_file(category.skill_name, describe(library, category), TAXONOMY, body)
+    return entry_file(category.skill_name, describe(library, category), library.settings.taxonomy, body)
 
 
 def _index(
@@ -139,7 +139,7 @@ def _page(head: list[str], entries: list[Entry]) -> str:
     lines, current = list(head), ""
     for heading, _, line in entries:
         if heading != current:
-            lines += ["", f"## {heading}", ""]
+            lines += ["", f"## {heading}"]
             current = heading
-        lines.append(line)
+        lines += ["", line]  # Git cannot merge edits to neighbouring lines
     return "\n".join([*lines, ""])

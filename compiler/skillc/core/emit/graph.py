@@ -1,14 +1,20 @@
 """The relations that the sources state. Inferred similarity is never an edge."""
 
-from __future__ import annotations
-
+import re
 from itertools import combinations
 from typing import NamedTuple
 
-from skillc.base.paths import TAXONOMY
 from skillc.core.source.model import Library, Record
 
-EDGE_TYPES = ("compose-with", "confusable-with", "depends-on", "in-category", "links-to", "packaged-in")
+EDGE_TYPES = (
+    "compose-with",
+    "confusable-with",
+    "depends-on",
+    "in-category",
+    "in-plugin",
+    "links-to",
+    "packaged-in",
+)
 
 _SHAPES = {"atom": "[{}]", "meta": "{{{{{}}}}}", "category": "([{}])", "pack": "[[{}]]"}
 # Membership already says which skills go together; past this size the pairs would dwarf the rest.
@@ -26,9 +32,13 @@ class Graph(NamedTuple):
         }
 
     def mermaid(self) -> str:
-        # Names hold only letters, digits and hyphens. The prefix keeps `end` and `graph` from being keywords.
-        ids = {name: "n_" + name.replace("-", "_") for name in self.nodes}
-        lines = [f"  {ids[name]}" + _SHAPES[kind].format(f'"{name}"') for name, kind in self.nodes.items()]
+        # The prefix keeps `end` and `graph` from being keywords.
+        ids = {n: "n_" + re.sub(r"\W", lambda c: f"_{ord(c[0])}_", n.replace("-", "_")) for n in self.nodes}
+        labels = {name: re.sub(r"[^\w :.-]", lambda c: f"#{ord(c[0])};", name) for name in self.nodes}
+        lines = [
+            f"  {ids[n]}" + _SHAPES.get(kind, "({})").format(f'"{labels[n]}"')
+            for n, kind in self.nodes.items()
+        ]
         lines += [
             f"  {ids[a]} {'---' if t == 'compose-with' else '-->'}|{t}| {ids[b]}" for a, b, t in self.edges
         ]
@@ -45,6 +55,10 @@ class Graph(NamedTuple):
         return Graph({name: kind for name, kind in self.nodes.items() if name in kept}, edges)
 
 
+def shows_plugins(library: Library) -> bool:
+    return any(one.manifests or one.components or one.skill_folders for one in library.plugins.values())
+
+
 def relations(library: Library) -> Graph:
     nodes = {skill.name: skill.kind for skill in library.skills.values()}
     edges: dict[tuple[str, str, str], set[str]] = {}
@@ -56,7 +70,7 @@ def relations(library: Library) -> Graph:
     for category in library.categories.values():
         nodes[category.skill_name] = "category"
         if category.parent:
-            add(category.skill_name, f"category-{category.parent}", "in-category", TAXONOMY)
+            add(category.skill_name, f"category-{category.parent}", "in-category", library.settings.taxonomy)
     for skill in library.skills.values():
         stated = skill.contract.get("taxonomy", {})
         for category_id in skill.categories:
@@ -67,7 +81,7 @@ def relations(library: Library) -> Graph:
                 skill.name,
                 f"category-{category_id}",
                 "in-category",
-                skill.contract_path if by_contract else TAXONOMY,
+                skill.contract_path if by_contract else library.settings.taxonomy,
             )
         for other in skill.contract.get("routing", {}).get("confusableWith", ()):
             add(skill.name, other, "confusable-with", skill.contract_path)
@@ -75,6 +89,14 @@ def relations(library: Library) -> Graph:
             for path, refs in content.links.items():
                 for ref in refs.values():
                     add(skill.name, ref.skill, "links-to", content.files[path].source)
+    for plugin in library.plugins.values() if shows_plugins(library) else ():
+        nodes[node := f"plugin:{plugin.name}"] = "plugin"
+        for part in plugin.components:
+            nodes[name := f"{part.kind}:{plugin.name}:{part.name}"] = part.kind
+            add(name, node, "in-plugin", part.path)
+    for skill in library.skills.values():
+        for name in skill.plugins:
+            add(skill.name, f"plugin:{name}", "in-plugin", skill.entry)
     for pack in library.packs.values():
         nodes[pack.skill_name] = "pack"
         members = sorted(pack.members)

@@ -6,10 +6,10 @@ No index says anything that depends on a body, so that edits to different bodies
 import json
 from collections.abc import Iterable, Mapping
 
-from skillc.base.paths import BUILD, PATTERNS, SOURCE, TAXONOMY
+from skillc.base.paths import BUILD, CONFIG, PATTERNS, SOURCE
 from skillc.base.text import for_markdown, shorten
 from skillc.core.emit import categories, packs
-from skillc.core.emit.graph import relations
+from skillc.core.emit.graph import relations, shows_plugins
 from skillc.core.emit.layout import relative_link
 from skillc.core.source.model import Library, Record
 from skillc.core.trees.tree import File
@@ -24,13 +24,45 @@ _FROM_CONTRACT = (("name", "title"), ("summary", "summary"), ("permissions",) * 
 
 def index_files(library: Library) -> dict[str, File]:
     records, graph = index_records(library), relations(library)
-    index = File.of(json_by_line(records), SOURCE)
-    return {
+    source = CONFIG if library.settings.in_place else SOURCE
+    index = File.of(json_by_line(records), source)
+    files = {
         INDEX_JSON: index,
         INDEX_MD: library.tree.derived(index, "index.md", lambda: _index_page(records).encode()),
-        GRAPH_JSON: File.of(json_by_line(graph.records()), SOURCE),
-        GRAPH_MMD: File.of(graph.mermaid(), SOURCE),
-        KNOWLEDGE_MD: File.of(_knowledge_page(library), PATTERNS),
+        GRAPH_JSON: File.of(json_by_line(graph.records()), source),
+        GRAPH_MMD: File.of(graph.mermaid(), source),
+    }
+    if library.patterns or not library.settings.in_place:
+        files[KNOWLEDGE_MD] = File.of(_knowledge_page(library), PATTERNS)
+    return files
+
+
+def plugin_records(library: Library) -> dict[str, list[Record]]:
+    """Empty for a library of skills alone, whose manifests skillc generates."""
+    if not shows_plugins(library):
+        return {}
+    plugins = library.plugins.values()
+    return {
+        "plugins": [
+            {
+                "name": one.name,
+                "version": one.version or None,
+                "description": one.description,
+                "folder": one.folder or ".",
+            }
+            for one in plugins
+        ],
+        "components": [
+            {
+                "name": one.name,
+                "kind": one.kind,
+                "plugin": plugin.name,
+                "description": one.description,
+                "source": one.path,
+            }
+            for plugin in plugins
+            for one in plugin.components
+        ],
     }
 
 
@@ -39,7 +71,11 @@ def index_records(library: Library) -> dict[str, list[Record]]:
     skills: dict[str, Record] = {}
     for category in library.categories.values():
         about = categories.describe(library, category)
-        skills[category.skill_name] = {"description": about, "kind": "category", "source": TAXONOMY}
+        skills[category.skill_name] = {
+            "description": about,
+            "kind": "category",
+            "source": library.settings.taxonomy,
+        }
     for pack in library.packs.values():
         skills[pack.skill_name] = {
             "description": packs.describe(library, pack),
@@ -56,6 +92,10 @@ def index_records(library: Library) -> dict[str, list[Record]]:
             record["version"] = version
         if skill.categories:
             record["categories"] = list(skill.categories)
+        if skill.plugins:
+            record["plugins"] = list(skill.plugins)
+        if skill.internal:
+            record["internal"] = True
         if skill.manual_only:
             record["manualOnly"] = True
         if skill.contract:
@@ -76,14 +116,15 @@ def index_records(library: Library) -> dict[str, list[Record]]:
             {"id": pack.id, "stages": [list(stage) for stage in pack.stages]}
             for pack in library.packs.values()
         ],
+        **plugin_records(library),
     }
 
 
 def json_by_line(lists: Mapping[str, list[Record]]) -> str:
-    """JSON with one record on each line, which diffs well and is quick to write."""
+    """One record a line, which diffs well, and a blank line between, so that Git merges them."""
     encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
     parts = [
-        f'  "{key}": [\n    ' + ",\n    ".join(map(encode, records)) + "\n  ]"
+        f'  "{key}": [\n    ' + ",\n\n    ".join(map(encode, records)) + "\n  ]"
         if records
         else f'  "{key}": []'
         for key, records in lists.items()
@@ -103,21 +144,18 @@ def skill_table(skills: Iterable[Record], page: str, width: int = 1 << 16) -> li
 def _index_page(records: dict[str, list[Record]]) -> str:
     labels = {category["id"]: category["label"] for category in records["categories"]}
     groups: dict[str, list[Record]] = {label: [] for label in labels.values()}
-    for skill in records["skills"]:
-        other = {"pack": "Packs", "category": "Categories"}.get(
-            skill["kind"], "Other skills" if labels else ""
-        )
-        groups.setdefault(labels[skill["categories"][0]] if "categories" in skill else other, []).append(
-            skill
-        )
+    for one in (*records["skills"], *records.get("components", ())):
+        other = {"pack": "Packs", "category": "Categories"}.get(one["kind"], "Other skills" if labels else "")
+        heading = labels[one["categories"][0]] if "categories" in one else other
+        plugin = one.get("plugin") or one.get("plugins", [""])[0]
+        groups.setdefault("For contributors" if one.get("internal") else plugin or heading, []).append(one)
     lines = ["# Skills", "", _NOTICE]
-    for heading, skills in sorted(groups.items(), key=lambda group: bool(group[0])):
-        if skills:
-            lines += [
-                *(["", f"## {for_markdown(heading)}"] if heading else []),
-                "",
-                *skill_table(skills, INDEX_MD),
-            ]
+    for heading, members in sorted(groups.items(), key=lambda group: bool(group[0])):
+        lines += ["", f"## {for_markdown(heading)}"] if heading and members else []
+        for one in members:  # not a table, whose neighbouring rows Git cannot merge
+            link = f"[{for_markdown(one['name'])}]({relative_link(INDEX_MD, one['source'])})"
+            kind = f" ({one['kind']})" * ("plugin" in one)
+            lines += ["", f"- {link}{kind}: {for_markdown(one['description'])}".removesuffix(": ")]
     return "\n".join([*lines, ""])
 
 

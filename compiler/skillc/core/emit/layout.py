@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from skillc.base.paths import ENTRY, ancestors, is_within, join, parent
 from skillc.core.formats.markdown import as_destination
-from skillc.core.source.model import Library, Pack, Skill, Target
+from skillc.core.source.model import Library, Pack, Skill, Target, flat_name
 
 # A skill inside another's folder is listed by no host, as long as its entry file has another name.
 NESTED_ENTRY = "GUIDE.md"
@@ -42,6 +42,14 @@ class Layout(dict[str, Place]):
 def matching(library: Library, selector: str) -> set[str]:
     """The skills that a name, glob, `category:<id>` or `pack:<id>` stands for, generated ones too."""
     kind, _, group_id = selector.rpartition(":")
+    if kind == "folder":
+        return {
+            name for name, skill in library.skills.items() if is_within(skill.folder, group_id.rstrip("/"))
+        }
+    if kind == "plugin" and group_id in library.plugins:
+        return {name for name, skill in library.skills.items() if group_id in skill.plugins}
+    if kind not in ("", "category", "pack"):
+        return {skill.name} if (skill := library.skill_named(selector)) else set()
     found: set[str] = set()
     if kind in ("", "category") and (kind or group_id not in library.skills):
         for category in library.categories.values():
@@ -58,7 +66,8 @@ def matching(library: Library, selector: str) -> set[str]:
 
 def lay_out(library: Library, target: Target) -> Layout:
     names = selected(library, target)
-    layout = Layout((name, Place(name, ENTRY)) for name in sorted(names))
+    renamed = dict(target.renamed)
+    layout = Layout((name, Place(renamed.get(name) or flat_name(name), ENTRY)) for name in sorted(names))
     if target.listing == "flat":
         return layout
     leading = {
@@ -80,7 +89,9 @@ def lay_out(library: Library, target: Target) -> Layout:
             if name in packs and name not in library.categories[home].members:
                 layout.packs.setdefault(home, []).append(packs[name])
     folder = NESTED_FOLDER if _scanned_folders(library, target, names) < SCANNED_FOLDERS else UNSCANNED_FOLDER
-    layout.update((name, Place(f"{top}/{folder}/{name}", NESTED_ENTRY)) for name, top in homes.items())
+    layout.update(
+        (name, Place(f"{top}/{folder}/{flat_name(name)}", NESTED_ENTRY)) for name, top in homes.items()
+    )
     return layout
 
 
@@ -154,9 +165,11 @@ def _union(library: Library, selectors: Iterable[str]) -> set[str]:
 
 def selected(library: Library, target: Target) -> set[str]:
     """The names of the skills that a target gets."""
-    if not (target.include or target.exclude or target.within):
-        return _every_name(library)
     excluded = _union(library, target.exclude)
+    if target.name == "plugin" and target.path:
+        excluded |= {name for name, skill in library.skills.items() if skill.internal} - {*target.include}
+    if not (target.include or excluded or target.within):
+        return _every_name(library)
     choices = [_union(library, given) for given in (target.include, target.within.split()) if given]
     wanted = (set.intersection(*choices) if choices else _every_name(library)) - excluded
     asked = wanted if choices else set()

@@ -33,8 +33,7 @@ def pack_files(library: Library, pack: Pack, layout: Layout, target: str) -> dic
         lines += [
             "",
             f"## Stage {number}",
-            "",
-            *(_member(library, name, layout, here, target) for name in stage),
+            *(line for name in stage for line in ("", _member(library, name, layout, here, target))),
         ]
     if servers := pack.data.get("optionalMcps"):
         lines += ["", "## Optional MCP servers", "", *(f"- {for_markdown(name)}" for name in servers)]

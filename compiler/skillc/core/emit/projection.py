@@ -1,9 +1,10 @@
 """The skills of one target, as files."""
 
+from functools import partial
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import ENTRY, SIDECAR, TAXONOMY, ancestors, folded
+from skillc.base.paths import ENTRY, SIDECAR, ancestors, basename, folded
 from skillc.core.emit import categories, packs, rules
 from skillc.core.emit.layout import NESTED_FOLDER, Layout, Place, lay_out, relative_link
 from skillc.core.emit.sidecar import sidecar
@@ -11,6 +12,7 @@ from skillc.core.formats.frontmatter import split
 from skillc.core.formats.markdown import as_destination, rewrite_found_links, split_destination
 from skillc.core.source.model import Content, Library, Skill, Target
 from skillc.core.source.rules import CONTRADICTION
+from skillc.core.source.settings import DEFAULT_PATHS
 from skillc.core.trees.tree import File
 
 
@@ -52,14 +54,18 @@ def project(library: Library, target: Target) -> Projection:
     for category in library.categories.values():
         if category.skill_name in layout:
             texts = categories.category_files(library, category, layout, locales, target.name)
-            generated = {path: File.of(text, TAXONOMY) for path, text in texts.items()}
+            generated = {path: File.of(text, library.settings.taxonomy) for path, text in texts.items()}
             add(category.skill_name, "category", categories.describe(library, category), generated)
     for pack in library.packs.values():
         if pack.skill_name in layout:
             generated = packs.pack_files(library, pack, layout, target.name)
             add(pack.skill_name, "pack", packs.describe(library, pack), generated)
             for name in (name for name in pack.members if name not in layout):
-                problems.append(rules.LEFT_OUT.at(pack.path, f'{target.path} leaves out the member "{name}"'))
+                problems.append(
+                    rules.LEFT_OUT.at(
+                        pack.path, f'{target.path or "a bundle"} leaves out the member "{name}"'
+                    )
+                )
     skills = {name: built[name] for name in layout}
     files = {}
     for one in skills.values():
@@ -78,7 +84,7 @@ def project(library: Library, target: Target) -> Projection:
 
 def project_whole(library: Library, target: str) -> Projection:
     """Every skill in one target's form, listed flat, whatever the settings say of that target."""
-    return project(library, Target(target, "a bundle"))
+    return project(library, Target(target, ""))
 
 
 def _built(
@@ -97,9 +103,47 @@ def _built(
             problems.append(CONTRADICTION.at(content.files[SIDECAR].source, message))
         elif file := sidecar(library, skill, content):
             changed[SIDECAR] = file
+    if (name := basename(layout[skill.name].folder)) != skill.name:
+        changed[ENTRY] = _renamed(library, changed.get(ENTRY, content.files[ENTRY]), name)
     files = content.files | changed if changed else content.files
     description = skill.description if content is skill.content else content.description
     return Built(skill.name, skill.kind, description, layout[skill.name], files, skill)
+
+
+def _renamed(library: Library, entry: File, name: str) -> File:
+    from skillc.core.formats.editing import edit_frontmatter
+
+    edit = partial(edit_frontmatter, edits={("name",): name}, path=entry.source)
+    return library.tree.derived(entry, ("named", name), lambda: edit(library.tree.content(entry)))
+
+
+def in_place_projections(library: Library) -> list[Projection]:
+    """What hosts get straight from the sources: each plugin, and each folder of skills that none has."""
+    groups: dict[Target, dict[str, Built]] = {}
+    hosts = {path: name for name, path in DEFAULT_PATHS.items()}
+    for name, skill in library.skills.items():
+        plugins = [library.plugins[one] for one in skill.plugins]
+        targets = [
+            Target("plugin", p.skill_folders[0], within=f"plugin:{p.name}", in_place=True) for p in plugins
+        ]
+        root = next((up for up in ancestors(skill.folder) if up in library.settings.sources), "")
+        built = Built(
+            name,
+            skill.kind,
+            skill.description,
+            Place(basename(skill.folder), ENTRY),
+            skill.content.files,
+            skill,
+        )
+        for target in targets or [Target(hosts.get(root, "plugin"), root, in_place=True)]:
+            if not skill.internal or target.name != "plugin":
+                groups.setdefault(target, {})[name] = built
+    return [
+        Projection(
+            target, skills, {b.place.path(p): f for b in skills.values() for p, f in b.files.items()}, []
+        )
+        for target, skills in sorted(groups.items())
+    ]
 
 
 def _new_destinations(

@@ -40,7 +40,11 @@ def readme_regions(library: Library, problems: list[Diagnostic]) -> dict[str, Re
             continue
         content = tree.raw(file)
         if spans := _spans(content, path, problems):
-            skills = [skill for skill in index_records(library)["skills"] if skill["kind"] != "category"]
+            skills = [
+                skill
+                for skill in index_records(library)["skills"]
+                if skill["kind"] != "category" and "internal" not in skill
+            ]
             table = "\n".join(["", *skill_table(skills, path, _LONGEST_DESCRIPTION), "", ""]).encode()
             regions[path] = _region(file, content, spans, table)
     return regions
@@ -51,6 +55,11 @@ def without_regions(content: bytes) -> bytes:
     for start, end in reversed(_spans(content, "", []) if _SIGN in content else []):
         content = content[:start] + content[end:]
     return content
+
+
+def region_digests(content: bytes) -> set[str]:
+    spans = _spans(content, "", [])
+    return {digest_of(content[start:end].replace(b"\r\n", b"\n")) for start, end in spans}
 
 
 def _has_sign(content: bytes) -> bool:

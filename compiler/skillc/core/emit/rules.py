@@ -25,3 +25,13 @@ REPLACED_FILE = rule(
     "A source file has the path of a generated index, which is used instead.",
     "Delete the file, or give it another name.",
 )
+VERSIONS_DIFFER = rule(
+    "W_VERSIONS_DIFFER",
+    "A plugin's manifests, marketplace entries and `versionFiles` state different versions.",
+    "Write the highest everywhere. `skillc build` does, unless this is a known issue.",
+)
+MARKETPLACE_MEMBERS = rule(
+    "W_MARKETPLACE_MEMBERS",
+    "A marketplace lists a plugin that is not there, or does not list one that is.",
+    "Add or remove the entry. `skillc build` does, unless this is a known issue.",
+)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 from skillc.base.diagnostics import freeze, thaw
 from skillc.base.errors import TreeChanged
@@ -13,7 +12,7 @@ from skillc.core.engine.workspace import recover
 from skillc.core.trees.tree import Tree
 from skillc.core.trees.work import WorkTree
 
-T = TypeVar("T")
+FAIL_CHECK = ("W_NEEDS_REPAIR", "W_FOREIGN_SKILL")
 
 _ATTEMPTS = 3
 
@@ -33,10 +32,16 @@ def build(
 def check(tree: Tree) -> Report:
     """How the outputs differ from the sources. It changes nothing."""
     if isinstance(tree, WorkTree) and (report := _replay(tree)):
-        return report
+        return as_checked(report)
     from skillc.core.engine.status import status_of
 
-    return status_of(tree).report
+    return as_checked(status_of(tree).report)
+
+
+def as_checked(report: Report) -> Report:
+    """What a build cannot put right, and so only warns of, fails a check."""
+    found = [d._replace(severity="error") if d.code in FAIL_CHECK else d for d in report.diagnostics]
+    return report._replace(diagnostics=found)
 
 
 def check_staged(work: WorkTree) -> tuple[Tree, Report]:
@@ -47,10 +52,12 @@ def check_staged(work: WorkTree) -> tuple[Tree, Report]:
 
     tree = GitTree.staged(work)
     earlier = [manifest_in(GitTree.at(work, "HEAD"))] if tree.repository.find_commit("HEAD") else []
-    return tree, status_of(tree, earlier).report
+    return tree, as_checked(status_of(tree, earlier).report)
 
 
-def exclusively(tree: WorkTree, work: Callable[[], T], *, journal: str = "journal", tidy: bool = False) -> T:
+def exclusively[T](
+    tree: WorkTree, work: Callable[[], T], *, journal: str = "journal", tidy: bool = False
+) -> T:
     """Run under the library's lock, on a fresh look at the disk; again, if files change meanwhile."""
     from skillc.core.engine.journal import Journal
 
@@ -61,7 +68,7 @@ def exclusively(tree: WorkTree, work: Callable[[], T], *, journal: str = "journa
             tree.refresh()
             try:
                 return work()
-            except (TreeChanged, FileNotFoundError):
+            except TreeChanged, FileNotFoundError:
                 if not attempts_left:
                     raise
     raise AssertionError("unreachable")
@@ -75,6 +82,7 @@ def _replay(tree: WorkTree) -> Report | None:
 
 
 def _build(tree: WorkTree, *, dry_run: bool, force: bool, strict: bool, explain: bool) -> Report:
+    from skillc.core.emit.manifest import render_manifest
     from skillc.core.engine import journal
     from skillc.core.engine.status import source_of, status_of, with_reasons
     from skillc.core.engine.sync import Job, sync
@@ -84,15 +92,16 @@ def _build(tree: WorkTree, *, dry_run: bool, force: bool, strict: bool, explain:
         return found
     if explain:
         found = found._replace(changes=with_reasons(library, found.changes, tree.stat_cache.changed))
-    manifest = plan.files[MANIFEST].content or b""
-    job = Job(tree, manifest, plan.folders, source_of=partial(source_of, plan))
+    summaries = {path: plan.files[path] for path in plan.summaries}
+    digests = render_manifest(summaries, {path: region.digest for path, region in plan.regions.items()})
+    manifest = (plan.files[MANIFEST].content or b"") + b"\0" + digests.encode()
+    job = Job(tree, manifest, plan.folders, keeps_journal=True, source_of=partial(source_of, plan))
     if not dry_run:
         journal.remember_roots(tree, plan.roots)
     report = sync(tree, found, job, force=force, dry_run=dry_run, strict=strict)
     if dry_run or report.failed(strict):
         return report
     journal.remember_manifest(tree, manifest)
-    journal.Journal(tree.root).close()
     journal.forget_originals(tree)
     tree.memo.forget_unused()
     # A skill's own rules for Git, once they are copied, govern its outputs too.

@@ -9,6 +9,7 @@ from skillc.core.engine.journal import remember_manifest
 from skillc.core.engine.ownership import Ownership, manifest_in
 from skillc.core.engine.report import OURS, SAVE_FIRST, STALE, Change, Report
 from skillc.core.engine.sync import Job, sync
+from skillc.core.source.loader import load
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.settings import load_settings
 from skillc.core.trees.work import WorkTree
@@ -16,8 +17,10 @@ from skillc.core.trees.work import WorkTree
 
 def clean(tree: WorkTree, *, dry_run: bool = False, force: bool = False) -> Report:
     def run() -> Report:
-        owned = Ownership(tree, (), manifest_in(tree))
-        owned.trust(load_settings(YamlLoader(tree)).data)
+        settings = load_settings(YamlLoader(tree))
+        sources = load(tree).settings.sources if settings.in_place else settings.sources
+        owned = Ownership(tree, (), manifest_in(tree), sources=sources)
+        owned.trust(settings.data)
         owned.originals = {}  # until a build has replaced them, they are not generated files
         changes = compare(tree, {}, (), owned.no_longer_planned(()), owned)
         if owned.manifest.state not in ("missing", "foreign"):

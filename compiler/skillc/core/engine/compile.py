@@ -4,10 +4,15 @@ from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal
+from skillc.base.paths import ENTRY
 from skillc.core.emit.plan import Plan, make_plan
 from skillc.core.hosts.checks import host_diagnostics
-from skillc.core.source.loader import load
+from skillc.core.source.loader import as_configured, load, load_alone
 from skillc.core.source.model import Library
+from skillc.core.source.plugins import Generated
+from skillc.core.source.rules import FOREIGN_SKILL
+from skillc.core.source.scan import Scan
+from skillc.core.source.walk import Policy, walk
 from skillc.core.trees.tree import Tree
 
 
@@ -22,10 +27,31 @@ def compile_tree(tree: Tree, *, check_hosts: bool = True, indexes: bool = True) 
     if errors(library.diagnostics):
         return Compiled(library, None, library.diagnostics)
     plan = make_plan(library, indexes=indexes)
-    diagnostics = library.diagnostics + plan.diagnostics
-    if check_hosts and not errors(plan.diagnostics):
-        diagnostics += host_diagnostics(library, plan)
+    found = plan.diagnostics
+    if check_hosts and not errors(found):
+        found = found + host_diagnostics(library, plan) + _foreign_problems(library, plan)
+    diagnostics = library.diagnostics + as_configured(library.settings, found)
     return Compiled(library, None if errors(diagnostics) else plan, sorted(diagnostics))
+
+
+def foreign_skills(library: Library, plan: Plan) -> Library | None:
+    """Those in a plugin's folder that skillc did not build. They ship all the same."""
+    tree, ours, generated = library.tree, set(plan.folders), Generated(library.tree)
+    roots = [p.target.path for p in plan.projections if p.target.name == "plugin" and not p.target.in_place]
+    folders = (f"{root}/{name}" for root in roots for name in tree.entries(root))
+    others = [
+        f for f in folders if f not in ours and tree.kind(f"{f}/{ENTRY}") and f"{f}/{ENTRY}" not in generated
+    ]
+    if not (others := [folder for folder in others if tree.is_source(folder)]):
+        return None
+    found = walk(tree, others, Policy(("",), in_place=True))
+    return load_alone(tree, Scan(found.skills, {}, found.left_out))
+
+
+def _foreign_problems(library: Library, plan: Plan) -> list[Diagnostic]:
+    foreign = foreign_skills(library, plan)
+    found = errors(foreign.diagnostics) if foreign else []
+    return [FOREIGN_SKILL.at(one.path, f"{one.message} ({one.code})", one.line, fix=one.fix) for one in found]
 
 
 def valid_library(tree: Tree) -> Library:

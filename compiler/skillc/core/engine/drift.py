@@ -27,6 +27,7 @@ def describe(tree: Tree, change: Change, *, with_diff: bool) -> Drift:
         diff = f"mode {found.mode}, should be {planned.mode}"
     elif planned and found and with_diff and change.status == CHANGED:
         diff = _diff(tree, change.path, found, planned)
+    diff = "\n".join(filter(None, (change.reason, diff)))
     return Drift(change.path, change.status, _repair(tree, change), diff)
 
 
@@ -45,7 +46,7 @@ def _repair(tree: Tree, change: Change) -> str:
     return (
         "Run `skillc build`, and commit the result."
         if in_work_tree
-        else "Run `skillc build`, and `git add` the result."
+        else "Run `skillc build`, and `git add` the result; with `--force`, if Git ignores it."
     )
 
 

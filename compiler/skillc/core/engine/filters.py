@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import CONFIG, MANIFEST, TAXONOMY, ancestors
+from skillc.base.paths import CONFIG, MANIFEST, ancestors
 from skillc.base.text import some
 from skillc.core.emit.plan import Plan
 from skillc.core.source import rules
@@ -15,7 +15,7 @@ def encrypted_sources(library: Library) -> dict[str, str]:
     groups = (*library.found.skills.values(), library.found.shared)
     records = [one.path for group in (library.packs, library.patterns) for one in group.values()]
     records += [file.source for pack in library.packs.values() for file in pack.state_files.values()]
-    records += filter(None, map(library.tree.find, (CONFIG, TAXONOMY)))
+    records += filter(None, map(library.tree.find, (CONFIG, library.settings.taxonomy)))
     return library.tree.encrypted([*(real for own in groups for real in own.values()), *records])
 
 

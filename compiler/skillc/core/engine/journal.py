@@ -12,8 +12,6 @@ from skillc.core.trees.work import WorkTree
 
 JOURNAL = "journal"
 
-_LAST = "last-manifest.json"
-
 
 class Journal:
     """Written before the first output and dropped after the last, so a killed run's files stay ours."""
@@ -25,12 +23,12 @@ class Journal:
 
     def _entries(self) -> list[tuple[list[str], bytes]]:
         entries = []
-        for name in self._names():
+        for name in self.names():
             with suppress(OSError, ValueError, TypeError), open(f"{self.folder}/{name}", "rb") as stream:
                 entries.append(([path + "" for path in json.loads(stream.readline())], stream.read()))
         return entries
 
-    def _names(self) -> list[str]:
+    def names(self) -> list[str]:
         return (
             os.listdir(self.folder) if os.path.isdir(self.folder) and not os.path.islink(self.folder) else []
         )
@@ -58,8 +56,8 @@ class Journal:
                 with suppress(OSError):
                     os.rmdir(f"{self.root}/{folder}")
 
-    def close(self) -> None:
-        for name in self._names():
+    def close(self, names: list[str] | None = None) -> None:
+        for name in self.names() if names is None else names:
             os.unlink(f"{self.folder}/{name}")
 
 
@@ -75,15 +73,26 @@ def remember_roots(tree: WorkTree, roots: Iterable[str]) -> None:
 
 
 def last_manifest(tree: WorkTree) -> bytes:
-    """What this clone last built. `git restore` and `stash` take back the manifest, and not new files."""
-    with suppress(OSError), open(f"{tree.root}/{STATE}/{_LAST}", "rb") as stream:
+    """What this clone last built. `git restore` and `stash` take back the manifest, and not new files.
+
+    It is the manifest, a NUL, and a manifest of the digests that the first leaves out.
+    """
+    with suppress(OSError), open(tree.last_manifest_file, "rb") as stream:
         return stream.read()
     return b""
 
 
 def remember_manifest(tree: WorkTree, manifest: bytes) -> None:
-    if last_manifest(tree) != manifest:
-        write_atomically(f"{state_folder(tree.root)}/{_LAST}", manifest)
+    """Note a finished build, and close its journal."""
+    journal = Journal(tree.root)
+    try:
+        if last_manifest(tree) != manifest:
+            write_atomically(tree.last_manifest_file, manifest)
+        journal.close()
+    except OSError:  # an agent's sandbox may keep Git's folder read-only, and then the journal must serve
+        earlier = journal.names()
+        journal.open([], manifest)
+        journal.close(earlier)
 
 
 def originals(tree: WorkTree) -> dict[str, str]:

@@ -1,20 +1,19 @@
 """Which files skillc wrote, according to the manifest, unfinished runs and Git history."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from skillc.base.paths import MANIFEST, ancestors, is_canonical, is_junk, is_skill_name, is_within
+from skillc.base.paths import MANIFEST, SOURCE, ancestors, is_canonical, is_junk, is_skill_name, is_within
 from skillc.core.emit.indexes import INDEX_FILES
 from skillc.core.emit.manifest import Manifest, read_manifest
-from skillc.core.emit.plugins import MARKETPLACES, PLUGIN_FILES, PLUGINS
+from skillc.core.emit.readme import region_digests
 from skillc.core.engine import rules
 from skillc.core.engine.journal import Journal, known_roots, last_manifest, originals
 from skillc.core.engine.owned_files import OwnedFiles
 from skillc.core.engine.owned_files import manifest_in as manifest_in
 from skillc.core.source.model import Record
+from skillc.core.source.plugins import MANIFESTS, MARKETPLACES, PLUGINS
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.settings import DEFAULT_PATHS, declared_targets, load_settings, resolve_output
 from skillc.core.trees.tree import FILE, Tree, digest_of
@@ -23,7 +22,7 @@ from skillc.core.trees.work import WorkTree
 if TYPE_CHECKING:
     from skillc.core.trees.git_tree import GitTree
 
-_LOOSE_FILES = frozenset((*INDEX_FILES, *PLUGIN_FILES, *MARKETPLACES))
+_LOOSE_FILES = frozenset((*INDEX_FILES, *MANIFESTS.values(), *MARKETPLACES.values()))
 _SET_ASIDE = ("ORIG_HEAD", "refs/stash")
 
 
@@ -31,18 +30,28 @@ class Ownership(OwnedFiles):
     """A library's outputs. Git is opened only when the manifest alone cannot answer."""
 
     def __init__(
-        self, tree: Tree, roots: Iterable[str], manifest: Manifest, also: Iterable[Manifest] = ()
+        self,
+        tree: Tree,
+        roots: Iterable[str],
+        manifest: Manifest,
+        also: Iterable[Manifest] = (),
+        sources: Collection[str] = (SOURCE,),
     ) -> None:
+        """Nothing in `sources` is ours, whatever any manifest says."""
         super().__init__(MANIFEST, manifest, also)
         self.tree = tree
         self.work = tree if isinstance(tree, WorkTree) else None
         self.roots = {*roots, *DEFAULT_PATHS.values()}
         self.splits_plugins = False
-        self.last = Manifest({}, {}, "missing")
+        self.sources = sources
+        self.last = self.last_summaries = Manifest({}, {}, "missing")
         if self.work:
-            self.current += map(read_manifest, Journal(self.work.root).manifests())
+            unfinished = Journal(self.work.root).manifests()
+            self.current += (read_manifest(part) for one in unfinished for part in one.split(b"\0"))
             there = tree.file(MANIFEST).digest if tree.kind(MANIFEST) == FILE else ""
-            if (last := last_manifest(self.work)) and digest_of(last) != there:
+            last, _, summaries = last_manifest(self.work).partition(b"\0")
+            self.last_summaries = read_manifest(summaries)
+            if last and digest_of(last) != there:
                 self.last = read_manifest(last)
             self.originals = originals(self.work)
             self.roots.update(known_roots(self.work))
@@ -73,7 +82,7 @@ class Ownership(OwnedFiles):
         return [manifest_in(tree) for tree in self.past_trees]
 
     def records(self) -> Iterator[Manifest]:
-        yield from (*self.current, self.last)
+        yield from (*self.current, self.last, self.last_summaries)
         yield from self.past
         yield from self.set_aside
 
@@ -86,6 +95,24 @@ class Ownership(OwnedFiles):
         commits = filter(None, map(repository.find_commit, _SET_ASIDE))
         return [manifest_in(self.past_trees[0].at(self.work, commit, repository)) for commit in commits]
 
+    def is_summary(self, path: str, section: str = "files") -> bool:
+        return any(getattr(one, section).get(path) == () for one in self.current)
+
+    def wrote(self, path: str, digests: Collection[str], section: str = "files") -> bool:
+        """A manifest has no digest of a file that describes several skills, so what Git has of it counts."""
+        if not self.is_summary(path, section):
+            return super().wrote(path, digests, section)
+        known = (getattr(one, section).get(path, ()) for one in (self.last_summaries, *self.current))
+        if not self.work or any(not {*digests}.isdisjoint(some) for some in known):
+            return True
+        if not self.past_trees:  # nothing else says what was written
+            return self.last_summaries.state != "sound"
+        for tree in (tree for tree in self.past_trees if tree.kind(path) == FILE):
+            found = {tree.file(path).digest} if section == "files" else region_digests(tree.read(path))
+            if not found.isdisjoint(digests):
+                return True
+        return False
+
     @property
     def merging(self) -> bool:
         return self.manifest.state == "conflicted" or bool(self.other_heads)
@@ -93,6 +120,8 @@ class Ownership(OwnedFiles):
     def contested(self, path: str) -> bool:
         if not self.merging:
             return self.tree.unmerged(path)
+        if self.is_summary(path) or self.is_summary(path, "regions"):
+            return True
         sections = [section for m in (*self.current, *self.past) for section in (m.files, m.regions)]
         return len(
             {digest for section in sections for digest in section.get(path, ())}
@@ -131,6 +160,7 @@ class Ownership(OwnedFiles):
                 and self.tree.kind(path) == FILE
             ):
                 file = self.tree.file(path)
+                digests += self.last_summaries.files.get(path, ())
                 if not self.work.git.is_tracked(path) and {file.digest, file.on_disk} & {*digests}:
                     yield path
 
@@ -148,6 +178,7 @@ class Ownership(OwnedFiles):
         self.roots.update(
             options["path"] for options in declared_targets(settings).values() if "path" in options
         )
+        self.roots.update(settings.get("outputs", ()))
         self.splits_plugins |= settings.get("plugins", "library") != "library"
         self.__dict__.pop("real_roots", None)
 
@@ -173,9 +204,11 @@ class Ownership(OwnedFiles):
             return False
         if path in _LOOSE_FILES:
             return True
-        parts = path.split("/")
-        if parts[0] == PLUGINS and "/".join(parts[2:]) in PLUGIN_FILES:
-            return self.root_of(f"{PLUGINS}/{parts[1]}/skills/any") is not None
+        for folder in (path.removesuffix(f"/{one}") for one in MANIFESTS.values()):
+            if folder != path and (self.sources != (SOURCE,) or self.root_of(f"{folder}/skills/any")):
+                return True
         root = self.root_of(path)
+        if root and any(one and (is_within(root, one) or is_within(one, root)) for one in self.sources):
+            return False
         inside = path[len(root) + 1 :].split("/") if root else []
         return len(inside) > 1 and is_skill_name(inside[0]) and not any(map(is_junk, inside))

@@ -28,7 +28,7 @@ MANIFEST_ENTRY = rule(
 IGNORED_OUTPUT = rule(
     "W_IGNORED_OUTPUT",
     "Git ignores generated files, so `skillc check` in CI will report them missing.",
-    "Remove the rule, or add an exception such as `!/build/` below it.",
+    "Add an exception for these files below that rule, or `git add --force` them.",
 )
 MODE_NOT_STORED = rule(
     "W_MODE_NOT_STORED",

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import CONFIG, ENTRY, MANIFEST, SOURCE, ancestors, basename, is_canonical, parent
 from skillc.base.text import count
+from skillc.core.emit.indexes import INDEX_MD
 from skillc.core.emit.layout import NESTED_ENTRY
 from skillc.core.emit.manifest import Manifest
 from skillc.core.emit.plan import Plan
@@ -29,6 +30,7 @@ from skillc.core.engine.report import (
     Report,
 )
 from skillc.core.git.checkout import EXECUTABLE
+from skillc.core.source.loader import as_configured
 from skillc.core.source.model import Library
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.settings import load_settings
@@ -55,19 +57,45 @@ def status_of(tree: Tree, earlier: Iterable[Manifest] = ()) -> Status:
         plan, diagnostics = None, sorted(diagnostics + leaks)
     if plan is None:
         return Status(Report(diagnostics, [], len(library.skills)), library, None)
-    owned = Ownership(tree, plan.roots, manifest_in(tree), earlier)
+    owned = Ownership(tree, plan.roots, manifest_in(tree), earlier, library.settings.sources)
     changes = compare(tree, plan.files, plan.folders, owned.no_longer_planned(plan.files), owned)
     for path, region in plan.regions.items():
         if region.file:
             known = all(d == region.digest or owned.wrote(path, (d,), "regions") for d in region.found)
             owner = OURS if known else SAVE_FIRST if owned.contested(path) else EDITED
             changes.append(Change(path, CHANGED, region.file, tree.file(path), owner))
-    diagnostics = diagnostics + owned.diagnostics
+    for path, (file, reasons, removes) in plan.edits.items():
+        why = "; ".join(one.message for one in reasons)
+        changes.append(Change(path, CHANGED, file, tree.file(path), SAVE_FIRST if removes else OURS, why))
+    if owned.manifest.version == 1:
+        changes = _unless_only_older(tree, plan, owned.manifest, changes)
+    found = list(owned.diagnostics)
     if isinstance(tree, WorkTree):
         changes, warnings = _as_git_sees_it(tree, plan, changes)
-        diagnostics += warnings
-    report = Report(sorted(diagnostics), changes, len(library.skills), len(plan.files))
+        found += warnings
+    report = Report(
+        sorted(diagnostics + as_configured(library.settings, found)),
+        changes,
+        len(library.skills),
+        len(plan.files),
+    )
     return Status(report, library, plan)
+
+
+def _unless_only_older(tree: Tree, plan: Plan, manifest: Manifest, changes: list[Change]) -> list[Change]:
+    """Release 1 laid its summaries out otherwise. Its commits are sound, so that is no drift."""
+
+    def is_same(change: Change) -> bool:
+        planned, found = change.planned, change.found
+        if change.status != CHANGED or not planned or not found:
+            return False
+        if change.path == MANIFEST:
+            return manifest.files.keys() == plan.files.keys() - {MANIFEST}
+        if change.path not in plan.summaries or found.digest not in manifest.files.get(change.path, ()):
+            return False
+        return change.path == INDEX_MD or tree.content(found).split() == tree.content(planned).split()
+
+    return [] if all(map(is_same, changes)) else changes
 
 
 def _read_outputs(tree: Tree) -> None:
@@ -117,12 +145,13 @@ def with_reasons(library: Library, changes: list[Change], touched: set[str]) -> 
     sources = sorted(
         path
         for path in touched
-        if path.startswith((SOURCE, "packs", "knowledge", CONFIG)) and "." in basename(path)
+        if path.startswith((*library.settings.sources, "packs", "knowledge", CONFIG))
+        and "." in basename(path)
     )
 
     def reason(change: Change, file: File | None) -> str:
-        if change.status == EXTRA:
-            return "it has no source"
+        if change.reason or change.status == EXTRA:
+            return change.reason or "it has no source"
         if change.owner == SAVE_FIRST:
             return "it holds a merge conflict or an imported original"
         if change.owner != OURS:

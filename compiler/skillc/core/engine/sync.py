@@ -25,6 +25,7 @@ class Job(NamedTuple):
     record: str = MANIFEST  # the file that is written last
     journal: str = JOURNAL
     whole: Collection[str] = ()  # existing folders that take all of their changes in one step
+    keeps_journal: bool = False  # the caller closes it, once it has noted what was written
     source_of: Callable[[str], str] | None = None  # only a library's outputs have a source to edit instead
 
 

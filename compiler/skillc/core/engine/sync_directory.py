@@ -44,7 +44,10 @@ def sync_directory(
         unfinished = map(read_manifest, Journal(tree.root, journal).manifests())
         owned = OwnedFiles(record, manifest_in(tree, record), unfinished)
         earlier = {
-            p: d[-1] for m in owned.current for p, d in m.files.items() if p not in files and is_canonical(p)
+            p: d[-1]
+            for m in owned.current
+            for p, d in m.files.items()
+            if d and p not in files and is_canonical(p)
         }
         there = tree.files(path for path in earlier if keep(path) and tree.kind(path) == FILE)
         kept = {path: file._replace(digest=earlier[path]) for path, file in there.items()}
@@ -68,5 +71,8 @@ def require_own_folder(library: Library, out: str) -> None:
         for target in library.settings.targets:
             if is_within(path, target.path) or is_within(target.path, path):
                 problem = problem or f'overlaps the folder of the target "{target.name}"'
+        for root in filter(None, library.settings.sources):
+            if is_within(path, root) or is_within(root, path):
+                problem = problem or f"overlaps the sources in {root}/"
         if problem:
             raise UsageError(f"--out {out} {problem}; name another folder, such as dist")

@@ -4,8 +4,6 @@ New content is staged in `.skillc/edit/`, a new folder as a whole, and what rema
 renames. The list is saved first, so those that were made can be undone after an error or a kill.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

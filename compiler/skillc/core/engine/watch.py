@@ -67,7 +67,8 @@ def _source_folders(tree: WorkTree) -> dict[str, int]:
         path for path in (*stat_cache.stamps, *stat_cache.probes) if not f"{path}/".startswith(outputs)
     )
     folders = {path if isinstance(stat_cache.seen.get(path), dict) else parent(path) for path in looked_at}
-    folders -= {up for folder in outputs for up in ancestors(folder)}
+    above = {up for folder in outputs for up in ancestors(folder)}
+    folders = {one for one in folders if one not in above or isinstance(stat_cache.seen.get(one), dict)}
     found = {}
     for folder in {"", *folders}:
         if tree.kind(folder) == FOLDER and os.path.isdir(absolute := f"{tree.root}/{folder}"):

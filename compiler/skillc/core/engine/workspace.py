@@ -24,7 +24,7 @@ def require_root(start: str) -> str:
         return root
     raise UsageError(
         f"there is no {SOURCE}/ or {CONFIG} here or above; "
-        "run `skillc init` to start a library, or `skillc import .` to adopt the skills that are here"
+        "run `skillc init`, which starts a library or adopts the skills that are here"
     )
 
 

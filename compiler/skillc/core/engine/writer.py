@@ -41,7 +41,8 @@ def apply(tree: WorkTree, changes: list[Change], job: Job) -> str:
             log.sweep()
         tree.stat_cache.forget(change.path for change in changes)
         raise
-    log.close()
+    if not job.keeps_journal:
+        log.close()
     return writer.backup
 
 

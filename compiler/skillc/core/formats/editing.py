@@ -106,7 +106,7 @@ def _edited(text: str, edits: Edits) -> str:
                 document = parse_yaml(text)
             text = _spliced(text, _restructured(text, document, keys, value))
             document = parse_yaml(text)
-        except (LookupError, TypeError, ValueError, Refusal):
+        except LookupError, TypeError, ValueError, Refusal:
             raise _refusal(document, keys) from None
     text = _spliced(text, pending)
     try:

@@ -4,8 +4,6 @@ A compiled validator accepts the usual, valid file. Only one that it rejects pay
 whose errors drive both the mending and the messages.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -124,7 +122,7 @@ def _fix(holder: list[Any], failure: ValidationError, document: Document) -> boo
             owner = owner[key]
         if owner[keys[-1]] is not value:
             return False
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         return False
     expected = _expected_types(failure) if failure.validator == "type" else []
     # A value that was wrapped in a list has the place that it had before.

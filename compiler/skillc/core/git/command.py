@@ -1,7 +1,5 @@
 """Runs the `git` program, which alone reads every kind of repository."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager

@@ -1,5 +1,6 @@
 """Questions about commits, and about how the working tree stands against them."""
 
+import os
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import NamedTuple
@@ -60,6 +61,31 @@ def log(folder: str, patterns: Iterable[str]) -> list[Commit]:
         git(folder, "log", "-z", "--no-show-signature", *layout, "--", *patterns, env={"TZ": "UTC"})
     )
     return [Commit(*items[start : start + 4]) for start in range(0, len(items), 4)]
+
+
+def last_edits(folder: str, paths: list[str], pattern: str) -> dict[str, tuple[int, str]]:
+    """For each file, the newest commit that changed a line which matches; with how many came after it."""
+    options = (
+        "-z",
+        "--first-parent",
+        "--diff-merges=first-parent",
+        "--no-renames",
+        "--relative",
+        "--name-only",
+    )
+    query = ("--literal-pathspecs", "log", "--no-show-signature", *options, "--format=%x01%H", f"-G{pattern}")
+    found: dict[str, tuple[int, str]] = {}
+    for age, record in enumerate(os.fsdecode(git(folder, *query, "--", *_few(paths))).split("\1")[1:]):
+        commit, *names = record.split("\0")
+        for name in names:
+            found.setdefault(name.lstrip("\n"), (age, commit))
+    return found
+
+
+def changed_since(folder: str, commit: str) -> set[str]:
+    """The files below a folder that the working tree has otherwise than a commit, new ones too."""
+    tracked = git(folder, "diff", "-z", "--name-only", "--no-renames", "--relative", commit, "--")
+    return {*fields(tracked), *fields(git(folder, "ls-files", "-z", "--others", "--exclude-standard"))}
 
 
 def earlier_paths(folder: str, path: str) -> list[str]:

@@ -1,7 +1,5 @@
 """Reads commits, the index and blobs, with no checkout."""
 
-from __future__ import annotations
-
 import os
 import re
 import threading

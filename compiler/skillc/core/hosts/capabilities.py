@@ -73,7 +73,7 @@ def infer(content: Content, manual_only: bool = False) -> Needs:
     others = {path: file for path, file in content.files.items() if path not in (ENTRY, SIDECAR)}
     found = {
         COMPANIONS: others or "skill-folder-variable" in expansions,
-        SCRIPTS: "inline-shell" in expansions or any(map(_is_script, others, others.values())),
+        SCRIPTS: "inline-shell" in expansions or any(map(_is_script, others, others.values(), strict=True)),
         EXPLICIT: not model_only,
         IMPLICIT: not hidden,
         ARGUMENTS: "arguments" in content.features or front.get("arguments") or front.get("argument-hint"),

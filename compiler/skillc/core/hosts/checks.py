@@ -60,7 +60,12 @@ def _check_settings(library: Library, seen: list[View], records: YamlLoader) -> 
             records.report(UNKNOWN_ID, CONFIG, ("hosts", "table", name), message, fix)
     plugin = next((target for target in library.settings.targets if target.name == "plugin"), None)
     if data.get("agentPlugin") and not (
-        "name" in data and plugin and (plugin.path == "skills" or data.get("plugins", "library") != "library")
+        library.settings.in_place
+        or (
+            "name" in data
+            and plugin
+            and (plugin.path == "skills" or data.get("plugins", "library") != "library")
+        )
     ):
         message = "`agentPlugin` needs a `name`, and the `plugin` target in skills/"
         records.report(CONTRADICTION, CONFIG, ("agentPlugin",), message)
@@ -105,6 +110,8 @@ def _settings_path(library: Library) -> str:
 
 
 def _cut_catalogs(library: Library, seen: list[View]) -> Iterator[Diagnostic]:
+    if not library.plugins and not all(view.is_plugin for view in seen):
+        seen = [view for view in seen if not view.is_plugin]  # installers let their users pick from `skills/`
     cut = [one for one in catalogs(view for view in seen if view.host.catalog.budget) if one.over_budget]
     if cut:
         most = max(cut, key=lambda one: one.characters / one.view.host.catalog.budget)
@@ -118,18 +125,19 @@ def _cut_catalogs(library: Library, seen: list[View]) -> Iterator[Diagnostic]:
 
 def _remedy(library: Library, cut: list[Catalog]) -> str:
     targets = [projection.target for one in cut for projection in one.view.projections.values()]
-    if flat := sorted({target.name for target in targets if target.listing == "flat"}):
-        options = ", ".join(
-            f"{t.name}: {{listing: categories}}" if t.name in flat else f"{t.name}: ..."
-            for t in library.settings.targets
-        )
-        step = (
-            f"`targets: {{{options}}}`"
-            if "..." not in options
-            else f"`listing: categories` for {series(flat)}"
-        )
+    # Installers and plugins offer only the skills that are listed, so theirs must stay so.
+    is_installable = any(t.name == "plugin" and t.listing == "flat" for t in library.settings.targets)
+    flat = sorted({t.name for t in targets if t.listing == "flat" and t.name != "plugin" and not t.in_place})
+    if flat and (is_installable or library.settings.in_place):
         draft = "Set" if library.categories else "Run `skillc new taxonomy`, then set"
-        return f"{draft} {step} in skillc.yaml."
+        rest = " In the plugin, shorten the descriptions." * any(one.view.is_plugin for one in cut)
+        if isinstance(library.settings.data.get("targets"), dict):
+            return f"{draft} `listing: categories` for {series(flat)}, under `targets` in skillc.yaml.{rest}"
+        names = (name for target in library.settings.targets for name in (target.name, *target.also))
+        options = ", ".join(f"{name}: {{{'listing: categories' * (name in flat)}}}" for name in names)
+        return f"{draft} `targets: {{{options}}}` in skillc.yaml.{rest}"
+    if any(target.listing == "flat" for target in targets):
+        return "Shorten the descriptions; `skillc hosts` shows the costliest."
     if not library.categories:
         return "Run `skillc new taxonomy`; there are no categories to list."
     listed = {name for one in cut for name in one.costs}

@@ -14,8 +14,8 @@ from skillc.base.limits import MIB
 from skillc.base.paths import ENTRY
 from skillc.base.process import Limits, execute
 from skillc.base.text import shorten
-from skillc.core.emit.plugins import CLAUDE, MARKETPLACES
 from skillc.core.source.model import Record
+from skillc.core.source.plugins import MANIFESTS, MARKETPLACES
 
 _LIMITS = Limits(seconds=300, output_bytes=512 * MIB)  # OpenCode prints every body
 
@@ -149,7 +149,7 @@ def _claude(session: Session) -> Listing:
     """The validator names the skills of a plugin only, so the folder is shown to it as one."""
     with tempfile.TemporaryDirectory() as scratch:
         shutil.copytree(session.project / ".claude/skills", Path(scratch, "skills"))
-        (manifest := Path(scratch, CLAUDE)).parent.mkdir()
+        (manifest := Path(scratch, MANIFESTS["claude-code"])).parent.mkdir()
         record = {
             "name": "probe",
             "version": "1.0.0",
@@ -161,8 +161,8 @@ def _claude(session: Session) -> Listing:
 
 
 def _claude_plugin(session: Session, bundle: Bundle) -> Listing:
-    skills, problems = _validated(session, bundle.folder / CLAUDE)
-    market = _validated(session, bundle.market_folder / MARKETPLACES[0])  # for its findings alone
+    skills, problems = _validated(session, bundle.folder / MANIFESTS["claude-code"])
+    market = _validated(session, bundle.market_folder / MARKETPLACES["claude-code"])  # for its findings alone
     return Listing(skills, list(dict.fromkeys(problems + market.problems)))
 
 

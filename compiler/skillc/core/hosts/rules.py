@@ -15,7 +15,7 @@ UNDECLARED_CAPABILITY = rule(
 CATALOG_BUDGET = rule(
     "W_CATALOG_BUDGET",
     "A host would cut its list of skills, so that the model never learns of some.",
-    "Set `listing: categories` on the target, or give it a subset with `include`.",
+    "Shorten the descriptions or, for a host's own folder, set `listing: categories`.",
 )
 SCAN_LIMIT = rule(
     "W_SCAN_LIMIT",

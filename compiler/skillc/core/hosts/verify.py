@@ -12,7 +12,7 @@ from typing import NamedTuple
 from skillc.base.process import INTERRUPTED
 from skillc.base.text import one_line
 from skillc.core.emit.plan import Plan
-from skillc.core.emit.plugins import Plugin, plugin_files, plugins_of
+from skillc.core.emit.plugins import plugin_files, plugin_targets
 from skillc.core.hosts.probes import (
     PROBES,
     Bundle,
@@ -24,7 +24,7 @@ from skillc.core.hosts.probes import (
 )
 from skillc.core.hosts.table import Host
 from skillc.core.hosts.views import PLUGIN, View, installs, views
-from skillc.core.source.model import Library
+from skillc.core.source.model import Library, Plugin
 from skillc.core.trees.tree import File
 
 VERIFIED, FAILED, UNVERIFIED = "verified", "failed", "unverified"
@@ -53,7 +53,7 @@ class Check(NamedTuple):
 
 def plan_checks(library: Library, plan: Plan, hosts: list[Host]) -> tuple[list[Check], list[SkillVerdict]]:
     """What can be asked, and a verdict for each host that cannot be."""
-    plugins = {plugin.target.path: plugin for plugin in plugins_of(library)}
+    plugins = {target.path: library.plugins[name] for name, target in plugin_targets(library).items()}
     checks, unverified = list[Check](), list[SkillVerdict]()
     for host in hosts:
         probe, its = PROBES.get(host.id), views(library, plan, [host])
@@ -68,7 +68,12 @@ def plan_checks(library: Library, plan: Plan, hosts: list[Host]) -> tuple[list[C
             for view in its:
                 plugin = next((plugins[p] for p in view.paths if p in plugins), None)
                 contents = {id(projection.skills) for projection in view.distinct()}
-                if view.is_plugin and plugin and probe.plugin and installs(host, plugin.target):
+                if (
+                    view.is_plugin
+                    and plugin
+                    and probe.plugin
+                    and installs(host, view.projections[PLUGIN].target)
+                ):
                     checks.append(Check(view, os.path.abspath(program), plugin))
                 elif not contents <= asked:
                     checks.append(Check(view, os.path.abspath(program), None))
@@ -83,7 +88,7 @@ def run_checks(library: Library, plan: Plan, checks: list[Check]) -> Iterator[Sk
         for projection in plan.projections if any(check.plugin for check in checks) else ():
             if projection.target.within or PLUGIN in (projection.target.name, *projection.target.also):
                 _copy(library, projection.files, root / "market" / projection.target.path)
-        _copy(library, plugin_files(library, plugins_of(library)), root / "market")
+        _copy(library, plugin_files(library, plugin_targets(library)), root / "market")
         for number, (view, _, plugin) in enumerate(checks):
             (root / f"{number}/home").mkdir(parents=True)
             (root / f"{number}/project/.git").mkdir(parents=True)  # where a search of parent folders ends
@@ -117,12 +122,17 @@ def _ask(library: Library, root: Path, number: int, check: Check) -> SkillVerdic
     try:
         if plugin and probe.plugin:
             market = root / "market"
-            bundle = Bundle(plugin.name, market / plugin.folder, library.settings.data["name"], market)
+            bundle = Bundle(
+                plugin.name,
+                market / plugin.folder,
+                library.settings.data.get("marketplace") or library.settings.data["name"],
+                market,
+            )
             return _compared(verdict, view, probe.plugin(session, bundle))
         return _compared(verdict, view, probe.listing(session))
     except ProbeFailed as error:
         return verdict._replace(status=FAILED, problems=(str(error),))
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         reason = f"its answer is not in the form that {view.host.label} {view.host.version} gave"
         return verdict._replace(reason=reason)
 

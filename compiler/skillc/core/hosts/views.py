@@ -65,6 +65,9 @@ def views(library: Library, plan: Plan, hosts: Iterable[Host]) -> list[View]:
         target = projection.target
         if target.path in known:
             folders[target.path] = projection
+        if target.in_place or target.name not in options:
+            plugins += [projection] * (target.path not in known or bool(target.within))
+            continue
         for name in (target.name, *target.also):
             written = posixpath.normpath(options[name].get("path", DEFAULT_PATHS[name]))
             if name != PLUGIN:

@@ -104,7 +104,7 @@ def _converted(text: str, kind: str, shown: str) -> Any:
             return [item.strip() for item in text.split(",") if item.strip()]
         if kind == "string":
             return text
-    except (ValueError, KeyError, RecursionError):
+    except ValueError, KeyError, RecursionError:
         pass
     raise UsageError(f'{shown} must be {_EXPECTED[kind]}, not "{shorten(text, 60)}"')
 

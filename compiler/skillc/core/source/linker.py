@@ -12,6 +12,7 @@ from skillc.base.paths import (
     SHARED,
     SIDECAR,
     ancestors,
+    basename,
     is_canonical,
     is_within,
     join,
@@ -38,10 +39,13 @@ class Linker:
         """`generated` names the skills of categories and packs, whose files do not exist yet."""
         self.records, self.tree = records, records.tree
         self.drafts, self.generated, self.roots = drafts, generated, settings.sources
+        self.in_place = settings.in_place
+        self.homes: dict[str, list[str]] = {}  # in place: by skill folder, the folders of its plugins
         self.keep_evals = settings.data.get("projectEvals", False)
         self._folders: dict[int, tuple[Collection[str], int, dict[str, list[str]]]] = {}
         self._templates: dict[str, bytes] = {}
         self._placed = 0
+        self._names: dict[str, dict[str, str]] = {}
         self.by_folder = {draft.folder: draft for draft in drafts.skills.values()}
 
     def link(self, draft: Draft, form: Unlinked) -> Content:
@@ -64,6 +68,7 @@ class Linker:
         for inside, path in placed.items():
             bundle(path, self.drafts.shared[inside], f"{SHARED}/{inside}")
         links: dict[str, dict[str, Ref]] = {}
+        uses: list[str] = []
         followed: set[tuple[str, str]] = set()
         while pending:
             path = pending.pop()
@@ -74,6 +79,12 @@ class Linker:
                     links.setdefault(path, {})[written] = Ref(draft.name, near, suffix)
                     continue
                 found = self.locate(draft, form, files, path, origins[path], files[path].source, target)
+                wanted = posixpath.normpath(join(parent(origins[path]), target)) if self.in_place else ""
+                if self.in_place and not self.ships_with(draft, wanted, found):
+                    found = None
+                elif self.in_place and found is None:
+                    uses.append(wanted)
+                    continue
                 if found is None:
                     self.report(draft, origins[path], files[path], target, line, column)
                     continue
@@ -92,7 +103,16 @@ class Linker:
                         bundle(each, form.files[each], join(draft.folder, each))
                     followed.add(found)
                 links.setdefault(path, {})[written] = Ref(owner, inside, suffix)
-        return Content(form.frontmatter, files, links, form.features, draft.partials)
+        return Content(form.frontmatter, files, links, form.features, draft.partials, tuple(sorted({*uses})))
+
+    def ships_with(self, draft: Draft, wanted: str, found: tuple[str, str] | None) -> bool:
+        """Whether a path is installed along with a skill that ships from its source."""
+        homes = self.homes.get(draft.folder, ())
+        if found and not homes:
+            return True
+        real = self.tree.resolve(wanted)
+        is_there = real is not None and bool(found or (self.tree.kind(real) and self.tree.is_source(real)))
+        return is_there and any(is_within(wanted, folder) for folder in (*homes, draft.folder))
 
     def links_in(self, file: File) -> list[LinkRow]:
         if file.size > limits.MARKDOWN_BYTES:
@@ -144,6 +164,8 @@ class Linker:
                 owner, inside = self.by_folder[folder], wanted[len(folder) :].lstrip("/")
                 if found := self.find_in(owner.name, inside, form.files if owner is draft else None):
                     return found
+        if self.in_place:
+            return None
         # A link may also be written for the built library, where skills are siblings.
         name, _, inside = posixpath.normpath(f"{draft.name}/{parent(path)}/{target}").partition("/")
         return self.find_in(name, inside, files if name == draft.name else None)
@@ -169,8 +191,22 @@ class Linker:
         if file.content is not None and file.source.endswith(".j2"):
             line, column = self.place_in_template(file, target)
         exists = is_canonical(wanted) and self.tree.kind(wanted) is not None
-        if (is_within(wanted, draft.folder) and not wanted.startswith("..")) or is_within(wanted, SHARED):
-            why = "is never copied into the built skill" if exists else "does not exist"
+        if self.in_place and exists and self.tree.is_source(wanted):
+            where = "its plugin" if self.homes.get(draft.folder) else "every skill"
+            self.records.add(
+                rules.LINK_OUTSIDE.at(file.source, f'"{target}" is outside {where}', line, column)
+            )
+        elif self.in_place and not wanted.startswith(".."):
+            why = "is not committed" if exists else "does not exist"
+            self.records.add(
+                rules.BROKEN_LINK.at(file.source, f'"{target}" {why}{self.other_case(wanted)}', line, column)
+            )
+        elif (is_within(wanted, draft.folder) and not wanted.startswith("..")) or is_within(wanted, SHARED):
+            why = (
+                "is never copied into the built skill"
+                if exists
+                else "does not exist" + self.other_case(wanted)
+            )
             self.records.add(rules.BROKEN_LINK.at(file.source, f'"{target}" {why}', line, column))
         elif any(is_within(wanted, root) for root in self.roots) and not exists:
             self.records.add(rules.BROKEN_LINK.at(file.source, f'"{target}" does not exist', line, column))
@@ -178,6 +214,13 @@ class Linker:
             self.records.add(
                 rules.LINK_OUTSIDE.at(file.source, f'"{target}" is not in a skill', line, column)
             )
+
+    def other_case(self, path: str) -> str:
+        """A link that works on macOS and Windows alone."""
+        if (folder := parent(path)) not in self._names:
+            self._names[folder] = {name.lower(): name for name in self.tree.entries(folder)}
+        name = self._names[folder].get(basename(path).lower(), basename(path))
+        return f' (did you mean "{name}"?)' if name != basename(path) else ""
 
     def place_in_template(self, file: File, target: str) -> tuple[int, int]:
         from skillc.core.formats.text import position

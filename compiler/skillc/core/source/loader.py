@@ -1,22 +1,27 @@
 """Loads a library from any tree, and checks its sources against each other."""
 
+import json
 import re
 from collections.abc import Collection
 
-from skillc.base.diagnostics import errors
+from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal
-from skillc.base.paths import CONTRACT, DATASETS, KNOWLEDGE, PACKS, SOURCE, is_within, join
+from skillc.base.paths import CONFIG, CONTRACT, DATASETS, KNOWLEDGE, PACKS, SOURCE, ancestors, is_within, join
+from skillc.core.formats.rules import LIMIT
 from skillc.core.source import rules
+from skillc.core.source.components import with_components
 from skillc.core.source.linker import Linker
-from skillc.core.source.model import Library, Settings, Skill
+from skillc.core.source.model import Library, Plugin, Settings, Skill, localised
 from skillc.core.source.packs import check_pack
 from skillc.core.source.patterns import read_patterns
+from skillc.core.source.plugins import PLUGINS, read_plugins, with_version_of
 from skillc.core.source.records import YamlLoader
-from skillc.core.source.scan import Scan, personal_note, scan
+from skillc.core.source.scan import Scan, personal_note, scan, scan_in_place
 from skillc.core.source.settings import load_settings
-from skillc.core.source.skills import Draft, read_skills
+from skillc.core.source.skills import Draft, Owner, read_skills
 from skillc.core.source.taxonomy import Taxonomy, categories_of, read_taxonomy, with_members
-from skillc.core.trees.tree import FOLDER, PERSONAL, Tree
+from skillc.core.trees.rules import NOT_FETCHED
+from skillc.core.trees.tree import FOLDER, PERSONAL, File, Tree
 
 CANARIES = f"{SOURCE}/_canary"
 
@@ -58,6 +63,21 @@ def _with_canaries(library: Library, root: str) -> Library:
     return library._replace(held_back=held_back, diagnostics=sorted(known.union(records.diagnostics)))
 
 
+def with_settings_of(tree: Tree, library: Library) -> Tree:
+    """A revision from before a repository was adopted in place has its skills all the same."""
+    if not library.settings.in_place or tree.kind(CONFIG) or tree.kind(SOURCE):
+        return tree
+    from skillc.core.trees.overlay import Overlay
+
+    sources = [
+        one
+        for one in library.settings.data["sources"]
+        if {"!", "*"} & {*one} or tree.find(one, FOLDER) is not None
+    ]
+    (overlay := Overlay(tree)).put(CONFIG, tree, File.of(json.dumps({"sources": sources}), CONFIG))
+    return overlay
+
+
 def load_alone(tree: Tree, found: Scan) -> Library:
     """Some skills as a host or an installer sees them: with no settings, and nothing else of the tree."""
     records, settings = YamlLoader(tree), Settings({}, (), ())
@@ -78,26 +98,106 @@ def _load_tree(tree: Tree) -> Library:
     settings = load_settings(records)
     library = Library(tree, settings, {}, {}, {}, {}, [])
     try:
-        library = library._replace(found=scan(tree, settings.sources))
+        plugins, marketplaces = read_plugins(records, settings)
+        if settings.in_place and "name" in settings.data and not plugins:
+            plugins = [
+                one._replace(
+                    skill_folders=tuple(s for s in settings.sources if s[:1] != ".") or settings.sources
+                )
+                for one in declared_plugins(library)
+            ]
+        if settings.in_place:
+            library = _in_place(library, plugins)
+        else:
+            library = library._replace(found=scan(tree, settings.sources))
         records.diagnostics += library.found.diagnostics
-        library = _load(records, settings, library.found)
+        library = _load(records, library.settings, library.found, plugins)._replace(
+            marketplaces=tuple(marketplaces)
+        )
     except Refusal as refusal:
         records.diagnostics += refusal.diagnostics
     personal = {one.path: one.detail for one in library.found.left_out if one.reason == PERSONAL}
+    found = sorted({*records.diagnostics, *personal_note(personal | records.personal)})
+    return library._replace(diagnostics=as_configured(settings, found))
+
+
+def as_configured(settings: Settings, found: list[Diagnostic]) -> list[Diagnostic]:
+    """Without the warnings that `lint.rules` turns off, and with each known issue as a warning."""
+    levels = settings.data.get("lint", {}).get("rules", {})
+    off = {code for code, level in levels.items() if level in (False, "off") and code.startswith("W_")}
+    known = {(one["path"], one["code"], one["message"]) for one in settings.data.get("knownIssues", ())}
+    lowered = (
+        rules.KNOWN_ISSUE.at(one.path, f"{one.message} ({one.code})", one.line, one.column, fix=one.fix)
+        if (one.path, one.code, one.message) in known and can_be_known(one)
+        else one
+        for one in found
+        if one.code not in off
+    )
+    return sorted(one for one in lowered if one.code not in off)
+
+
+def can_be_known(found: Diagnostic) -> bool:
+    """Sources that are missing are no fault of the repository's."""
+    return found.code not in (NOT_FETCHED.code, LIMIT.code) and found.path != CONFIG
+
+
+def _in_place(library: Library, plugins: list[Plugin]) -> Library:
+    """Manifests decide what is published, so their folders count whatever `sources` says."""
+    tree, settings = library.tree, library.settings
+    outputs = [target.path for target in settings.targets]
+    stated = (tree.find(folder, FOLDER) for plugin in plugins for folder in plugin.skill_folders)
+    own = [real for real in stated if real is not None and real not in outputs and tree.is_source(real)]
+    roots = tuple(sorted({*settings.sources, *own}))
+    globs = [
+        one[1:].removeprefix("./").rstrip("/") for one in settings.data["sources"] if one.startswith("!")
+    ]
     return library._replace(
-        diagnostics=sorted({*records.diagnostics, *personal_note(personal | records.personal)})
+        settings=settings._replace(sources=roots), found=scan_in_place(tree, roots, globs, outputs)
     )
 
 
-def _load(records: YamlLoader, settings: Settings, found: Scan) -> Library:
-    drafts = read_skills(records, found, settings)
+def _owners(tree: Tree, found: Scan, plugins: list[Plugin]) -> dict[str, Owner]:
+    holders: dict[str, list[str]] = {}
+    for plugin in plugins:
+        for folder in plugin.skill_folders:
+            reached = [real for link, real in found.links.items() if is_within(link, folder)]
+            for real in (tree.resolve(folder), *reached):
+                holders.setdefault("/" if real is None else real, []).append(plugin.name)
+    hidden = {folder for folder in found.skills if folder.startswith(".")}
+    names = {
+        folder: tuple(
+            sorted(
+                {
+                    n
+                    for up in (folder, *ancestors(folder), *[""] * (folder not in hidden))
+                    for n in holders.get(up, ())
+                }
+            )
+        )
+        for folder in found.skills
+    }
+    published = {folder for folder, some in names.items() if some} or found.skills.keys() - hidden or hidden
+    owners = {}
+    for folder, some in names.items():
+        telling = [part.lstrip(".") for part in folder.split("/")[:-1] if part != "skills"]
+        owners[folder] = Owner(some, (*some, *telling[::-1], "skills")[0], folder not in published)
+    return owners
+
+
+def _load(records: YamlLoader, settings: Settings, found: Scan, plugins: list[Plugin]) -> Library:
+    owners = _owners(records.tree, found, plugins) if settings.in_place else {}
+    drafts = read_skills(records, found, settings, owners)
     names = {*drafts.skills, *drafts.broken}
-    taxonomy = read_taxonomy(records, names)
+    taxonomy = read_taxonomy(records, names, settings.taxonomy)
     pack_files = records.read_folder(PACKS, "pack")
     generated = {f"category-{one}" for one in taxonomy.nodes} | {f"pack-{one}" for one in pack_files}
     names |= generated
-    linker = Linker(records, drafts, generated, settings)
-    skills = {name: _skill(records, draft, linker, taxonomy) for name, draft in drafts.skills.items()}
+    linker, folders = Linker(records, drafts, generated, settings), {one.name: one.folder for one in plugins}
+    linker.homes = {folder: [folders[name] for name in owner.plugins] for folder, owner in owners.items()}
+    skills = {
+        name: _skill(records, draft, linker, taxonomy, owners.get(draft.folder))
+        for name, draft in drafts.skills.items()
+    }
     packs = {
         record_id: check_pack(records, record_id, path, data, skills, names)
         for record_id, (path, data) in pack_files.items()
@@ -113,12 +213,46 @@ def _load(records: YamlLoader, settings: Settings, found: Scan) -> Library:
         for path, data, key in mentions:
             records.all_known(path, data, (key,), datasets, "dataset")
     patterns = read_patterns(records, names, pack_files)
-    return Library(records.tree, settings, skills, with_members(taxonomy, skills), packs, patterns, [], found)
+    library = Library(
+        records.tree, settings, skills, with_members(taxonomy, skills), packs, patterns, [], found
+    )
+    taken = {key for one in plugins for key in (one.name, f"/{one.folder}")}
+    plugins = plugins + [
+        one for one in declared_plugins(library) if taken.isdisjoint((one.name, f"/{one.folder}"))
+    ]
+    named = {one.name: one for one in sorted(with_components(records.tree, plugins))}
+    if "versionFiles" in settings.data and not named:
+        records.report(rules.CONTRADICTION, CONFIG, ("versionFiles",), "there is no plugin to have a version")
+    return library._replace(
+        plugins={n: with_version_of(records, settings, one, named) for n, one in named.items()}
+    )
 
 
-def _skill(records: YamlLoader, draft: Draft, linker: Linker, taxonomy: Taxonomy) -> Skill:
+def declared_plugins(library: Library) -> list[Plugin]:
+    """Those that skillc.yaml makes: of the whole library, or of each pack or top category."""
+    data, version, locale = library.settings.data, library.settings.version, library.settings.locale
+    has_target = any(target.name == "plugin" for target in library.settings.targets)
+    if "name" not in data or not (has_target or library.settings.in_place):
+        return []
+    tops = {name: one.data for name, one in library.categories.items() if not one.parent}
+    parts = {"packs": {name: one.data for name, one in library.packs.items()}, "categories": tops}
+    return [
+        Plugin(
+            name,
+            f"{PLUGINS}/{name}",
+            one.get("version", version),
+            localised(one.get("description"), locale) or "",
+        )
+        for name, one in parts.get(data.get("plugins", ""), {}).items()
+    ] or [Plugin(data["name"], "", version, data.get("description", f"The {data['name']} skills."))]
+
+
+def _skill(
+    records: YamlLoader, draft: Draft, linker: Linker, taxonomy: Taxonomy, owner: Owner | None = None
+) -> Skill:
     variants = {target: linker.link(draft, form) for target, form in draft.forms.items()}
     content = variants.pop("")
+    is_marked = (content.frontmatter.get("metadata") or {}).get("internal") in (True, "true")
     routes = draft.name.startswith("category-") and draft.name.removeprefix("category-") in taxonomy.nodes
     return Skill(
         draft.name,
@@ -133,12 +267,14 @@ def _skill(records: YamlLoader, draft: Draft, linker: Linker, taxonomy: Taxonomy
         draft.sources,
         content,
         variants,
+        owner.plugins if owner else (),
+        bool(owner and (owner.internal or is_marked)),
     )
 
 
 def _check_contract(records: YamlLoader, skill: Skill, names: Collection[str]) -> None:
     contract, path = skill.contract, join(skill.folder, CONTRACT)
-    if contract.get("id", skill.name) != skill.name:
+    if contract.get("id", skill.name) not in (skill.name, skill.frontmatter["name"]):
         records.report(rules.CONTRADICTION, path, ("id",), f'the id is not the skill\'s name, "{skill.name}"')
     if contract.get("kind", skill.kind) != skill.kind:
         records.report(rules.CONTRADICTION, path, ("kind",), "the taxonomy makes this skill a category")

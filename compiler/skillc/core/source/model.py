@@ -1,13 +1,12 @@
 """A loaded library. Nothing changes it after `load`; records keep the field names of their files."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import CONTRACT, ENTRY, SOURCE, join
+from skillc.base.paths import CONTRACT, ENTRY, SOURCE, TAXONOMY, basename, join
 from skillc.core.formats.frontmatter import body_of
+from skillc.core.formats.json_edit import Keys
 from skillc.core.formats.tools import tool_list
 from skillc.core.source.scan import Scan
 from skillc.core.trees.tree import File, Tree
@@ -24,12 +23,23 @@ class Target(NamedTuple):
     pinned: tuple[str, ...] = ()
     also: tuple[str, ...] = ()  # other targets that resolve to the same folder
     within: str = ""  # for one of several plugins, the selector of its pack or category
+    renamed: tuple[tuple[str, str], ...] = ()  # skills that it publishes under another name, with that name
+    in_place: bool = False  # its folder is its source, so it is checked and never written
 
 
 class Settings(NamedTuple):
     data: Record  # skillc.yaml, validated; each package reads its own section
     targets: tuple[Target, ...]
     sources: tuple[str, ...] = (SOURCE,)  # the folders that skills are looked for in
+
+    @property
+    def in_place(self) -> bool:
+        """Whether the skills ship from where they are written."""
+        return "sources" in self.data
+
+    @property
+    def taxonomy(self) -> str:
+        return basename(TAXONOMY) if self.in_place else TAXONOMY
 
     @property
     def version(self) -> str:
@@ -56,6 +66,7 @@ class Content(NamedTuple):
     links: dict[str, dict[str, Ref]]  # file, then destination as written
     features: tuple[str, ...]  # what the body asks of a host; see `documents.FEATURES`
     inputs: tuple[str, ...] = ()  # partials that its templates read
+    uses: tuple[str, ...] = ()  # files and folders of its plugin, outside any skill, that it links to
 
     @property
     def description(self) -> str:
@@ -63,7 +74,7 @@ class Content(NamedTuple):
 
 
 class Skill(NamedTuple):
-    name: str
+    name: str  # `plugin:name`, where another plugin has a skill of the same name
     kind: str  # atom, category or meta
     folder: str
     entry: str  # the path of its SKILL.md, template or service tree
@@ -75,6 +86,8 @@ class Skill(NamedTuple):
     sources: dict[str, str]  # each file in its folder, projected or not, to its real path
     content: Content
     variants: dict[str, Content]  # by target, where templates give one something else
+    plugins: tuple[str, ...] = ()  # those that ship it
+    internal: bool = False  # for the library's contributors: it is checked, and shipped only if asked for
 
     def content_for(self, target: str) -> Content:
         return self.variants.get(target, self.content)
@@ -141,6 +154,46 @@ class Pattern(NamedTuple):
         return str(self.data.get("status", "active"))
 
 
+class Component(NamedTuple):
+    """What a plugin has besides skills."""
+
+    kind: str  # command, subagent, hook or mcp-server
+    name: str
+    path: str
+    description: str
+    data: Record  # its frontmatter, or its entry in a JSON file
+    keys: Keys = ()  # where that entry is
+
+
+class Stated(NamedTuple):
+    """A manifest, or a plugin's entry in a marketplace."""
+
+    path: str
+    keys: Keys
+    data: Record
+
+
+class Plugin(NamedTuple):
+    name: str
+    folder: str
+    version: str  # the highest that is stated; empty if there is none
+    description: str
+    manifests: tuple[Stated, ...] = ()  # those that people wrote, and their entries in marketplaces
+    version_files: tuple[Stated, ...] = ()  # others that carry the version
+    skill_folders: tuple[str, ...] = ()  # each is a skill, or holds some
+    components: tuple[Component, ...] = ()
+
+    @property
+    def declaring_files(self) -> list[str]:
+        return [one.path for one in self.components] + [one.path for one in self.manifests]
+
+
+class Marketplace(NamedTuple):
+    path: str
+    data: Record
+    folders: tuple[str | None, ...]  # of each entry; None for one that is hosted elsewhere
+
+
 class Library(NamedTuple):
     """Every mapping is sorted by key. A skill with an error is missing from `skills`."""
 
@@ -153,6 +206,19 @@ class Library(NamedTuple):
     diagnostics: list[Diagnostic]
     found: Scan = Scan({}, {})  # every source file, those of skills with errors too
     held_back: Mapping[str, Library] = {}  # by target: the library before a canary that leaves it out
+    plugins: Mapping[str, Plugin] = {}
+    marketplaces: tuple[Marketplace, ...] = ()
+
+    def skill_named(self, name: str) -> Skill | None:
+        """By its name, or by `plugin:name`."""
+        plugin, _, own = name.rpartition(":")
+        found = self.skills.get(name) or self.skills.get(own)
+        return found if found and (found.name == name or plugin in found.plugins) else None
+
+    def version_of(self, skill: Skill) -> str:
+        """Its own, or else in place its plugin's, or else the library's."""
+        versions = (self.plugins[name].version for name in skill.plugins if self.settings.in_place)
+        return skill.version or next(filter(None, versions), self.settings.version)
 
     def body(self, skill: Skill) -> str:
         """The Markdown below the frontmatter, after templates."""
@@ -164,6 +230,11 @@ class Library(NamedTuple):
         while above := self.categories[found[-1]].parent:
             found.append(above)
         return found
+
+
+def flat_name(name: str) -> str:
+    """What `plugin:name` is called where all skills lie side by side."""
+    return name.replace(":", "-")
 
 
 def stated_version(contract: Record, frontmatter: Record) -> str | None:

@@ -1,7 +1,5 @@
 """Opens what a user names as a source of skills (a folder, an archive or a Git remote) as a tree."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

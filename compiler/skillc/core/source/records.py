@@ -51,11 +51,11 @@ class YamlLoader:
                 rules.SYMLINK.at(path, "this is not a file in the library", fix="Replace it with the file.")
             )
         if real is not None and (hidden := self.tree.ignored({path, real})):
-            self._note(hidden)
+            self.note_excluded(hidden)
             return None
         return real
 
-    def _note(self, excluded: Mapping[str, Exclusion]) -> None:
+    def note_excluded(self, excluded: Mapping[str, Exclusion]) -> None:
         for path, (reason, detail) in excluded.items():
             if reason == NOT_FETCHED:
                 self.add(
@@ -91,7 +91,7 @@ class YamlLoader:
                 rules.SYMLINK.at(folder, "this leads out of the library", fix="Replace it with the folder.")
             )
             return {}
-        self._note(excluded := self.tree.exclusions(real_folder))
+        self.note_excluded(excluded := self.tree.exclusions(real_folder))
         for name, kind in self.tree.entries(real_folder).items():
             path = f"{real_folder}/{name}"
             is_record = name.lower().endswith(YAML_SUFFIXES) and not is_junk(name) and path not in excluded

@@ -5,7 +5,7 @@ from skillc.base.diagnostics import rule
 NO_SOURCE = rule(
     "E_NO_SOURCE",
     "The library has no `skill-src/` folder.",
-    "Run `skillc init` to start a library, or `skillc import .` to adopt the skills that are here.",
+    "Run `skillc init`, or list the folders that hold skills under `sources` in skillc.yaml.",
 )
 ENTRY = rule(
     "E_ENTRY",
@@ -89,8 +89,8 @@ BROKEN_LINK = rule(
 )
 LINK_OUTSIDE = rule(
     "W_LINK_OUTSIDE",
-    "A Markdown link leads outside every skill, so it is dead once the skill is installed.",
-    "Move the file into the skill or skill-src/_shared/, or link to it by URL.",
+    "A Markdown link leads outside every skill or its plugin, so it is dead once that is installed.",
+    "Link to it by URL. If only this skill needs it, move it into the skill.",
 )
 UNKNOWN_DATASET = rule(
     "W_UNKNOWN_DATASET",
@@ -113,4 +113,24 @@ UNFILTERED_OUTPUT = rule(
     "E_UNFILTERED_OUTPUT",
     "Git stores a source through a filter, as git-crypt does, and would store an output of it without.",
     "In .gitattributes, give the output the same `filter` as its source.",
+)
+MANIFEST = rule(
+    "E_MANIFEST",
+    "A plugin's manifest, marketplace, hooks or servers cannot be read, so no host loads them.",
+    "Correct the JSON.",
+)
+NEEDS_REPAIR = rule(
+    "W_NEEDS_REPAIR",
+    "A skill ships from its source, and some hosts cannot read its frontmatter as written. `check` fails.",
+    "Run `skillc lint --fix`.",
+)
+FOREIGN_SKILL = rule(
+    "W_FOREIGN_SKILL",
+    "A skill that skillc did not build ships with the plugin, and hosts cannot load it. `check` fails.",
+    "Correct it, or move it into the sources with `skillc import`.",
+)
+KNOWN_ISSUE = rule(
+    "W_KNOWN_ISSUE",
+    "A problem that `init` found, and listed under `knownIssues` in skillc.yaml. A new one fails `check`.",
+    "Put it right, and remove its entry.",
 )

@@ -2,14 +2,19 @@
 
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
 from skillc.base.paths import (
+    BUILD,
+    CONFIG,
     CONTRACT,
     ENTRY,
     ENTRY_TEMPLATE,
+    KNOWLEDGE,
+    PACKS,
     SHARED,
     ancestors,
     basename,
@@ -19,10 +24,17 @@ from skillc.base.paths import (
 )
 from skillc.base.text import some
 from skillc.core.source import rules
-from skillc.core.source.walk import BAD_LINKS, ENTRIES, SPECIAL, LeftOut, Policy, Walk, walk
+from skillc.core.source.walk import BAD_LINKS, ENTRIES, SPECIAL, LeftOut, Policy, Walk, is_skill, walk
 from skillc.core.trees.rules import NOT_FETCHED as NOT_FETCHED_RULE
 from skillc.core.trees.tree import CREDENTIAL, FOLDER, LINK, NOT_FETCHED, PERSONAL, Tree
 
+# Folders whose skills are for tests or for show. A skill may still have one of these names.
+NOT_SHIPPED = frozenset(
+    (
+        *("test", "tests", "__tests__", "testdata", "fixture", "fixtures", "__fixtures__", "evals"),
+        *("example", "examples", "samples", "template", "templates", "_template", "_templates"),
+    )
+)
 _MISSPELT = {
     "skill.md": ENTRY,
     "skill.md.j2": ENTRY_TEMPLATE,
@@ -38,6 +50,7 @@ class Scan(NamedTuple):
     left_out: Sequence[LeftOut] = ()
     diagnostics: Sequence[Diagnostic] = ()
     root_name: str = ""  # what the tree's own folder is called, for a skill that is all of it
+    links: Mapping[str, str] = {}  # each symlink that stands for skills elsewhere, to its real folder
 
 
 def scan(tree: Tree, roots: Sequence[str]) -> Scan:
@@ -55,6 +68,42 @@ def scan(tree: Tree, roots: Sequence[str]) -> Scan:
             problems.append(rules.NOT_BUILT.at(folder, "this folder has Markdown files and no SKILL.md"))
             used.update(ancestors(folder))
     return Scan(found.skills, found.shared, found.left_out, problems)
+
+
+class _PassedOver:
+    """What is not among a library's skills, though it lies in its `sources`."""
+
+    def __init__(self, tree: Tree, globs: Sequence[str], outputs: Sequence[str]) -> None:
+        self.tree, self.globs = tree, globs
+        self.paths = {*outputs, BUILD, CONFIG, PACKS, KNOWLEDGE}
+
+    def __contains__(self, path: object) -> bool:
+        folder, _, name = (path := str(path)).rpartition("/")
+        if path in self.paths or any(fnmatchcase(path, glob) for glob in self.globs):
+            return True
+        if not folder and name[0] == ".":
+            return True
+        is_in_skill = name in NOT_SHIPPED and any(self.tree.kind(f"{up}/{ENTRY}") for up in ancestors(path))
+        return name in NOT_SHIPPED and not is_in_skill and not (folder and is_skill(self.tree, path))
+
+
+def scan_in_place(tree: Tree, roots: Sequence[str], globs: Sequence[str], outputs: Sequence[str]) -> Scan:
+    """`globs` leave folders out. `outputs` are the folders of any further targets."""
+    for holder in sorted({root.partition("/")[0] for root in roots}):
+        tree.look_below(holder)
+    found = walk(tree, roots, Policy(("",), _PassedOver(tree, globs, outputs), in_place=True))
+    problems = [one for one in check_names(found.skills) if one.code != rules.NESTED_SKILL.code]
+    # The top of a repository holds much that is no skill's business.
+    left_out = [one for one in found.left_out if one.skill or "" not in roots or one.holds_skills]
+    problems += filter(None, map(left_out_diagnostic, left_out))
+    for folder, listing in found.others.items():
+        name = next((name for name in listing if name.lower() in _MISSPELT or name in ENTRIES), None)
+        if name and folder not in roots and not (name.lower() == "skills.md" and "" in roots):
+            fix = (
+                "Write it as a SKILL.md: nothing is generated in place." if name in ENTRIES else "Rename it."
+            )
+            problems.append(rules.ENTRY.at(f"{folder}/{name}", f"hosts look for {ENTRY}", fix=fix))
+    return Scan(found.skills, {}, left_out, problems, "", found.links)
 
 
 def _real_root(tree: Tree, root: str) -> str:

@@ -1,5 +1,7 @@
 """Reads `skillc.yaml` and works out where each target really is."""
 
+import fnmatch
+
 from skillc.base.paths import (
     BUILD,
     CONFIG,
@@ -11,6 +13,7 @@ from skillc.base.paths import (
     ancestors,
     is_canonical,
     is_within,
+    join,
 )
 from skillc.core.source import rules
 from skillc.core.source.model import Record, Settings, Target
@@ -28,10 +31,16 @@ def load_settings(records: YamlLoader) -> Settings:
             rules.ENTRY.at("skillc.yml", "settings are read from skillc.yaml", fix="Rename the file.")
         )
     data = records.read(CONFIG, "settings") or {}
+    sources = _source_folders(records, data["sources"]) if "sources" in data else (SOURCE,)
     targets: dict[str, Target] = {}
-    for name, options in declared_targets(data).items():
+    outputs = [("plugin", _output_options(path, some)) for path, some in data.get("outputs", {}).items()]
+    for name, options in (*declared_targets(data).items(), *outputs):
         written = options.get("path", DEFAULT_PATHS[name])
         path, problem = resolve_output(records.tree, written)
+        if "sources" in data and path in sources:
+            continue  # its skills are there already
+        overlapped = (one for one in sources if one and (is_within(path, one) or is_within(one, path)))
+        problem = problem or next((f"overlaps the sources in {one}/" for one in overlapped), "")
         target = Target(
             name,
             path,
@@ -39,6 +48,7 @@ def load_settings(records: YamlLoader) -> Settings:
             tuple(options.get("exclude", ())),
             options.get("listing", "flat"),
             tuple(options.get("pinned", ())),
+            renamed=options.get("renamed", ()),
         )
         for other in targets.values():
             if other.path == path and other._replace(name=name, also=()) != target:
@@ -46,18 +56,44 @@ def load_settings(records: YamlLoader) -> Settings:
             elif other.path != path and (is_within(path, other.path) or is_within(other.path, path)):
                 problem = problem or f'overlaps the folder of "{other.name}"'
         if problem and "path" in options:
-            records.report(rules.OUTPUT_PATH, CONFIG, ("targets", name, "path"), f'"{written}" {problem}')
+            keys = ("outputs", written) if written in data.get("outputs", ()) else ("targets", name, "path")
+            records.report(rules.OUTPUT_PATH, CONFIG, keys, f'"{written}" {problem}')
         elif problem:
             records.add(rules.OUTPUT_PATH.at(written, f'the folder of the target "{name}" {problem}'))
         elif path in targets:
             targets[path] = targets[path]._replace(also=(*targets[path].also, name))
         else:
             targets[path] = target
-    return Settings(data, tuple(targets.values()))
+    return Settings(data, tuple(targets.values()), sources)
+
+
+def _source_folders(records: YamlLoader, patterns: list[str]) -> tuple[str, ...]:
+    """The real folders that `sources` stands for. An entry that starts with `!` is for the walk."""
+    tree, found = records.tree, []
+    for number, pattern in enumerate(patterns):
+        folders = [""] * (not pattern.startswith("!"))
+        for part in (part for part in pattern.replace("\\", "/").split("/") if part not in ("", ".")):
+            if "*" not in part:
+                folders = [join(folder, part) for folder in folders]
+                continue
+            folders = [
+                path
+                for folder in folders
+                for name in fnmatch.filter(tree.entries(folder), part)
+                if name[0] != "." and (path := join(folder, name)) not in tree.exclusions(folder)
+            ]
+        reals = [real for folder in folders if (real := tree.find(folder, FOLDER)) is not None]
+        for folder in folders if len(reals) < len(folders) else ():
+            records.note_excluded(absent := {} if tree.kind(folder) else tree.exclusions(folder))
+            if "*" not in pattern and not absent:
+                message = f'there is no folder "{pattern}" in the library'
+                records.report(rules.MISSING_FILE, CONFIG, ("sources", number), message)
+        found += [real for real in reals if "*" not in pattern or tree.is_source(real)]
+    return tuple(dict.fromkeys(found))
 
 
 def declared_targets(data: Record) -> dict[str, Record]:
-    stated = data.get("targets", list(DEFAULT_PATHS))
+    stated = data.get("targets", [] if "sources" in data else list(DEFAULT_PATHS))
     given: Record = dict.fromkeys(stated) if isinstance(stated, list) else stated
     chosen = (name for name in DEFAULT_PATHS if given.get(name, False) is not False)
     return {name: given[name] if isinstance(given[name], dict) else {} for name in chosen}
@@ -81,3 +117,9 @@ def resolve_output(tree: Tree, written: str) -> tuple[str, str]:
         if tree.kind(step) not in (None, FOLDER):
             return path, f"cannot be made, since {step} is not a folder"
     return path, ""
+
+
+def _output_options(path: str, members: list[str | dict[str, str]]) -> Record:
+    renamed = {skill: name for one in members if isinstance(one, dict) for name, skill in one.items()}
+    selectors = [one for one in members if isinstance(one, str)]
+    return {"path": path, "include": [*selectors, *renamed], "renamed": tuple(renamed.items())}

@@ -1,6 +1,7 @@
 """Turns scanned folders into skills: reads their files, renders templates and checks each entry."""
 
 import posixpath
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from skillc.base import limits
@@ -47,13 +48,22 @@ class Draft(NamedTuple):
     forms: dict[str, Unlinked]  # "" first, then each target that differs from it
 
 
+class Owner(NamedTuple):
+    plugins: tuple[str, ...]
+    label: str  # its plugin's name, or failing that a folder's
+    internal: bool
+
+
 class Drafts(NamedTuple):
     skills: dict[str, Draft]
     shared: dict[str, File]
     broken: set[str]  # likely names of the skills that were refused, so that mentions of them pass
 
 
-def read_skills(records: YamlLoader, found: Scan, settings: Settings) -> Drafts:
+def read_skills(
+    records: YamlLoader, found: Scan, settings: Settings, owners: Mapping[str, Owner] | None = None
+) -> Drafts:
+    """`owners` has, by folder, what tells skills of one name apart. Without it, a name is for one skill."""
     tree = records.tree
     files = _read_files(records, found)
     if any(name in own for own in found.skills.values() for name in SERVICE_FILES):
@@ -74,13 +84,13 @@ def read_skills(records: YamlLoader, found: Scan, settings: Settings) -> Drafts:
             _reader(output),
         )
         for folder, own in owned.items()
-        if (contract := contracts[folder]) or ENTRY_TEMPLATE in own
+        if ((contract := contracts[folder]) or ENTRY_TEMPLATE in own) and not settings.in_place
         for output, path in _templates(records, folder, own, contract).items()
     }
     rendered: dict[str, dict[str, Rendered]] = {}
     for (folder, output), result in zip(jobs, render_all(tree, list(jobs.values()), shared), strict=True):
         rendered.setdefault(folder, {})[output] = result
-    drafts = Drafts({}, shared, set())
+    drafts, by_name = Drafts({}, shared, set()), dict[str, list[Draft]]()
     for folder, own in owned.items():
         try:
             draft = _draft(records, folder, own, contracts[folder], found, rendered.get(folder, {}))
@@ -88,13 +98,20 @@ def read_skills(records: YamlLoader, found: Scan, settings: Settings) -> Drafts:
             records.diagnostics += refusal.diagnostics
             drafts.broken.add(basename(folder))
             continue
-        if other := drafts.skills.get(draft.name):
-            line = draft.forms[""].lines.get("name", 1)
-            records.add(
-                rules.DUPLICATE_ID.at(draft.entry, f'"{draft.name}" is also the name of {other.folder}', line)
-            )
-        else:
-            drafts.skills[draft.name] = draft
+        by_name.setdefault(draft.name, []).append(draft)
+        if settings.in_place and draft.forms[""].files[ENTRY] != own[ENTRY]:
+            message = "some hosts cannot read this frontmatter as it is written"
+            records.add(rules.NEEDS_REPAIR.at(draft.entry, message))
+    for name, rivals in by_name.items():
+        public = [one for one in rivals if owners and not owners[one.folder].internal]
+        for draft in rivals:
+            if owners and len(rivals) > 1 and public != [draft]:
+                draft = draft._replace(name=f"{owners[draft.folder].label}:{name}")
+            if (other := drafts.skills.setdefault(draft.name, draft)) is not draft:
+                line = draft.forms[""].lines.get("name", 1)
+                records.add(
+                    rules.DUPLICATE_ID.at(draft.entry, f'"{name}" is also the name of {other.folder}', line)
+                )
     return drafts._replace(skills=dict(sorted(drafts.skills.items())))
 
 
@@ -197,7 +214,7 @@ def _unlinked(records: YamlLoader, folder_name: str, files: dict[str, File]) -> 
     if not isinstance(name, str) or not is_skill_name(name) or name in RESERVED_NAMES:
         why = "is reserved by Claude Code" if name in RESERVED_NAMES else "is not a legal skill name"
         raise Refusal(rules.NAME.at(file.source, f'"{name or ""}" {why}', line))
-    if name != folder_name:
+    if name != folder_name and folder_name:
         records.add(rules.NAME_MISMATCH.at(file.source, f'"{name}" is in the folder "{folder_name}"', line))
     if (length := len(frontmatter["description"].strip())) > LONGEST_DESCRIPTION:
         message = f"the description has {length:,} characters"

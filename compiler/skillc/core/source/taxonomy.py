@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from skillc.base.paths import CONTRACT, SOURCE, TAXONOMY, ancestors, basename, join
+from skillc.base.paths import CONTRACT, ancestors, basename, join
 from skillc.core.source import rules
 from skillc.core.source.model import Category, Record, Skill
 from skillc.core.source.records import YamlLoader, find_cycle
@@ -15,38 +15,38 @@ class Taxonomy(NamedTuple):
     usable: bool  # False if the file was refused, when mentions of categories cannot be checked
 
 
-def read_taxonomy(records: YamlLoader, skill_names: set[str]) -> Taxonomy:
-    if records.tree.kind(f"{SOURCE}/taxonomy.yml"):
+def read_taxonomy(records: YamlLoader, skill_names: set[str], path: str) -> Taxonomy:
+    if records.tree.kind(path.replace(".yaml", ".yml")):
         records.add(
             rules.ENTRY.at(
-                f"{SOURCE}/taxonomy.yml", "categories are read from taxonomy.yaml", fix="Rename the file."
+                path.replace(".yaml", ".yml"),
+                "categories are read from taxonomy.yaml",
+                fix="Rename the file.",
             )
         )
-    data = records.read(TAXONOMY, "taxonomy")
+    data = records.read(path, "taxonomy")
     if data is None:
-        return Taxonomy({}, {}, records.tree.find(TAXONOMY) is None)
+        return Taxonomy({}, {}, records.tree.find(path) is None)
     nodes: dict[str, Record] = {}
     numbers, listed = {}, dict[str, list[str]]()
     for number, node in enumerate(data.get("nodes", ())):
         if node["id"] in nodes:
             records.report(
-                rules.DUPLICATE_ID, TAXONOMY, ("nodes", number), f'"{node["id"]}" is already a category'
+                rules.DUPLICATE_ID, path, ("nodes", number), f'"{node["id"]}" is already a category'
             )
             continue
         nodes[node["id"]], numbers[node["id"]] = node, number
-        for name in records.all_known(TAXONOMY, data, ("nodes", number, "skills"), skill_names, "skill"):
+        for name in records.all_known(path, data, ("nodes", number, "skills"), skill_names, "skill"):
             listed.setdefault(name, []).append(node["id"])
     parents = {
         category_id: node["parent"]
         for category_id, node in nodes.items()
         if node.get("parent")
-        and records.known(
-            TAXONOMY, ("nodes", numbers[category_id], "parent"), node["parent"], nodes, "category"
-        )
+        and records.known(path, ("nodes", numbers[category_id], "parent"), node["parent"], nodes, "category")
     }
     while cycle := find_cycle({child: [above] for child, above in parents.items()}):
         message = "categories contain each other: " + " > ".join(cycle)
-        records.report(rules.CYCLE, TAXONOMY, ("nodes", numbers[cycle[0]], "parent"), message)
+        records.report(rules.CYCLE, path, ("nodes", numbers[cycle[0]], "parent"), message)
         del parents[cycle[0]]
     deepest = data.get("maxDepth", 3)
     for category_id in nodes:
@@ -55,7 +55,7 @@ def read_taxonomy(records: YamlLoader, skill_names: set[str]) -> Taxonomy:
             above = parents.get(above or "")
         if above:
             message = f'"{category_id}" is deeper than maxDepth, which is {deepest}'
-            records.report(rules.CONTRADICTION, TAXONOMY, ("nodes", numbers[category_id], "parent"), message)
+            records.report(rules.CONTRADICTION, path, ("nodes", numbers[category_id], "parent"), message)
     return Taxonomy(
         {
             category_id: nodes[category_id] | {"parent": parents.get(category_id)}
@@ -79,7 +79,7 @@ def categories_of(records: YamlLoader, taxonomy: Taxonomy, draft: Draft) -> tupl
         found.append(primary)
     found += taxonomy.listed.get(draft.name, ())
     if not found:
-        found += [name for name in map(basename, ancestors(draft.folder)[:-1]) if name in nodes][:1]
+        found += [name for name in map(basename, ancestors(draft.folder)) if name in nodes][:1]
     found += records.all_known(path, draft.contract, ("taxonomy", "secondaryCategories"), nodes, "category")
     return tuple(dict.fromkeys(found))
 

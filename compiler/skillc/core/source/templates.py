@@ -68,6 +68,7 @@ class Renderer(ImmutableSandboxedEnvironment):
             lstrip_blocks=True,
             auto_reload=False,
             optimized=False,
+            extensions=["jinja2.ext.loopcontrols"],
             finalize=self._printable,
         )
         # Both are random, and output must depend on the sources alone.
@@ -116,6 +117,8 @@ class Renderer(ImmutableSandboxedEnvironment):
             message = str(error) or type(error).__name__
             if isinstance(error, TemplateNotFound):
                 message = f'there is no "{error.name}" in _shared/ or in the skill'
+            elif isinstance(error, SecurityError):
+                message += "; a template can only read data and make new values, as in `ns.a = ns.a + [1]`"
             elif isinstance(error, RecursionError):
                 message = "the template includes or calls itself without end"
             rule = LIMIT if isinstance(error, OverflowError | MemoryError) else rules.TEMPLATE

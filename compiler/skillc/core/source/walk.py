@@ -1,7 +1,7 @@
 """The one search for skill folders, in a library's sources or in a tree of any other layout."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -46,16 +46,19 @@ _KEY = (
     rb"(?m)^-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----\s+(?:[\w-]+:.*\s+){0,4}[A-Za-z0-9+/]{40}"
     rb'|"private_key":\s*"-----BEGIN [A-Z ]*-----\\n[A-Za-z0-9+/]{40}'
     rb"|^AGE-SECRET-KEY-1\w{50}|^PuTTY-User-Key-File-|:_authToken\s*=\s*[\w-]{20}"
+    rb'|"(?:refresh_token|client_secret|auth)":\s*"(?![^"]*(?i:example|your|xxx|test))(?=[^"]*\d)[\w/+=.-]{24,}"'
 )
 
 
 class Policy(NamedTuple):
     reach: tuple[str, ...]  # the folders that a symlink may lead into
-    skip: Collection[str] = ()
+    skip: Container[str] = ()
     shared: str | None = None  # a folder of files that belong to no one skill
     # In other people's trees a symlink to a skill is a copy of it, an entry may be miscased, and a root may
     # be a skill itself.
     foreign: bool = False
+    # Where skills ship as they are, only a SKILL.md makes one, and one inside a skill is just a file.
+    in_place: bool = False
 
 
 class LeftOut(NamedTuple):
@@ -80,7 +83,7 @@ class Walk(NamedTuple):
 
 def walk(tree: Tree, roots: Iterable[str], policy: Policy) -> Walk:
     walker = _Walker(tree, policy)
-    for root in roots:
+    for root in (root for root in roots if root not in walker.found.skills):
         tree.look_below(real := tree.resolve(root) or root)
         walker.visit(root, real, None, "", (real,))
     # A symlink to a folder that the walk did not come to is the only way to that folder.
@@ -128,7 +131,7 @@ class _Walker:
                 there, kind = self.follow(here, there, owner, chain)
             if kind == FILE and files is not None:
                 files[prefix + name] = there
-            elif kind == FOLDER and policy.foreign and name in _PACKAGE_FOLDERS:
+            elif kind == FOLDER and (policy.foreign or policy.in_place) and name in _PACKAGE_FOLDERS:
                 self.leave_out(here, INSTALLED, owner)
             elif kind == FOLDER:
                 self.visit(here, there, owner, "" if owner is None else f"{prefix}{name}/", (*chain, there))
@@ -156,6 +159,8 @@ class _Walker:
         return kept
 
     def starts_skill(self, listing: Mapping[str, str], owner: str | None, chain: tuple[str, ...]) -> bool:
+        if self.policy.in_place:
+            return listing.get(ENTRY, FOLDER) != FOLDER and not owner
         if not self.policy.foreign and (len(chain) == 1 or (owner and owner == self.policy.shared)):
             return False
         if listing.get(ENTRY) == FILE or any(listing.get(name, FOLDER) != FOLDER for name in ENTRIES):
@@ -175,12 +180,15 @@ class _Walker:
         tree, policy = self.tree, self.policy
         real = tree.resolve(link)
         kind = None if real is None else tree.kind(real)
-        if policy.foreign and real is not None and kind == FOLDER and (owner is None or is_skill(tree, real)):
-            is_wanted = not any(is_within(real, skipped) for skipped in policy.skip) and tree.is_source(real)
+        is_copy = (policy.foreign and (owner is None or is_skill(tree, real or ""))) or (
+            policy.in_place and not owner
+        )
+        if is_copy and real is not None and kind == FOLDER:
+            is_wanted = not any(up in policy.skip for up in (real, *ancestors(real))) and tree.is_source(real)
             if is_wanted and self.holds_skills(real) and (owner is None or self.may_reach(real)):
                 self.found.links[path] = real
                 return link, LINK
-            if owner is None:
+            if not owner:
                 return link, LINK
         if real is None or not self.may_reach(real):
             problem = OUTSIDE
@@ -205,7 +213,7 @@ class _Walker:
         self.found.left_out.append(LeftOut(path, reason, "", owner, False))
 
     def drop_keys(self) -> None:
-        """A private key can have any name."""
+        """A private key or a saved login can have any name."""
         groups, may_hold = (
             {**self.found.skills, self.policy.shared or "/": self.found.shared},
             re.compile(_MAY_HOLD_KEY),
@@ -231,6 +239,6 @@ def _is_suspect(name: str) -> bool:
 
 
 def _holds_key(content: bytes) -> bool:
-    signs = (b"PRIVATE KEY", b"-SECRET-KEY-", b"PuTTY", b"_authToken")
+    signs = (b"PRIVATE KEY", b"-SECRET-KEY-", b"PuTTY", b"_authToken", b'_token"', b'_secret"', b'"auth"')
     is_likely = len(content) <= _LARGEST_KEY_FILE and any(sign in content for sign in signs)
     return is_likely and re.search(_KEY, content) is not None

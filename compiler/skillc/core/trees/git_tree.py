@@ -1,7 +1,5 @@
 """A commit or the Git index, read from objects with no checkout. Files are as a checkout would have them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial

@@ -3,8 +3,6 @@
 Git is asked only where a rule could apply, and each answer is kept under the rules that it came from.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -233,6 +231,8 @@ class GitView:
             return found
         if not self.work.entries(folder) and self.work.kind(folder) and self.mode(folder) == git.SUBMODULE:
             fix = f"Run `{_git_in(top)} submodule update --init --recursive`."
+            if not os.path.exists(f"{checkout.top}/.gitmodules"):
+                fix = "It was committed as a bare link to a clone. Its author must `git submodule add` it."
             return {folder: Exclusion(NOT_FETCHED, fix)}
         if checkout.sparse and (absent := self._sparse(top).get(folder)):
             place = self._absolute(folder)[len(checkout.top) :].replace(os.sep, "/")

@@ -1,9 +1,7 @@
 """Results of pure functions, keyed by the digests of their inputs."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class Memo:
@@ -20,12 +18,12 @@ class Memo:
             self.used[key] = value
         return value
 
-    def put(self, key: Hashable, value: T) -> T:
+    def put[T](self, key: Hashable, value: T) -> T:
         self.stored[key] = self.used[key] = value
         self.grew = True
         return value
 
-    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def remember[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         value: T | None = self.get(key)
         return self.put(key, compute()) if value is None else value
 

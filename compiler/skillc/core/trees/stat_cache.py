@@ -13,7 +13,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from skillc.base import limits
 from skillc.base.errors import TreeChanged
@@ -23,8 +23,6 @@ from skillc.core.git.conversions import LARGEST_POINTER, lfs_pointer
 from skillc.core.trees.cache import load_cache, save_cache
 from skillc.core.trees.memo import Memo
 from skillc.core.trees.tree import FILE, FOLDER, LINK, OTHER, POINTER, digest_of
-
-T = TypeVar("T")
 
 # What was seen of a file: digest, size, executable; and the digest and size that Git may take it to have,
 # if it has CRLF or is a Git LFS pointer.
@@ -119,7 +117,7 @@ class StatCache:
                 if isinstance(seen[path], dict):
                     return self._list(path)
                 return self.look_at(path)[:2] if self._probe(path)[0] == FILE else None
-            except (OSError, TreeChanged):
+            except OSError, TreeChanged:
                 return None
 
         for path, found in zip(suspects, parallel_map(look, suspects, 300), strict=True):
@@ -155,7 +153,7 @@ class StatCache:
         self.stamps[path], self.seen[path] = its_stamp, seen
         self.dirty = True
 
-    def recall(self, name: str, key: object, ask: Callable[[], tuple[T, list[str]]]) -> T:
+    def recall[T](self, name: str, key: object, ask: Callable[[], tuple[T, list[str]]]) -> T:
         """An answer from Git, kept until its key or one of the files that it names changes."""
         recalled = self._unpack()[1]
         if name not in recalled or recalled[name][0] != key:
@@ -182,7 +180,7 @@ class StatCache:
     def _probe(self, path: str) -> tuple[str | None, str]:
         try:
             kind = _KINDS.get(stat.S_IFMT(os.lstat(f"{self.root}/{path}").st_mode), OTHER)
-        except (FileNotFoundError, NotADirectoryError, ValueError):
+        except FileNotFoundError, NotADirectoryError, ValueError:
             return None, ""
         return kind, os.readlink(f"{self.root}/{path}") if kind == LINK else ""
 

@@ -1,7 +1,5 @@
 """The interface that every kind of tree offers to the loader."""
 
-from __future__ import annotations
-
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping

@@ -9,6 +9,7 @@ from typing import Any
 from skillc.base import limits
 from skillc.base.errors import Refusal, TreeChanged
 from skillc.base.parallel import in_background, parallel_map
+from skillc.base.paths import STATE
 from skillc.core.git.checkout import EXECUTABLE, UNMERGED, Checkout
 from skillc.core.git.conversions import Attributes, is_filtered
 from skillc.core.trees import rules
@@ -175,6 +176,13 @@ class WorkTree(Tree):
     @property
     def tracks_modes(self) -> bool:  # type: ignore[override]
         return not (checkout := self.checkout) or checkout.tracks_modes
+
+    @property
+    def last_manifest_file(self) -> str:
+        """Where this clone notes what it last built: in Git's folder, which no `git clean` empties."""
+        if not (checkout := self.checkout):
+            return f"{self.root}/{STATE}/last-manifest"
+        return f"{checkout.git_dir}/skillc-{digest_of(os.fsencode(self.root[len(checkout.top) :]))[-12:]}"
 
     def unmerged(self, path: str) -> bool:
         return self.git.mode(path) == UNMERGED

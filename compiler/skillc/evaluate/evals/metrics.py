@@ -1,7 +1,5 @@
 """Rates with their counts and intervals."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple

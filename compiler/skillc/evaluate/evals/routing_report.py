@@ -59,7 +59,9 @@ def read_inputs(work: WorkTree) -> Inputs:
     datasets = load_datasets(work)
     if unknown := unknown_ids(library, datasets.values()):
         raise Refusal(*unknown)
-    return Inputs(library, datasets, trigger_cases(library), find_leaks(library, datasets.values()))
+    return Inputs(
+        library, datasets, trigger_cases(library, with_tasks=True), find_leaks(library, datasets.values())
+    )
 
 
 def measure(inputs: Inputs, router: Router) -> RoutingReport:

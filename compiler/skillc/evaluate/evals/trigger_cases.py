@@ -23,7 +23,9 @@ class TriggerCase(NamedTuple):
     number: int  # its place in the file, from 0
 
 
-def trigger_cases(library: Library, skills: Iterable[Skill] | None = None) -> list[TriggerCase]:
+def trigger_cases(
+    library: Library, skills: Iterable[Skill] | None = None, *, with_tasks: bool = False
+) -> list[TriggerCase]:
     """The cases of these skills, or of all. Raises `Refusal` with every problem in their files."""
     records, reader, cases = YamlLoader(library.tree), record_reader("trigger-cases"), []
     for skill in library.skills.values() if skills is None else skills:
@@ -32,6 +34,13 @@ def trigger_cases(library: Library, skills: Iterable[Skill] | None = None) -> li
                 should = case["should_trigger"]
                 kind = re.sub("[_ ]", "-", case.get("type", "positive" if should else "clear-negative"))
                 cases.append(TriggerCase(skill.name, case["query"], should, kind, path, number))
+        # Whatever a task asks of a skill, a router must first send there.
+        if with_tasks and (evals := skill.sources.get("evals/evals.json")):
+            data = records.parse(library.tree.file(evals), record_reader("agentskills-evals"))
+            for number, case in enumerate(data["evals"] if data else ()):
+                should = case.get("should_trigger") is not False
+                kind = "positive" if should else "clear-negative"
+                cases.append(TriggerCase(skill.name, case["prompt"], should, kind, evals, number))
     refuse_problems(records)
     return cases
 

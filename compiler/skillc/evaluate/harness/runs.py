@@ -1,7 +1,5 @@
 """Runs under `.skillc/runs/`: the plan (run.json), each trace, and at the end their digests (seal.json)."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -96,7 +94,7 @@ class Run:
                 content = (self.folder / path).read_bytes()
                 if path != "run.json":
                     found.traces[path] = read_trace(content)
-            except (OSError, Refusal):
+            except OSError, Refusal:
                 found.problems.append(f"{path} is missing or unreadable")
             else:
                 if digest_of(content) != digest:

@@ -1,7 +1,5 @@
 """A fresh folder for each trial, outside the library, with built skills and nothing else of it."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

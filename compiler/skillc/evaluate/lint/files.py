@@ -64,6 +64,19 @@ def check_named_paths(skill: Skill, text: Text) -> Iterator[Diagnostic]:
             yield text.report(rules.DEAD_PATH, match.start(2), f'the skill has no "{path}"{hint}')
 
 
+def check_case(skill: Skill, text: Text) -> Iterator[Diagnostic]:
+    """`FORMS.md` for `forms.md` works on macOS and Windows, and on no other system."""
+    names = {basename(path) for path in skill.sources}
+    by_case = {name.lower(): name for name in names if name.endswith(".md") and name != ENTRY}
+    seen = {ENTRY.encode(), *(name.encode(errors="replace") for name in names)}
+    for match in matches(rb"[\w.-]+\.(?:md|MD)\b", text.content) if by_case else ():
+        own = by_case.get(match[0].decode().lower())
+        if own and match[0] not in seen and not re.search(rb"\]\([^\s)]*$", text.before(match.start())):
+            seen.add(match[0])
+            message = f'the skill has no "{match[0].decode()}" (did you mean "{own}"?)'
+            yield text.report(rules.DEAD_PATH, match.start(), message)
+
+
 def check_orphans(skill: Skill, texts: Mapping[str, Text]) -> Iterator[Diagnostic]:
     """`texts` are by path in the skill. Names are followed from SKILL.md, through each file that is named."""
     linked = {

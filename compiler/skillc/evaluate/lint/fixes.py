@@ -68,6 +68,7 @@ _FIXES: dict[str, Callable[[bytes, str, list[Diagnostic]], bytes]] = {
     rules.INVISIBLE.code: _hidden,
     rules.UNUSED_SUPPRESSION.code: _unused_comments,
     rules.FRAGILE_FRONTMATTER.code: _repaired,
+    rules.COMPONENT_FRONTMATTER.code: _repaired,
     rules.NO_NAME.code: _named,
     rules.FIELD_TYPE.code: _numbers_as_text,
 }

@@ -18,6 +18,7 @@ from skillc.base.paths import (
     join,
 )
 from skillc.core.source.model import Library
+from skillc.core.source.rules import NEEDS_REPAIR
 from skillc.core.trees.tree import CREDENTIAL, FILE, Tree
 from skillc.evaluate.lint import rules
 from skillc.evaluate.lint.cache import key_of, results_of
@@ -41,10 +42,24 @@ def lint_library(
     # No build copies a credential file, but Git would.
     private = (one.path for one in library.found.left_out if one.reason == CREDENTIAL)
     others = dict.fromkeys(filter(None, map(library.tree.find, private)), False)
-    found = list(library.diagnostics)
+    found = [one for one in library.diagnostics if one.code != NEEDS_REPAIR.code]  # lint says more of it
     if skills is None:
         others |= _records(library.tree) if library.settings.sources else {}
         others |= {path: "/evals/" not in path for path in _sources_of_no_skill(library, owned, found)}
+        if library.plugins or library.marketplaces:
+            from skillc.evaluate.lint.plugins import check_plugins
+
+            found += check_plugins(library)
+            plugins = library.plugins.values()
+            others |= {
+                real: True for p in plugins for path in p.declaring_files if (real := library.tree.find(path))
+            }
+            others |= {
+                path: True
+                for s in library.skills.values()
+                for path in s.content.uses
+                if library.tree.kind(path) == FILE and path not in owned
+            }
     jobs = dict(_jobs(library, sources, others))
     described = [
         (s.entry, s.name, s.description, s.lines, s.contract, s.manual_only) for s in library.skills.values()

@@ -17,6 +17,10 @@ def in_library(library: Library) -> Iterator[Diagnostic]:
         first, second = library.skills[pair.first], library.skills[pair.second]
         declared = [one.contract.get("routing", {}).get("confusableWith", ()) for one in (first, second)]
         is_known = second.name in declared[0] or first.name in declared[1]
+        # A contributor's copy of a skill is never offered beside the one that ships.
+        is_known |= (
+            first.internal != second.internal and first.frontmatter["name"] == second.frontmatter["name"]
+        )
         if not is_known and not _is_told_apart(pair, {one.name: one.description for one in (first, second)}):
             yield _finding(second.entry, second.lines.get("description", 1), pair)
 

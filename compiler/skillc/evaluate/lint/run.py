@@ -7,7 +7,9 @@ from typing import NamedTuple
 from skillc.base.diagnostics import Diagnostic, fails
 from skillc.base.errors import UsageError
 from skillc.base.paths import is_canonical
+from skillc.base.text import count
 from skillc.core.engine.workspace import find_root
+from skillc.evaluate.lint import rules
 from skillc.evaluate.lint.scopes import Scope, is_generated, lint_paths
 
 DEFAULT_BASELINE = "lint-baseline.json"
@@ -60,7 +62,7 @@ def run(paths: Sequence[str], options: Options) -> LintReport:
     for scope in scopes if not options.dry_run else ():
         scope.work.save()
     return report._replace(
-        diagnostics=_of_spec(report.diagnostics) if options.spec else sorted(set(report.diagnostics))
+        diagnostics=_of_spec(report.diagnostics) if options.spec else _once(sorted(set(report.diagnostics)))
     )
 
 
@@ -112,6 +114,18 @@ def _with_baseline(report: LintReport, file: str, scopes: list[Scope], options: 
         stale=report.stale + sum(number for key, number in accepted.items() if number and was_linted(key[0])),
         baselines=report.baselines + [file] * options.write_baseline,
     )
+
+
+def _once(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """A note about a key that many skills have is said of the first."""
+    groups: dict[object, list[Diagnostic]] = {}
+    for one in diagnostics:
+        is_alike = one.severity == "note" and one.code in (rules.UNKNOWN_KEY.code, rules.HOST_KEY.code)
+        groups.setdefault((one.code, one.message) if is_alike else one, []).append(one)
+    return [
+        first._replace(message=f"{first.message}; {count(len(rest), 'other skill')} too") if rest else first
+        for first, *rest in groups.values()
+    ]
 
 
 def _of_spec(diagnostics: list[Diagnostic]) -> list[Diagnostic]:

@@ -35,6 +35,7 @@ def lint_paths(paths: Sequence[str], *, suppress: bool) -> Iterator[Scope]:
         if root and (
             path == root
             or any(_is_within(path, f"{root}/{own}") for own in (SOURCE, PACKS, KNOWLEDGE, EVALS))
+            or _is_shipped(root, path)
         ):
             libraries.setdefault(root, []).append(path)
         elif (folder := _enclosing_skill(path, root)) or os.path.isdir(path):
@@ -47,6 +48,20 @@ def lint_paths(paths: Sequence[str], *, suppress: bool) -> Iterator[Scope]:
         yield _folder(folder, named, libraries, suppress)
     for root, named in libraries.items():
         yield _library(root, named, suppress)
+
+
+def _is_shipped(root: str, path: str) -> bool:
+    """Whether a path is, or holds, a part of a library that ships from its sources."""
+    from skillc.core.source.loader import load
+    from skillc.core.source.records import YamlLoader
+    from skillc.core.source.settings import load_settings
+
+    if not load_settings(YamlLoader(work := WorkTree(root))).in_place:
+        return False
+    library = load(work)
+    parts = [path for plugin in library.plugins.values() for path in plugin.declaring_files]
+    places = (os.path.normpath(f"{root}/{one}") for one in (*library.found.skills, *parts))
+    return any(_is_within(path, place) or _is_within(place, path) for place in places)
 
 
 def _absolute(path: str) -> str:
@@ -80,10 +95,14 @@ def _library(root: str, named: list[str], suppress: bool) -> Scope:
     recover(root)
     work, topic = WorkTree(root, writable=True), f"lint {suppress}"
     if topic not in work.results:
-        from skillc.core.engine.compile import compile_tree
+        from skillc.core.engine.compile import compile_tree, foreign_skills
         from skillc.evaluate.lint.library import lint_library
 
-        library, _, diagnostics = compile_tree(work)
+        library, plan, diagnostics = compile_tree(work)
+        diagnostics += [reason for edit in plan.edits.values() for reason in edit.reasons] if plan else []
+        diagnostics = [one for one in diagnostics if one.code != "W_FOREIGN_SKILL"]
+        if foreign := plan and foreign_skills(library, plan):
+            diagnostics += lint_library(foreign, suppress=suppress).diagnostics
         found, suppressed = lint_library(library._replace(diagnostics=diagnostics), suppress=suppress)
         baseline = library.settings.data.get("lint", {}).get("baseline", "")
         work.keep(topic, (freeze(found), suppressed, [s.folder for s in library.skills.values()], baseline))

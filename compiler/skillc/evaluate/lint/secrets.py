@@ -2,35 +2,15 @@
 
 import hashlib
 import re
-from base64 import b64decode
 from functools import partial
-from itertools import pairwise
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.regex import Match, occurring
-from skillc.base.secrets import KINDS, PATTERNS, POSSIBLE, PRIVATE_KEY, TOKEN, Kind, is_made_up
+from skillc.base.secrets import KINDS, PATTERNS, POSSIBLE, PRIVATE_KEY, TOKEN, Kind, is_made_up, looks_random
 from skillc.evaluate.lint import rules
 from skillc.evaluate.lint.search import Search, Text
 
 _RULES = {PRIVATE_KEY: rules.PRIVATE_KEY, TOKEN: rules.SECRET, POSSIBLE: rules.POSSIBLE_SECRET}
-
-
-def _looks_random(value: bytes) -> bool:
-    """Words and identifiers stay in one class of character for long; random text keeps changing."""
-    if re.search(rb"(?i)pass|secret|token|test|demo", value) or _spells_words(value):
-        return False
-    classes = [(c in b"0123456789") + 2 * (65 <= c <= 90) for c in value[:200] if bytes([c]).isalnum()]
-    changes = sum(one != other for one, other in pairwise(classes))
-    counting = sum(other - one == 1 for one, other in pairwise(value[:200]))
-    return len(classes) >= 12 and 1 in classes and changes > 0.3 * len(classes) > counting
-
-
-def _spells_words(value: bytes) -> bool:
-    """Whether it is base64 for something like `user:password`."""
-    try:
-        return re.search(rb"(?i)user|pass|secret|token|example", b64decode(value + b"==")) is not None
-    except ValueError:
-        return False
 
 
 def _judge(kind: Kind, text: Text, match: Match) -> Diagnostic | None:
@@ -44,7 +24,7 @@ def _judge(kind: Kind, text: Text, match: Match) -> Diagnostic | None:
         if (
             surer
             or is_public
-            or not _looks_random(value.rpartition(b".")[2] if is_token else value)
+            or not looks_random(value.rpartition(b".")[2] if is_token else value)
             or (value.startswith(b"eyJ") and not is_token)
         ):
             return None

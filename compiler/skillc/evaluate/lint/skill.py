@@ -14,7 +14,7 @@ from skillc.core.source.records import YamlLoader
 from skillc.core.trees.tree import File, Tree
 from skillc.evaluate.lint import rules, safety, spec, wording
 from skillc.evaluate.lint.comments import find_comments
-from skillc.evaluate.lint.files import check_named_paths, check_orphans
+from skillc.evaluate.lint.files import check_case, check_named_paths, check_orphans
 from skillc.evaluate.lint.policy import check_policy
 from skillc.evaluate.lint.search import Text, search
 
@@ -101,7 +101,8 @@ def check_skill(library: Library, skill: Skill, files: Mapping[str, File]) -> Ch
         found += spec.check_keys(skill, settings)
         found += wording.check_description(skill)
         found += wording.check_positionals(skill, text)
-        found += check_named_paths(skill, text)
+        found += (dead := list(check_named_paths(skill, text)))
+        found += (one for one in check_case(skill, text) if all(one.line != other.line for other in dead))
         found += check_policy(library, skill, settings) if settings else ()
     if ENTRY in skill.sources and not _is_template(skill, ENTRY):
         content = library.tree.content(files[entry]) if built[ENTRY].content else texts[entry].content

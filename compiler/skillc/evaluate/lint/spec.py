@@ -48,7 +48,9 @@ def check_keys(skill: Skill, settings: Record) -> Iterator[Diagnostic]:
         elif key in HOST_KEYS:
             yield rules.HOST_KEY.at(skill.entry, f'"{key}" is not in the specification', line)
         else:
-            yield rules.UNKNOWN_KEY.at(skill.entry, f'no host reads "{key}"{_meant(key)}', line)
+            # A house's own key does no harm in any host. A misspelt one loses what it was to say.
+            found = rules.UNKNOWN_KEY.at(skill.entry, f'no host reads "{key}"{(meant := _meant(key))}', line)
+            yield found if meant else found._replace(severity="note")
 
 
 def _meant(key: str) -> str:

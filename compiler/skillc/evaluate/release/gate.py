@@ -1,7 +1,5 @@
 """Gathers the six layers for each skill, and says what they allow."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple

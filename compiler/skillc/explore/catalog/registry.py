@@ -54,7 +54,7 @@ def read_registry(source: Source) -> tuple[list[Entry], list[str]]:
     for number, record in enumerate(_records(source.endpoint), 1):
         try:
             version, entry = _read_record(source, record)
-        except (KeyError, TypeError, ValueError, AttributeError):
+        except KeyError, TypeError, ValueError, AttributeError:
             skipped.append(f"record {number} has no valid name, version or status")
             continue
         statuses.setdefault(entry["id"], {})[version.version] = entry["status"]
@@ -107,7 +107,7 @@ def _records(endpoint: str) -> Iterator[Any]:
             records, cursor = page["servers"] or [], (page.get("metadata") or {}).get("nextCursor")
             if not isinstance(records, list):
                 raise TypeError
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except ValueError, KeyError, TypeError, AttributeError, RecursionError:
             raise UsageError("its answer is not a JSON list of `servers`") from None
         yield from records
         if not cursor:

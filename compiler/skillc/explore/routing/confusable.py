@@ -1,7 +1,5 @@
 """Finds pairs of skills whose descriptions give a router nothing to choose by."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """An inverted index over documents with fields, scored by BM25F. It is plain data, so it can be cached."""
 
-from __future__ import annotations
-
 import math
 from array import array
 from bisect import bisect_left

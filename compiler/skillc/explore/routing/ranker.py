@@ -1,7 +1,5 @@
 """Ranks one kind of document (skills, categories, packs or patterns) for a query, and keeps the reasons."""
 
-from __future__ import annotations
-
 import heapq
 import math
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Routes a request: categories, then skills, or an abstention."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 

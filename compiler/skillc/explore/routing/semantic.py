@@ -14,14 +14,17 @@ from skillc.explore.routing.tokens import is_unspaced
 try:
     import numpy as np
     import onnxruntime  # type: ignore[import-untyped]
-    from tokenizers import Tokenizer
+    from tokenizers import Tokenizer, Truncation
 except ImportError as missing:
-    raise UsageError(f"--semantic needs {missing.name}; run `pip install 'skillc[semantic]'`") from None
+    raise UsageError(
+        f"--semantic needs {missing.name}; in skillc's clone, run `pip install '.[semantic]'`"
+    ) from None
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 _WEIGHT_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _MOST_TOKENS = 256
+_CHINESE = "翻译这份数据报告"
 _NAME_SHARE = 0.5  # beside 1 for the description and 1 for the triggers together
 
 
@@ -37,19 +40,18 @@ class Model:
         options.intra_op_num_threads = 1  # on one short text, more threads only spin
         options.log_severity_level = 4
         try:
-            self._tokenizer = Tokenizer.from_file(tokenizer)
-            self._tokenizer.no_padding()
-            self._tokenizer.enable_truncation(_MOST_TOKENS)
+            settings = Tokenizer.from_file(tokenizer)
+            settings.padding, settings.truncation = None, Truncation(_MOST_TOKENS)
+            self._tokenizer = settings.compile()
             self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
             self.width = len(self.embed("test"))
         except Exception as error:  # both libraries raise bare exceptions
             raise UsageError(
                 f"{source} is not a usable embedding model: {shorten(str(error), 200)}"
             ) from None
-        # An English model spells Chinese out, character by character, and ranks it worse than no model.
-        self._reads_unspaced = self._tokenizer.get_vocab_size() > 100_000 or "[UNK]" not in "".join(
-            self._tokenizer.encode("翻译这份数据报告").tokens
-        )
+        # An English model lacks most Chinese characters, and ranks such text worse than no model.
+        spelled = self._tokenizer.decode(self._tokenizer.encode(_CHINESE).ids, skip_special_tokens=True)
+        self._reads_unspaced = _CHINESE in spelled.replace(" ", "")
 
     def reads(self, text: str) -> bool:
         if text.isascii() or self._reads_unspaced:

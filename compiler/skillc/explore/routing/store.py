@@ -1,7 +1,5 @@
 """Keeps the router between commands, in cache files of its own, which a build never opens."""
 
-from __future__ import annotations
-
 import sys
 from typing import TYPE_CHECKING
 

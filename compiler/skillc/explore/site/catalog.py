@@ -14,7 +14,7 @@ from skillc.core.emit.plan import Plan
 from skillc.core.hosts.budgets import catalogs
 from skillc.core.hosts.matrix import matrix
 from skillc.core.hosts.views import supported_hosts, views
-from skillc.core.source.model import Library, Ref, localised
+from skillc.core.source.model import Library, Ref, flat_name, localised
 
 # A browser runs no script in these, even when one is opened by itself. SVG is shown as text.
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
@@ -37,6 +37,7 @@ class Catalog:
         published = {name for projection in plan.projections for name in projection.skills}
         graph = relations(library)
         shown = published if plan.projections else graph.nodes.keys()
+        shown = {name for name in shown if name not in library.skills or not library.skills[name].internal}
         self.skills = {name: skill for name, skill in library.skills.items() if name in shown}
         self.packs = {
             category_id: pack for category_id, pack in library.packs.items() if pack.skill_name in shown
@@ -105,7 +106,7 @@ class Catalog:
 
 
 def skill_url(name: str) -> str:
-    return f"skills/{name}/index.html"
+    return f"skills/{flat_name(name)}/index.html"
 
 
 def file_url(skill: str, path: str, suffix: str = ".html") -> str:
@@ -113,7 +114,8 @@ def file_url(skill: str, path: str, suffix: str = ".html") -> str:
     if path == ENTRY:
         return skill_url(skill)
     slug = re.sub(r"[^a-z0-9]+", "-", posixpath.basename(path).lower()).strip("-")[:40]
-    return f"skills/{skill}/{slug}-{hashlib.sha256(path.encode(errors='replace')).hexdigest()[:10]}{suffix}"
+    digest = hashlib.sha256(path.encode(errors="replace")).hexdigest()[:10]
+    return f"skills/{flat_name(skill)}/{slug}-{digest}{suffix}"
 
 
 def picture_url(skill: str, path: str) -> str | None:

@@ -19,7 +19,7 @@ from skillc.core.emit.plan import Plan
 from skillc.core.engine.filters import encrypted_sources
 from skillc.core.hosts.budgets import BYTES_PER_TOKEN
 from skillc.core.source.authority import GRANTS
-from skillc.core.source.model import Library, Record, Skill
+from skillc.core.source.model import Library, Record, Skill, flat_name
 from skillc.core.source.rules import UNFILTERED_OUTPUT
 from skillc.core.trees.tree import File
 from skillc.explore.site import rules
@@ -105,7 +105,7 @@ class Site:
         if path in self.copies:
             return self.catalog.library.tree.content(self.copies[path])
         # A site gets published, so whatever way a key took into a page, it is taken out here.
-        text = mask(whole := self.makers[path](), certain_only=True)
+        text = mask(whole := self.makers[path](), likely_only=True)
         if text != whole and path in self.sources:
             self.problems.append(rules.REDACTED.at(self.sources[path], "the site leaves out a likely secret"))
         return text.encode(errors="replace")
@@ -168,7 +168,7 @@ class Site:
 
 def _text_url(name: str) -> str:
     """Not SKILL.md, which tools would take for a second copy of the skill."""
-    return f"skills/{name}/skill.txt"
+    return f"skills/{flat_name(name)}/skill.txt"
 
 
 def _script(variable: str, data: Any) -> str:

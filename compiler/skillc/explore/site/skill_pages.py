@@ -105,7 +105,7 @@ def _diagram(catalog: Catalog, skill: Skill, problems: list[Diagnostic]) -> Reco
     try:
         return {
             "diagram": "data:image/svg+xml,"
-            + quote(mask(read_flowchart(content, file.source), certain_only=True)),
+            + quote(mask(read_flowchart(content, file.source), likely_only=True)),
             "diagram_text": None,
         }
     except Refusal as refusal:

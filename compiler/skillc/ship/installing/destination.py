@@ -1,7 +1,5 @@
 """Where skills are installed, a project or a user's home, and the lock file that lists them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 

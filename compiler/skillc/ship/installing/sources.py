@@ -1,7 +1,5 @@
 """What a source has on offer, whether it is a registry, a library, or folders of skills."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -9,9 +9,11 @@ from skillc.author.editing.importing.fixups import with_fixes
 from skillc.author.editing.importing.libraries import built_folders, library_files, projected_folders
 from skillc.author.editing.importing.originals import blocked_by, originals_in
 from skillc.author.editing.importing.placement import IMPORTED, PRESENT, SKIPPED, Item, is_own, named, place
+from skillc.author.editing.importing.places import published_from, published_name, write_settings
 from skillc.author.editing.importing.relinking import Relinker
 from skillc.author.editing.importing.sources import Source
-from skillc.author.editing.names import check_name
+from skillc.author.editing.layout import find_layout
+from skillc.author.editing.names import check_name, home_of
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import (
@@ -23,6 +25,7 @@ from skillc.base.paths import (
     TAXONOMY,
     ancestors,
     basename,
+    is_within,
     join,
     parent,
 )
@@ -33,6 +36,7 @@ from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.journal import record_originals
 from skillc.core.engine.transaction import commit
 from skillc.core.source.discovery import Discovery, discover, holds
+from skillc.core.source.loader import load
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.rules import UNFILTERED_OUTPUT
 from skillc.core.source.scan import left_out_diagnostic, personal_note
@@ -82,21 +86,31 @@ def import_from(
 class _Importer:
     def __init__(self, work: WorkTree, source: Source, only: Sequence[str], name: str | None) -> None:
         self.work, self.source, self.tree = work, source, source.tree
-        self.roots = [target.path for target in load_settings(YamlLoader(work)).targets]
+        self.settings = load_settings(YamlLoader(work))
+        self.roots = [target.path for target in self.settings.targets]
+        is_whole = source.in_place and not source.below and not only and not name
+        # Into a library that ships from its sources, others' skills go beside its own.
+        self.home = home_of(load(work), None) if self.settings.in_place and not is_whole else SOURCE
+        if self.home != SOURCE and source.in_place:
+            raise UsageError(f"these ship from where they are; `skillc import .` moves them all to {SOURCE}/")
+        self.behind = find_layout(work).passed_over if is_whole else {}
         self.built = built_folders(Source(work, "", ""))
         self.projected = projected_folders(source)
-        own_sources = work.find(SOURCE, FOLDER)
+        own_sources = work.find(self.home, FOLDER)
         self.existing = (
             {found.name: found for found in discover(work, own_sources).skills} if own_sources else {}
         )
         self.discovery = self.discover()
         self.everything = named(source, self.discovery.skills)
         self.skills = _chosen(self.everything, only, name)
-        self.files = library_files(source, whole=not only and not name)
+        self.files = library_files(source, whole=not only and not name) if self.home == SOURCE else []
         self.brought: list[Item] = []
         self.plan: Plan | None = None
         self.placed: dict[str, Item] = {}
-        place(source, [item for item in self.skills if item.status != SKIPPED], work, self.existing)
+        place(
+            source, [item for item in self.skills if item.status != SKIPPED], work, self.existing, self.home
+        )
+        self.places = published_from(work, self.skills, self.roots) if is_whole else {}
         for one in () if only else self.discovery.left_out:
             if one.reason in (OUTSIDE, NOT_FETCHED):
                 folder = one.path.removesuffix(f"/{ENTRY}")
@@ -115,12 +129,20 @@ class _Importer:
         skip = built_folders(source) | self.projected | {source.library} - {""}
         if source.in_place:
             skip |= {CONFIG, BUILD}  # for a repository that is one skill
+        skip |= {
+            path
+            for path in self.behind
+            if not any(self.tree.kind(f"{up}/{ENTRY}") for up in ancestors(path))
+            and self.tree.is_source(path)
+        }
         if source.below in skip - {BUILD}:
             return Discovery([], [])
         return discover(self.tree, source.below, skip=skip, reach="" if source.in_place else source.below)
 
     def outputs_of(self, item: Item) -> list[str]:
-        return [place for root in self.roots if (place := f"{root}/{item.name}") not in self.built]
+        own = (root for root, items in self.places.items() if any(one is item for one in items))
+        places = [f"{root}/{item.name}" for root in self.roots] + [f"{r}/{published_name(item)}" for r in own]
+        return [place for place in places if place not in self.built]
 
     def check_outputs(self) -> None:
         """Skip a skill that the build would refuse to put where something else is."""
@@ -179,6 +201,7 @@ class _Importer:
         categories = {node["id"] for node in nodes}
         names = {*self.existing, *(item.name for item in coming), *(f"category-{one}" for one in categories)}
         relinker = Relinker(self.source, self.work, self.everything, coming, self.roots)
+        relinker.has_shared = self.home == SOURCE
         for item in coming:
             assert item.found
             item.fixes = []
@@ -190,6 +213,8 @@ class _Importer:
                 self.stage_skill(edit_set, item, relinker.skill(item, item.found, files))
             except Refusal as refusal:
                 item.refuse(refusal.diagnostics[0])
+        if self.home == SOURCE and self.source.in_place:
+            write_settings(edit_set, self.settings.data, self.places, self.skills)
         self.brought = []
         for origin, there in relinker.places.items() if any(i.status == IMPORTED for i in coming) else ():
             if not edit_set.kind(there):
@@ -239,7 +264,7 @@ class _Importer:
         for item in self.skills:
             if self.source.in_place and item.status == SKIPPED and item.origin in folders:
                 item.reason += "; the next build saves a copy of this one, and replaces it"
-        return originals_in(self.work, folders - self.built, self.roots, keep)
+        return originals_in(self.work, folders - self.built, [*self.roots, *self.places], keep)
 
     def warnings(self) -> list[Diagnostic]:
         inside = [one for i in self.skills if i.found and i.status == IMPORTED for one in i.found.left_out]
@@ -251,6 +276,20 @@ class _Importer:
         found += filter(None, (left_out_diagnostic(one) for one in inside if one.reason == CREDENTIAL))
         everything = (*inside, *self.discovery.left_out)
         found += personal_note({one.path: one.detail for one in everything if one.reason == PERSONAL})
+        taken = {item.origin for item in self.everything} | {one.path for one in everything}
+        fix = "If it is a skill of the library, import its folder by name."
+        found += [
+            rules.NOT_IMPORTED.at(p, why, fix=fix)
+            for p, why in self.behind.items()
+            if taken.isdisjoint((p, *ancestors(p)))
+        ]
+        for item in self.skills if self.source.in_place and not self.source.below else ():
+            is_output = any(is_within(item.origin, root) for root in (SOURCE, *self.roots, *self.places))
+            if item.status == IMPORTED and not is_output:
+                fix = f"Delete the original; hosts get the built copy of {item.destination}."
+                found.append(
+                    rules.LEFT_BEHIND.at(item.origin or ENTRY, "this original is no output", fix=fix)
+                )
         by_folder: dict[str, list[str]] = {}
         for one in self.discovery.left_out:
             if one.reason == IGNORED:

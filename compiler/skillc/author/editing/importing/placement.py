@@ -104,7 +104,7 @@ def _qualify(source: Source, rivals: list[Item]) -> None:
                 item.name = slug("-".join((*prefix, item.name)))
 
 
-def place(source: Source, items: list[Item], library: Tree, existing: Mapping[str, Found]) -> None:
+def place(source: Source, items: list[Item], library: Tree, existing: Mapping[str, Found], home: str) -> None:
     """Plugin and category folders are kept, so that `new taxonomy` can start from them."""
     skill_folders = {item.origin for item in items}
     groups = {item.origin: telling_parts(item.origin, source.below, skill_folders) for item in items}
@@ -118,12 +118,12 @@ def place(source: Source, items: list[Item], library: Tree, existing: Mapping[st
         if not is_within(item.origin, their_sources):  # whose folders can name categories
             alone = group[-1:] == (item.name,) and sizes[group] == 1
             group = group[common : len(group) - alone]
-        folder = SOURCE
-        for part in group:
+        folder = home
+        for part in group if home == SOURCE else ():
             if f"{folder}/{part}" in taken or library.kind(f"{folder}/{part}") not in (None, FOLDER):
                 break
             folder = f"{folder}/{part}"
-        item.destination = existing[item.name].folder if item.name in existing else f"{folder}/{item.name}"
+        item.destination = existing[item.name].folder if item.name in existing else join(folder, item.name)
     holders = {up for item in items for up in ancestors(item.destination)}
     for item in (item for item in items if item.name not in existing):
         if library.kind(f"{item.destination}/{ENTRY}"):

@@ -30,6 +30,7 @@ class Relinker:
         self.coming = {item.origin for item in coming}
         self.places: dict[str, str] = {}  # each file brought along, to its path in the library
         self.shared: dict[str, File] = {}
+        self.has_shared = True
 
     def skill(self, item: Item, found: Found, files: dict[str, File]) -> dict[str, File]:
         scope, rewritten = self.scope(found.folder), 0
@@ -89,6 +90,8 @@ class Relinker:
 
     def bring(self, path: str, scope: str) -> str | None:
         below = self.source.below
+        if not self.has_shared:
+            return None
         if is_within(path, theirs := join(below, SHARED)):
             return SHARED + path[len(theirs) :]
         if path not in self.places and self.may_bring(path, scope):

@@ -1,9 +1,8 @@
 """Turns folders and clusters into the nodes of a `taxonomy.yaml`."""
 
-from __future__ import annotations
-
 import math
 import textwrap
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import NamedTuple
@@ -15,8 +14,9 @@ from skillc.author.editing.taxonomy.clustering import centre, cluster
 from skillc.author.editing.taxonomy.vocabulary import Vocabulary
 from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal, UsageError
-from skillc.base.paths import TAXONOMY
+from skillc.base.paths import SOURCE
 from skillc.base.text import for_yaml
+from skillc.core.emit.releases import skills_of
 from skillc.core.engine.edit_set import EditSet
 from skillc.core.source.loader import load
 from skillc.core.source.model import Record, Skill
@@ -55,10 +55,10 @@ class Draft(NamedTuple):
 
 
 def draft_taxonomy(work: WorkTree, *, preview: bool) -> Draft:
-    if work.kind(TAXONOMY) and not preview:
-        fix = "Edit it, or compare it with a fresh draft: `skillc new taxonomy --dry-run`."
-        raise Refusal(rules.SOURCE_EXISTS.at(TAXONOMY, "this already exists", fix=fix))
     library = load(work)
+    if work.kind(place := library.settings.taxonomy) and not preview:
+        fix = "Edit it, or compare it with a fresh draft: `skillc new taxonomy --dry-run`."
+        raise Refusal(rules.SOURCE_EXISTS.at(place, "this already exists", fix=fix))
     # A category that is named and does not exist yet is one of the things that a draft puts right.
     if problems := [d for d in errors(library.diagnostics) if d.fix != NEW_CATEGORY]:
         raise Refusal(*problems)
@@ -66,12 +66,16 @@ def draft_taxonomy(work: WorkTree, *, preview: bool) -> Draft:
     if not skills:
         raise UsageError("there are no skills to sort yet")
     vocabulary = Vocabulary(library, skills.values())
-    tops = _arranged(_by_folder(list(skills.values())), vocabulary)
+    shipped = {one.name: skills_of(library, one) for one in library.plugins.values() if one.manifests}
+    plugins = {name: plugin for plugin, names in shipped.items() for name in names}
+    tops = _arranged(
+        _by_folder(list(skills.values()), plugins if len({*plugins.values()}) > 1 else {}), vocabulary
+    )
     nodes = _Namer(vocabulary, skills, set(library.skills)).records(tops)
-    text = render("taxonomy.yaml", schema=schema_line(TAXONOMY, "taxonomy"), nodes=nodes, wrapped=_wrapped)
+    text = render("taxonomy.yaml", schema=schema_line(place, "taxonomy"), nodes=nodes, wrapped=_wrapped)
     edit_set = EditSet(work)
-    edit_set.write(TAXONOMY, text)
-    if not work.kind(TAXONOMY):
+    edit_set.write(place, text)
+    if not work.kind(place):
         edit_set.verified()
     return Draft(edit_set, text, nodes)
 
@@ -82,13 +86,25 @@ def _stated(skill: Skill) -> list[str]:
     return [taxonomy.get("primaryCategory", ""), *taxonomy.get("secondaryCategories", ())]
 
 
-def _by_folder(skills: list[Skill]) -> _Node:
+def _groups(skill: Skill) -> list[str]:
+    folders = skill.folder.split("/")[:-1]
+    return [name for name in folders if name not in (SOURCE, "skills", "plugins") and name[0] != "."]
+
+
+def _by_folder(skills: list[Skill], plugins: Mapping[str, str]) -> _Node:
+    """`plugins` has each skill's, where there are several. Each stays one category."""
     root = _Node()
     nodes: dict[tuple[str, ...], _Node] = {(): root}
     stated = {one for skill in skills for one in _stated(skill) if one}
     for skill in skills:
         primary = _stated(skill)[0]
-        path = (primary,) if primary else tuple(skill.folder.split("/")[1:-1][: _DEEPEST - 1])
+        path = (
+            (primary,)
+            if primary
+            else (plugins[skill.name],)
+            if skill.name in plugins
+            else tuple(_groups(skill)[: _DEEPEST - 1])
+        )
         for depth in range(1, len(path) + 1):
             if path[:depth] not in nodes:
                 nodes[path[: depth - 1]].children.append(
@@ -98,7 +114,11 @@ def _by_folder(skills: list[Skill]) -> _Node:
     root.children += [_Node(one) for one in sorted(stated) if (one,) not in nodes]
     # A folder of one skill is no category, unless a contract says that it is.
     for path, node in sorted(nodes.items(), reverse=True):
-        lone = [c for c in node.children if len(c.everyone) == 1 and (path or c.folder not in stated)]
+        lone = [
+            c
+            for c in node.children
+            if len(c.everyone) == 1 and (path or c.folder not in {*stated, *plugins.values()})
+        ]
         node.skills += [name for child in lone for name in child.everyone]
         node.children = [child for child in node.children if all(child is not other for other in lone)]
     return root
@@ -139,9 +159,7 @@ def _leaves(names: list[str], vocabulary: Vocabulary, wanted: int) -> list[_Node
 class _Namer:
     def __init__(self, vocabulary: Vocabulary, skills: dict[str, Skill], taken: set[str]) -> None:
         self.vocabulary, self.skills = vocabulary, skills
-        self.folders = {
-            part for skill in skills.values() for part in (*skill.folder.split("/")[1:-1], *_stated(skill))
-        }
+        self.folders = {part for skill in skills.values() for part in (*_groups(skill), *_stated(skill))}
         # `category-x` would take over an ordinary skill of that name.
         self.ids = {
             name.removeprefix("category-") for name in taken if name.startswith("category-")
@@ -164,7 +182,7 @@ class _Namer:
     def home(self, name: str, ids: set[str]) -> str:
         """The category that a skill has with no node listing it."""
         skill = self.skills[name]
-        return _stated(skill)[0] or next((p for p in skill.folder.split("/")[-2:0:-1] if p in ids), "")
+        return _stated(skill)[0] or next((p for p in skill.folder.split("/")[-2::-1] if p in ids), "")
 
     def branch(self, node: _Node, above: str) -> list[Record]:
         keywords = self.keywords(node)
@@ -219,7 +237,8 @@ def _capital(text: str) -> str:
 def _wrapped(names: list[str]) -> str:
     """A list on as few lines as stay readable."""
     plain = (
-        name if name[0].isalpha() and len(name) > 5 and name.isascii() else for_yaml(name) for name in names
+        name if name[0].isalpha() and ":" not in name and len(name) > 5 and name.isascii() else for_yaml(name)
+        for name in names
     )
     indent = " " * 6
     return textwrap.fill(

@@ -1,7 +1,5 @@
 """Prepares a workspace for a case, and grades what is in it afterwards."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import shutil

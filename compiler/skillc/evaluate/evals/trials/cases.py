@@ -14,6 +14,7 @@ from skillc.core.trees.tree import FILE, FOLDER, File
 from skillc.evaluate.evals.datasets import load_datasets, refuse_problems
 from skillc.evaluate.evals.trials import rules
 from skillc.evaluate.evals.trials.contracts import CONTRACT_KEYS, faults_in
+from skillc.evaluate.evals.trials.scenarios import as_task, case_name, scenario_file
 from skillc.evaluate.harness.runs import digest_of_data
 
 TASKS_FILE, AGENTSKILLS_FILE, SCRIPTS_FILE = "evals/tasks.yaml", "evals/evals.json", "evals/scripts.yaml"
@@ -51,6 +52,13 @@ def task_cases(library: Library, names: Collection[str]) -> list[Case]:
         for path, number, data in reader.entries(skill, AGENTSKILLS_FILE, "agentskills-evals", "evals"):
             case_id = f"{skill.name}/eval-{data.get('id', number + 1)}"
             reader.add_task(case_id, path, ("evals", number), (skill.name,), _from_agentskills(data), skill)
+        if file := scenario_file(library, skill):
+            found = reader.records.parse(library.tree.file(file), record_reader("scenarios"))
+            for number, one in enumerate(found["scenarios"] if found else ()):
+                task = as_task(library, skill, file, one)
+                reader.add_task(
+                    f"{skill.name}/{case_name(one)}", file, ("scenarios", number), (skill.name,), task, skill
+                )
     for dataset in load_datasets(library.tree).values():
         for number, example in enumerate(dataset.examples):
             if "task" in example or "rubric" in example:

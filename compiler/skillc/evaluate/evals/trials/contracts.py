@@ -70,6 +70,8 @@ def grade_text(subject: str, text: str | None, contract: Record) -> Iterator[Cri
         yield criterion(f'does not contain "{banned}"', banned.casefold() not in body.casefold())
     for written in contract.get("matches", ()):
         yield criterion(f"matches /{written}/", pattern(written).search(body))
+    for written in contract.get("avoids", ()):
+        yield criterion(f"does not match /{written}/", not pattern(written).search(body))
     if "equals" in contract:
         yield criterion(f'is "{shorten(contract["equals"], 80)}"', body.strip() == contract["equals"].strip())
     if "schema" in contract:

@@ -1,0 +1,114 @@
+import json
+
+import pytest
+
+MARKET = ".claude-plugin/marketplace.json"
+RED = "plugins/red/.claude-plugin/plugin.json"
+
+
+def versions(repo):
+    return {entry["name"]: entry.get("version") for entry in repo.json(MARKET)["plugins"]}
+
+
+def test_a_manifest_keeps_every_byte_but_its_version(repo):
+    repo.put("skills/one")
+    text = '{\r\n\t"x-own": [1,2],  "version" : "1.0.0", "name":"kit"\r\n}'
+    repo.write(".claude-plugin/plugin.json", text.encode())
+    repo.write("package.json", {"name": "kit", "version": "1.0.0"})
+    repo.adopt()
+    repo.append("skills/one/SKILL.md", "More.\n")
+    repo.run("bump")
+    assert repo.read(".claude-plugin/plugin.json") == text.replace("1.0.0", "1.0.1")
+    assert repo.json("package.json")["version"] == "1.0.1"
+
+
+def test_disagreement_is_a_warning_on_adoption_and_drift_later(repo):
+    for name, version in (("red", "1.1.0"), ("blue", "1.0.0")):
+        repo.plugin(name, version)
+        repo.put(f"plugins/{name}/skills/{name}-paint")
+    repo.marketplace("red", "blue")
+    repo.adopt()
+    assert repo.run("check", "--json").codes == ["W_KNOWN_ISSUE"]
+    repo.plugin("blue", "2.0.0")
+    repo.run("check", code=1)
+    repo.run("build")
+    assert versions(repo) == {"red": "1.0.0", "blue": "2.0.0"}
+
+
+def test_a_marketplace_follows_its_plugins(market):
+    market.run("new", "green", "--type", "plugin")
+    market.run("new", "wave", "--type", "command", "--plugin", "green")
+    market.run("new", "judge", "--type", "subagent", "--plugin", "green")
+    market.commit()
+    assert "green" in versions(market)
+    assert "wave" in market.run("list").out and "judge" in market.read("build/graph.json")
+    market.run("lint", "--strict")
+
+
+def test_bump_raises_the_plugins_that_changed(market):
+    market.append("plugins/red/commands/go.md", "Quickly.\n")
+    market.commit()
+    assert "skillc bump" in market.run("diff").out
+    market.run("bump")
+    market.commit()
+    assert versions(market) == {"red": "1.0.1", "blue": "1.0.0"} and market.json(RED)["version"] == "1.0.1"
+    market.run("bump")
+    assert market.git("status", "--short") == ""
+
+
+def test_a_manifest_is_generated_for_a_host_that_is_asked_for(market):
+    market.append("skillc.yaml", "manifests: {cursor: {displayName: Paints}, copilot: {}}\n")
+    market.commit()
+    assert market.json("plugins/red/.cursor-plugin/plugin.json")["displayName"] == "Paints"
+    assert market.json("plugins/blue/.github/plugin/plugin.json")["version"] == "1.0.0"
+
+
+@pytest.mark.parametrize("layout", ["in place", "compiled"])
+@pytest.mark.parametrize("edit", ["body", "description", "version"])
+def test_branches_that_change_neighbours_merge(repo, layout, edit):
+    root = "skills" if layout == "in place" else "skill-src"
+    for name in "abcd":
+        repo.put(f"{root}/{name}", front="metadata: {version: 1.0.0}\n")
+    if layout == "compiled":
+        repo.write("skillc.yaml", "name: kit\n")
+        repo.write("skill-src/taxonomy.yaml", "nodes: [{id: all}]\n")
+        for name in "abcd":
+            repo.write(f"skill-src/{name}/skill.contract.yaml", "taxonomy: {primaryCategory: all}\n")
+    repo.adopt()
+    old, new = {"body": ("work.", "rest."), "description": ("job.", "task."), "version": ("1.0.0", "1.1.0")}[
+        edit
+    ]
+    for name in "bc":
+        repo.git("switch", "-qc", name, "main")
+        repo.write(entry := f"{root}/{name}/SKILL.md", repo.read(entry).replace(old, new))
+        repo.commit()
+    repo.git("merge", "--no-edit", "b")
+    repo.run("check")
+
+
+def hook(command="true", event="PreToolUse", matcher="Bash"):
+    group = {"matcher": matcher, "hooks": [{"type": "command", "command": command}]}
+    return json.dumps({"hooks": {event: [group]}})
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "said"),
+    [
+        ("plugins/red/hooks/hooks.json", hook(event="PreToolUsed"), "PreToolUsed"),
+        ("plugins/red/hooks/hooks.json", hook(matcher="Bash("), "Bash("),
+        ("plugins/red/hooks/hooks.json", hook("${CLAUDE_PLUGIN_ROOT}/gone.sh"), "gone.sh"),
+        ("plugins/red/hooks/hooks.json", hook("${CLAUDE_PLUGIN_ROOT}/commands/go.md"), "executable"),
+        ("plugins/red/commands/read.md", "Read ${CLAUDE_PLUGIN_ROOT}/gone.md\n", "gone.md"),
+        ("plugins/red/agents/odd.md", "---\nname: [\n---\n", "odd.md"),
+        (
+            "plugins/red/.mcp.json",
+            json.dumps({"mcpServers": {"db": {"command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/db.js"]}}}),
+            "db.js",
+        ),
+    ],
+)
+def test_lint_knows_components(market, path, content, said):
+    market.run("lint", "--strict")
+    market.write(path, content)
+    result = market.run("lint", "--strict", code=1)
+    assert said in result.out + result.err
