@@ -112,3 +112,54 @@ def test_lint_knows_components(market, path, content, said):
     market.write(path, content)
     result = market.run("lint", "--strict", code=1)
     assert said in result.out + result.err
+
+
+def test_a_broken_component_fails_check(market):
+    market.write("plugins/red/hooks/hooks.json", "{")
+    assert market.run("build", "--json").codes == ["W_BROKEN_PLUGIN"]
+    market.run("check", code=1)
+
+
+def test_plugins_keep_their_skills_and_versions_after_import(market):
+    market.put(".claude/skills/release")
+    market.write("skillc.yaml", {"sources": ["plugins/*/skills", ".claude/skills"]})
+    market.commit()
+    market.run("import", ".")
+    market.commit()
+    market.run("package", "--out", "../dist")
+    assert not (market / "../dist/release").exists() and (market / ".claude/skills/release/SKILL.md").exists()
+    assert market.json("../dist/red-paint/assets/manifest.json")["version"] == "1.0.0"
+    market.run("bump")
+    market.commit()
+    was = versions(market)
+    market.append(next((market / "skill-src").rglob("red-paint/SKILL.md")), "More.\n")
+    market.run("bump")
+    assert [name for name, version in versions(market).items() if version != was[name]] == ["red"]
+
+
+@pytest.mark.parametrize("imported", [False, True])
+def test_rename_follows_into_marketplaces_and_symlinks(repo, imported):
+    for name in ("one", "two"):
+        repo.put(f"skills/{name}")
+    entries = [{"name": f"{n}-kit", "source": "./", "skills": [f"./skills/{n}"]} for n in ("one", "two")]
+    repo.write(MARKET, {"name": "m", "owner": {"name": "Us"}, "plugins": entries})
+    (repo / ".gemini/skills").mkdir(parents=True)
+    (repo / ".gemini/skills/one").symlink_to("../../skills/one")
+    repo.adopt()
+    if imported:
+        repo.run("import", ".")
+        repo.commit()
+    repo.run("rename", "one", "uno")
+    repo.commit()
+    repo.run("check")
+    assert repo.json(MARKET)["plugins"][0]["skills"] == ["./skills/uno"]
+    assert (repo / ".gemini/skills/one/SKILL.md").exists()
+
+
+def test_skills_from_the_top_get_an_output_on_import(repo):
+    repo.put("one")
+    repo.adopt()
+    assert "W_LEFT_BEHIND" in repo.run("import", ".", "--json").codes
+    repo.remove("one")
+    repo.run("build")
+    assert (repo / "skills/one/SKILL.md").exists()

@@ -41,7 +41,9 @@ class Bundler:
         self.shipped = {
             n: self.files[n]
             for n in names
-            if n in self.files and not ((s := self.built[n].skill) and s.internal)
+            # In place, a category or pack is no skill that anyone is given.
+            if n in self.files
+            and not (s.internal if (s := self.built[n].skill) else library.settings.in_place)
         }
 
     def choose(self, selectors: Sequence[str] = (), excluded: Sequence[str] = ()) -> list[str]:

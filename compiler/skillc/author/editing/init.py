@@ -11,7 +11,7 @@ from skillc.author.editing.layout import Layout, find_layout
 from skillc.author.editing.names import check_name, slug
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import UsageError
-from skillc.base.paths import CONFIG, SOURCE
+from skillc.base.paths import CONFIG, ENTRY, SOURCE
 from skillc.core.engine.build import FAIL_CHECK
 from skillc.core.engine.compile import compile_tree
 from skillc.core.engine.edit_set import EditSet
@@ -95,7 +95,7 @@ def start(work: WorkTree, request: InitOptions, *, dry_run: bool) -> tuple[list[
         edit_set.write(CONFIG, render("skillc.yaml", schema=schema, name=request.name, example=example))
     if makefile := next((name for name in _MAKEFILES if name in work.entries("")), None):
         kept.append(InitFile(makefile, KEPT, "its targets can call `skillc build` and `skillc check`"))
-    else:
+    elif not work.kind(ENTRY):  # in a repository that is one skill, it would ship
         edit_set.write("Makefile", render("Makefile"))
     settings = load_settings(YamlLoader(edit_set))
     if not settings.in_place and not work.entries(work.resolve(SOURCE) or SOURCE):

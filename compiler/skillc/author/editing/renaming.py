@@ -24,6 +24,7 @@ from skillc.core.source.model import Component, Library, Skill
 from skillc.core.source.walk import SERVICE_FILES
 from skillc.core.trees.tree import FILE, LINK
 from skillc.core.trees.work import WorkTree
+from skillc.evaluate.evals.trials.scenarios import scenario_file
 
 _LINKING = (*MARKDOWN_SUFFIXES, ".j2")
 
@@ -48,14 +49,19 @@ def rename(work: WorkTree, old: str, new: str) -> tuple[EditSet, list[Diagnostic
     for path in (*(path for path in mentioning if path.endswith(_LINKING)), *readmes):
         renamer.rewrite_links(path)
     renamer.rename_itself(folder)
-    _follow_in_manifests(library, edit_set)
+    built = {f"{target.path}/{skill.name}": f"{target.path}/{new}" for target in library.settings.targets}
+    _follow_in_manifests(library, edit_set, built)
     rename_in_records(library, edit_set, skill, new)
     after = edit_set.verified().library
     if not any(
         one.folder == folder and one.frontmatter["name"] == new for one in after.skills.values()
     ) or len(after.skills) != len(library.skills):
         raise _cannot(skill, "its name comes from a template expression, or its new folder is ignored")
-    return edit_set, _leftovers(edit_set, map(edit_set.after, mentioning), skill.frontmatter["name"])
+    warnings = _leftovers(edit_set, map(edit_set.after, mentioning), skill.frontmatter["name"])
+    if (cases := scenario_file(library, skill)) and edit_set.after(cases) == cases and folder != skill.folder:
+        fix = f"Run `git mv {parent(cases)} {join(parent(parent(cases)), new)}`."
+        warnings.append(rules.OLD_NAME.at(cases, "these scenarios are found by their folder's name", fix=fix))
+    return edit_set, warnings
 
 
 def _shipped_paths(library: Library) -> dict[str, str]:
@@ -66,6 +72,8 @@ def _shipped_paths(library: Library) -> dict[str, str]:
         for root in library.settings.sources
         for p, kind in tree.sources_in(tree.resolve(root) or root).items()
     }
+    for holder in (f"{name}/skills" for name in tree.entries("") if name[0] == "." and name != ".git"):
+        found |= {f"{holder}/{name}": kind for name, kind in tree.entries(holder).items() if kind == LINK}
     for plugin in library.plugins.values():
         is_shipped = ships(library, plugin)
         found |= {path: kind for path, kind in tree.sources_in(plugin.folder).items() if is_shipped(path)}
@@ -95,14 +103,16 @@ def _check_movable(work: WorkTree, skill: Skill, edit_set: EditSet) -> None:
         )
 
 
-def _follow_in_manifests(library: Library, edit_set: EditSet) -> None:
-    """Change each path to what is moved, in the lists of manifests and marketplaces."""
+def _follow_in_manifests(library: Library, edit_set: EditSet, built: dict[str, str]) -> None:
+    """Change each path to what is moved, or `built` elsewhere, in the lists of manifests and marketplaces."""
     for plugin in library.plugins.values() if edit_set.move else ():
         for path, keys, data in plugin.manifests:
             for key in ("skills", "commands", "agents"):
                 listed = data.get(key)
                 for at, written in enumerate(listed) if isinstance(listed, list) else [(None, listed)]:
-                    if (was := path_in(plugin.folder, written)) and (now := edit_set.after(was)) != was:
+                    if (was := path_in(plugin.folder, written)) and (
+                        now := built.get(was, edit_set.after(was))
+                    ) != was:
                         new = (
                             "./"
                             + posixpath.relpath(now, plugin.folder or ".")
@@ -134,7 +144,7 @@ def _rename_component(
         raise Refusal(rules.SOURCE_EXISTS.at(path, f'"{new}" is taken'))
     edit_set = EditSet(work, (old.path, path) if path != old.path else None)
     edit_set.edit(path, {("name",): new} if "name" in old.data else {})
-    _follow_in_manifests(library, edit_set)
+    _follow_in_manifests(library, edit_set, {})
     edit_set.verified()
     mentioning = _mentioning(work, _shipped_paths(library), old.name)
     return edit_set, _leftovers(edit_set, map(edit_set.after, mentioning), old.name)

@@ -44,8 +44,8 @@ def list_skills(
             list_installed(user, as_json)
         return
     from skillc.core.emit.indexes import index_records
-    from skillc.core.emit.layout import matching
     from skillc.core.engine.compile import valid_library
+    from skillc.core.source.selectors import matching
 
     with open_library(".") as tree:
         library = valid_library(tree)

@@ -8,7 +8,6 @@ from skillc.base.paths import BUILD, CONFIG, MANIFEST, is_within
 from skillc.base.text import did_you_mean, some
 from skillc.core.emit import rules
 from skillc.core.emit.indexes import index_files
-from skillc.core.emit.layout import matching
 from skillc.core.emit.manifest import render_manifest
 from skillc.core.emit.manifest_edits import ManifestEdit, manifest_edits
 from skillc.core.emit.plugins import plugin_files, plugin_targets
@@ -18,6 +17,7 @@ from skillc.core.source.model import Library, Target
 from skillc.core.source.plugins import MARKETPLACES
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.rules import CONTRADICTION, OUTPUT_PATH
+from skillc.core.source.selectors import matching
 from skillc.core.source.settings import resolve_output
 from skillc.core.trees.tree import File
 

@@ -5,10 +5,10 @@ import json
 from skillc.base.paths import CONFIG, join
 from skillc.base.versions import three_parts
 from skillc.core.emit import categories, packs
-from skillc.core.emit.layout import selected
 from skillc.core.source.loader import declared_plugins
 from skillc.core.source.model import Library, Pack, Plugin, Record, Target
 from skillc.core.source.plugins import MANIFESTS, MARKETPLACES
+from skillc.core.source.selectors import selected
 from skillc.core.trees.tree import File
 
 _USUAL_HOSTS = ("claude-code", "codex", "gemini-cli")

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from skillc.base.paths import BUILD, EVALS, KNOWLEDGE, PACKS, SOURCE, ancestors, is_public, is_within, join
 from skillc.base.versions import version_order
-from skillc.core.emit.layout import selected
 from skillc.core.emit.manifest_edits import with_version
 from skillc.core.emit.plugins import plugin_targets
 from skillc.core.source.identity import changed_paths
 from skillc.core.source.model import Library, Plugin
 from skillc.core.source.plugins import Generated, stated_versions
+from skillc.core.source.selectors import selected
 
 # At a repository's top, these are about the repository.
 _REPOSITORY = (
@@ -43,7 +43,10 @@ class Release(NamedTuple):
 
 
 def skills_of(library: Library, plugin: Plugin) -> set[str]:
-    targets = [one for one in library.settings.targets if one.path in plugin.skill_folders]
+    outputs = library.settings.data.get("outputs", ())  # their skills know their plugins
+    targets = [
+        t for t in library.settings.targets if t.path in plugin.skill_folders and t.path not in outputs
+    ]
     targets += [] if library.settings.in_place else filter(None, [plugin_targets(library).get(plugin.name)])
     own = {name for name, skill in library.skills.items() if plugin.name in skill.plugins}
     return own.union(*(selected(library, target) for target in targets))

@@ -12,7 +12,7 @@ from skillc.core.engine.workspace import recover
 from skillc.core.trees.tree import Tree
 from skillc.core.trees.work import WorkTree
 
-FAIL_CHECK = ("W_NEEDS_REPAIR", "W_FOREIGN_SKILL")
+FAIL_CHECK = ("W_NEEDS_REPAIR", "W_FOREIGN_SKILL", "W_BROKEN_PLUGIN")
 
 _ATTEMPTS = 3
 

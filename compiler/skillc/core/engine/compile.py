@@ -5,8 +5,10 @@ from typing import NamedTuple
 from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal
 from skillc.base.paths import ENTRY
+from skillc.core.emit.graph import shows_plugins
 from skillc.core.emit.plan import Plan, make_plan
 from skillc.core.hosts.checks import host_diagnostics
+from skillc.core.hosts.rules import BROKEN_PLUGIN
 from skillc.core.source.loader import as_configured, load, load_alone
 from skillc.core.source.model import Library
 from skillc.core.source.plugins import Generated
@@ -30,6 +32,7 @@ def compile_tree(tree: Tree, *, check_hosts: bool = True, indexes: bool = True) 
     found = plan.diagnostics
     if check_hosts and not errors(found):
         found = found + host_diagnostics(library, plan) + _foreign_problems(library, plan)
+        found += _plugin_problems(library, plan) if shows_plugins(library) else []
     diagnostics = library.diagnostics + as_configured(library.settings, found)
     return Compiled(library, None if errors(diagnostics) else plan, sorted(diagnostics))
 
@@ -52,6 +55,14 @@ def _foreign_problems(library: Library, plan: Plan) -> list[Diagnostic]:
     foreign = foreign_skills(library, plan)
     found = errors(foreign.diagnostics) if foreign else []
     return [FOREIGN_SKILL.at(one.path, f"{one.message} ({one.code})", one.line, fix=one.fix) for one in found]
+
+
+def _plugin_problems(library: Library, plan: Plan) -> list[Diagnostic]:
+    from skillc.core.hosts.plugin_checks import check_plugins
+
+    levels = library.settings.data.get("lint", {}).get("rules", {})
+    found = (one for one in errors(check_plugins(library, plan)) if levels.get(one.code, "error") == "error")
+    return [BROKEN_PLUGIN.at(one.path, f"{one.message} ({one.code})", one.line, fix=one.fix) for one in found]
 
 
 def valid_library(tree: Tree) -> Library:

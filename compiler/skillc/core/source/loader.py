@@ -6,19 +6,20 @@ from collections.abc import Collection
 
 from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal
-from skillc.base.paths import CONFIG, CONTRACT, DATASETS, KNOWLEDGE, PACKS, SOURCE, ancestors, is_within, join
+from skillc.base.paths import CONFIG, CONTRACT, DATASETS, KNOWLEDGE, PACKS, SOURCE, is_within, join
 from skillc.core.formats.rules import LIMIT
 from skillc.core.source import rules
 from skillc.core.source.components import with_components
 from skillc.core.source.linker import Linker
-from skillc.core.source.model import Library, Plugin, Settings, Skill, localised
+from skillc.core.source.model import Library, Plugin, Settings, Skill, is_marked_internal, localised
+from skillc.core.source.owners import Owner, owners_of, with_owners_of_outputs
 from skillc.core.source.packs import check_pack
 from skillc.core.source.patterns import read_patterns
 from skillc.core.source.plugins import PLUGINS, read_plugins, with_version_of
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.scan import Scan, personal_note, scan, scan_in_place
 from skillc.core.source.settings import load_settings
-from skillc.core.source.skills import Draft, Owner, read_skills
+from skillc.core.source.skills import Draft, read_skills
 from skillc.core.source.taxonomy import Taxonomy, categories_of, read_taxonomy, with_members
 from skillc.core.trees.rules import NOT_FETCHED
 from skillc.core.trees.tree import FOLDER, PERSONAL, File, Tree
@@ -65,15 +66,12 @@ def _with_canaries(library: Library, root: str) -> Library:
 
 def with_settings_of(tree: Tree, library: Library) -> Tree:
     """A revision from before a repository was adopted in place has its skills all the same."""
-    if not library.settings.in_place or tree.kind(CONFIG) or tree.kind(SOURCE):
+    places = library.settings.data.get("sources") or library.settings.data.get("outputs")
+    if not places or tree.kind(CONFIG) or tree.kind(SOURCE):
         return tree
     from skillc.core.trees.overlay import Overlay
 
-    sources = [
-        one
-        for one in library.settings.data["sources"]
-        if {"!", "*"} & {*one} or tree.find(one, FOLDER) is not None
-    ]
+    sources = [one for one in places if {"!", "*"} & {*one} or tree.find(one, FOLDER) is not None]
     (overlay := Overlay(tree)).put(CONFIG, tree, File.of(json.dumps({"sources": sources}), CONFIG))
     return overlay
 
@@ -156,36 +154,8 @@ def _in_place(library: Library, plugins: list[Plugin]) -> Library:
     )
 
 
-def _owners(tree: Tree, found: Scan, plugins: list[Plugin]) -> dict[str, Owner]:
-    holders: dict[str, list[str]] = {}
-    for plugin in plugins:
-        for folder in plugin.skill_folders:
-            reached = [real for link, real in found.links.items() if is_within(link, folder)]
-            for real in (tree.resolve(folder), *reached):
-                holders.setdefault("/" if real is None else real, []).append(plugin.name)
-    hidden = {folder for folder in found.skills if folder.startswith(".")}
-    names = {
-        folder: tuple(
-            sorted(
-                {
-                    n
-                    for up in (folder, *ancestors(folder), *[""] * (folder not in hidden))
-                    for n in holders.get(up, ())
-                }
-            )
-        )
-        for folder in found.skills
-    }
-    published = {folder for folder, some in names.items() if some} or found.skills.keys() - hidden or hidden
-    owners = {}
-    for folder, some in names.items():
-        telling = [part.lstrip(".") for part in folder.split("/")[:-1] if part != "skills"]
-        owners[folder] = Owner(some, (*some, *telling[::-1], "skills")[0], folder not in published)
-    return owners
-
-
 def _load(records: YamlLoader, settings: Settings, found: Scan, plugins: list[Plugin]) -> Library:
-    owners = _owners(records.tree, found, plugins) if settings.in_place else {}
+    owners = owners_of(records.tree, found.skills, found.links, plugins) if settings.in_place else {}
     drafts = read_skills(records, found, settings, owners)
     names = {*drafts.skills, *drafts.broken}
     taxonomy = read_taxonomy(records, names, settings.taxonomy)
@@ -216,6 +186,7 @@ def _load(records: YamlLoader, settings: Settings, found: Scan, plugins: list[Pl
     library = Library(
         records.tree, settings, skills, with_members(taxonomy, skills), packs, patterns, [], found
     )
+    library = with_owners_of_outputs(library, plugins) if "outputs" in settings.data else library
     taken = {key for one in plugins for key in (one.name, f"/{one.folder}")}
     plugins = plugins + [
         one for one in declared_plugins(library) if taken.isdisjoint((one.name, f"/{one.folder}"))
@@ -252,7 +223,6 @@ def _skill(
 ) -> Skill:
     variants = {target: linker.link(draft, form) for target, form in draft.forms.items()}
     content = variants.pop("")
-    is_marked = (content.frontmatter.get("metadata") or {}).get("internal") in (True, "true")
     routes = draft.name.startswith("category-") and draft.name.removeprefix("category-") in taxonomy.nodes
     return Skill(
         draft.name,
@@ -268,7 +238,7 @@ def _skill(
         content,
         variants,
         owner.plugins if owner else (),
-        bool(owner and (owner.internal or is_marked)),
+        bool(owner and (owner.internal or is_marked_internal(content.frontmatter))),
     )
 
 

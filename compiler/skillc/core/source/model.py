@@ -216,8 +216,8 @@ class Library(NamedTuple):
         return found if found and (found.name == name or plugin in found.plugins) else None
 
     def version_of(self, skill: Skill) -> str:
-        """Its own, or else in place its plugin's, or else the library's."""
-        versions = (self.plugins[name].version for name in skill.plugins if self.settings.in_place)
+        """Its own, or else its plugin's, or else the library's."""
+        versions = (self.plugins[name].version for name in skill.plugins)
         return skill.version or next(filter(None, versions), self.settings.version)
 
     def body(self, skill: Skill) -> str:
@@ -235,6 +235,10 @@ class Library(NamedTuple):
 def flat_name(name: str) -> str:
     """What `plugin:name` is called where all skills lie side by side."""
     return name.replace(":", "-")
+
+
+def is_marked_internal(frontmatter: Record) -> bool:
+    return (frontmatter.get("metadata") or {}).get("internal") in (True, "true")
 
 
 def stated_version(contract: Record, frontmatter: Record) -> str | None:

@@ -15,6 +15,7 @@ from skillc.core.formats.text import check_size
 from skillc.core.source import rules
 from skillc.core.source.documents import LinkRow, read_companion, read_entry
 from skillc.core.source.model import Record, Settings
+from skillc.core.source.owners import Owner
 from skillc.core.source.records import YamlLoader, record_reader
 from skillc.core.source.rendering import Job, Rendered, render_all, template_variables
 from skillc.core.source.scan import Scan
@@ -46,12 +47,6 @@ class Draft(NamedTuple):
     sources: dict[str, str]
     partials: tuple[str, ...]
     forms: dict[str, Unlinked]  # "" first, then each target that differs from it
-
-
-class Owner(NamedTuple):
-    plugins: tuple[str, ...]
-    label: str  # its plugin's name, or failing that a folder's
-    internal: bool
 
 
 class Drafts(NamedTuple):
@@ -183,7 +178,7 @@ def _draft(
 
         by_target = {target: with_service_files(records, folder, some) for target, some in by_target.items()}
     forms = {
-        target: _unlinked(records, basename(folder) or found.root_name, some)
+        target: _unlinked(records, folder, basename(folder) or found.root_name, some)
         for target, some in by_target.items()
     }
     first = forms[""]
@@ -197,7 +192,7 @@ def _draft(
     )
 
 
-def _unlinked(records: YamlLoader, folder_name: str, files: dict[str, File]) -> Unlinked:
+def _unlinked(records: YamlLoader, folder: str, folder_name: str, files: dict[str, File]) -> Unlinked:
     if ENTRY not in files:
         raise Refusal  # its symlink was refused
     tree, file = records.tree, files[ENTRY]
@@ -215,7 +210,8 @@ def _unlinked(records: YamlLoader, folder_name: str, files: dict[str, File]) -> 
         why = "is reserved by Claude Code" if name in RESERVED_NAMES else "is not a legal skill name"
         raise Refusal(rules.NAME.at(file.source, f'"{name or ""}" {why}', line))
     if name != folder_name and folder_name:
-        records.add(rules.NAME_MISMATCH.at(file.source, f'"{name}" is in the folder "{folder_name}"', line))
+        place = join(folder, basename(file.source))  # not where a symlink leads, which may be right
+        records.add(rules.NAME_MISMATCH.at(place, f'"{name}" is in the folder "{folder_name}"', line))
     if (length := len(frontmatter["description"].strip())) > LONGEST_DESCRIPTION:
         message = f"the description has {length:,} characters"
         records.add(rules.LONG_DESCRIPTION.at(file.source, message, lines["description"]))

@@ -14,6 +14,7 @@ from skillc.core.engine.transaction import commit
 from skillc.core.formats.editing import edit_frontmatter
 from skillc.core.formats.frontmatter import read_frontmatter, split, with_frontmatter
 from skillc.core.formats.yaml import parse_yaml
+from skillc.core.hosts.rules import COMPONENT_FRONTMATTER
 from skillc.core.trees.work import WorkTree
 from skillc.evaluate.lint import rules
 from skillc.evaluate.lint.comments import COMMENT
@@ -68,7 +69,7 @@ _FIXES: dict[str, Callable[[bytes, str, list[Diagnostic]], bytes]] = {
     rules.INVISIBLE.code: _hidden,
     rules.UNUSED_SUPPRESSION.code: _unused_comments,
     rules.FRAGILE_FRONTMATTER.code: _repaired,
-    rules.COMPONENT_FRONTMATTER.code: _repaired,
+    COMPONENT_FRONTMATTER.code: _repaired,
     rules.NO_NAME.code: _named,
     rules.FIELD_TYPE.code: _numbers_as_text,
 }

@@ -47,9 +47,9 @@ def lint_library(
         others |= _records(library.tree) if library.settings.sources else {}
         others |= {path: "/evals/" not in path for path in _sources_of_no_skill(library, owned, found)}
         if library.plugins or library.marketplaces:
-            from skillc.evaluate.lint.plugins import check_plugins
+            from skillc.evaluate.lint.plugins import check_rooted_paths
 
-            found += check_plugins(library)
+            found += check_rooted_paths(library)
             plugins = library.plugins.values()
             others |= {
                 real: True for p in plugins for path in p.declaring_files if (real := library.tree.find(path))

@@ -1,214 +1,35 @@
-"""Checks a library's plugins: their manifests, commands, subagents, hooks and MCP servers."""
+"""Paths from a plugin's root that its pages name, and that lead nowhere."""
 
 import re
+from collections.abc import Iterator
 
 from skillc.base import limits
-from skillc.base.diagnostics import Diagnostic, Rule, thaw
-from skillc.base.paths import basename, join, parent
-from skillc.base.text import did_you_mean
-from skillc.core.formats import rules as format_rules
-from skillc.core.formats.json_edit import Keys, line_of
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.paths import ENTRY, join
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
-from skillc.core.source import components as parts
-from skillc.core.source.model import Component, Library, Plugin, Record
-from skillc.core.source.plugins import MANIFESTS, MARKETPLACES
-from skillc.core.trees.tree import File
+from skillc.core.hosts.plugin_checks import ROOTED, has_source
+from skillc.core.source.model import Library
 from skillc.evaluate.lint import rules
 
-_CLAUDE_EVENTS = """SessionStart Setup InstructionsLoaded UserPromptSubmit UserPromptExpansion PreToolUse
-    PermissionRequest PermissionDenied PostToolUse PostToolUseFailure PostToolBatch Notification
-    MessageDisplay SubagentStart SubagentStop TaskCreated TaskCompleted Stop StopFailure TeammateIdle
-    ConfigChange CwdChanged DirectoryAdded FileChanged WorktreeCreate WorktreeRemove PreCompact PostCompact
-    Elicitation ElicitationResult SessionEnd"""
-_GEMINI_EVENTS = (
-    "BeforeAgent AfterAgent BeforeTool AfterTool BeforeModel AfterModel BeforeToolSelection PreCompress"
-)
-# Cursor's and Copilot's, in files whose hooks are not nested in groups.
-_FLAT_EVENTS = """sessionStart sessionEnd preToolUse postToolUse postToolUseFailure subagentStart subagentStop
-    beforeShellExecution afterShellExecution beforeMCPExecution afterMCPExecution beforeReadFile afterFileEdit
-    beforeSubmitPrompt preCompact stop afterAgentResponse afterAgentThought beforeTabFileRead afterTabFileEdit
-    workspaceOpen userPromptSubmitted agentStop errorOccurred notification permissionRequest"""
-_TOOLS = ("Bash", "Read", "Write", "Edit", "Grep", "Glob", "Task", "WebFetch", "WebSearch", "NotebookEdit")
-_RESERVED_MARKETPLACES = (
-    *("claude-code-marketplace", "claude-code-plugins", "claude-plugins-official", "anthropic-marketplace"),
-    *("anthropic-plugins", "agent-skills", "knowledge-work-plugins", "life-sciences"),
-)
-_ROOTED = (
-    r"""\$\{?(?:(?:CLAUDE|CURSOR)_PLUGIN_ROOT|PLUGIN_ROOT|extensionPath)\}?["']?/"""
-    r"""([\w./@+-]*[\w/])(?![\w./-]*[*<{$\[])"""
-)
-_PATH_KEYS = ("skills", "commands", "agents", "hooks", "mcpServers", "lspServers", "outputStyles")
 
-
-def check_plugins(library: Library) -> list[Diagnostic]:
-    checker = _Checker(library)
-    for plugin in library.plugins.values():
-        checker.plugin(plugin)
-    for path, data, _ in library.marketplaces:
-        name = data.get("name")
-        if path == MARKETPLACES["claude-code"] and name in _RESERVED_MARKETPLACES:
-            checker.report(rules.RESERVED, path, ("name",), f'Claude Code keeps "{name}" for Anthropic')
-    listed = {parent(folder) for one in library.plugins.values() for folder in one.skill_folders}
-    for skill in (one for one in library.skills.values() if one.internal and not one.plugins):
-        is_marked = "internal" in (skill.frontmatter.get("metadata") or {})
-        if skill.folder[:1] != "." and parent(skill.folder) in listed - {""} and not is_marked:
-            checker.found.append(rules.UNLISTED_SKILL.at(skill.entry, f'no plugin lists "{skill.name}"'))
-    return checker.found
-
-
-def rooted_paths(content: bytes) -> list[tuple[str, int]]:
-    """The paths below the plugin's root that a text names, each with its line."""
-    text = content.decode(errors="replace") if b"PLUGIN_ROOT" in content else ""
-    lines = enumerate(text.split("\n"), 1)
-    return [(found[1], number) for number, line in lines for found in re.finditer(_ROOTED, line)]
-
-
-class _Checker:
-    def __init__(self, library: Library) -> None:
-        self.library, self.tree, self.found = library, library.tree, list[Diagnostic]()
-
-    def report(self, rule: Rule, path: str, keys: Keys, message: str, fix: str = "") -> None:
-        text = self.tree.read(self.tree.find(path) or path).decode()
-        self.found.append(rule.at(path, message, line_of(text, keys), fix=fix))
-
-    def has(self, plugin: Plugin, written: str) -> bool:
-        real = self.tree.resolve(join(plugin.folder, written))
-        return real is not None and bool(self.tree.kind(real)) and self.tree.is_source(real)
-
-    def plugin(self, plugin: Plugin) -> None:
-        for path, keys, data in plugin.manifests:
-            if not isinstance(name := data.get("name"), str) or not re.fullmatch(r"[^\s/\\:@]+", name):
-                self.report(
-                    rules.RESERVED, path, (*keys, "name"), "a plugin needs a name, with no space or slash"
-                )
-            for key in _PATH_KEYS:
-                value = data.get(key)
-                for written in (
-                    one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)
-                ):
-                    # Manifests name the usual folder of skills before it has any.
-                    if not self.has(plugin, written) and parts.path_in("", written) != "skills":
-                        self.report(
-                            rules.PLUGIN_PATH, path, (*keys, key), f'{plugin.name} has no "{written}"'
-                        )
-        for kind in (parts.HOOK, parts.SERVER):
-            for path in parts.json_files(self.tree, plugin, kind):
-                self.found += thaw(self.tree.parsed(self.tree.file(path), parts.read_object)[1], path)
-        checks = {parts.HOOK: self.hook, parts.SERVER: self.server}
-        for one in plugin.components:
-            checks.get(one.kind, self.page)(plugin, one)
-        pages = [one.path for one in plugin.components if not one.keys]
-        for skill in (one for one in self.library.skills.values() if plugin.name in one.plugins):
-            pages += [real for real in skill.sources.values() if basename(real) == "SKILL.md"]
-        for path, file in self.tree.files(p for p in pages if p.endswith(MARKDOWN_SUFFIXES)).items():
+def check_rooted_paths(library: Library) -> Iterator[Diagnostic]:
+    tree = library.tree
+    pages = {name: [c.path for c in one.components if not c.keys] for name, one in library.plugins.items()}
+    for skill in (one for one in library.skills.values() if ENTRY in one.sources):
+        for name in skill.plugins:
+            pages[name].append(skill.sources[ENTRY])
+    for name, paths in pages.items():
+        for path, file in tree.files(p for p in paths if p.endswith(MARKDOWN_SUFFIXES)).items():
             for written, line in (
-                self.tree.parsed(file, rooted_paths) if file.size <= limits.MARKDOWN_BYTES else ()
+                tree.parsed(file, _rooted_paths) if file.size <= limits.MARKDOWN_BYTES else ()
             ):
-                if not self.has(plugin, written) and not self.is_lesson(file):
-                    self.found.append(rules.DEAD_PATH.at(path, f'{plugin.name} has no "{written}"', line))
-        if not plugin.folder:
-            self.own_settings(plugin)
-
-    def is_lesson(self, file: File) -> bool:
-        """A text about writing plugins names paths of plugins that its reader will write."""
-        return b"plugin.json" in self.tree.content(file)
-
-    def page(self, plugin: Plugin, one: Component) -> None:
-        if not one.path.endswith(".md") or (file := self.tree.file(one.path)).size > limits.MARKDOWN_BYTES:
-            return
-        data, needs_repair, problems = self.tree.parsed(file, parts.read_head)
-        is_bare = not self.tree.content(file).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"---")
-        for problem in thaw(problems, one.path):
-            is_optional = is_bare or problem.code == format_rules.NO_DESCRIPTION.code
-            if one.kind == parts.SUBAGENT or not is_optional:
-                self.found.append(
-                    rules.COMPONENT.at(one.path, problem.message, problem.line, fix=problem.fix)
-                )
-        if needs_repair:
-            self.found.append(rules.COMPONENT_FRONTMATTER.at(one.path, "the frontmatter needs quotes"))
-        if data and one.kind == parts.SUBAGENT and "name" not in data and not one.path.endswith(".agent.md"):
-            self.found.append(rules.COMPONENT.at(one.path, "a subagent needs a `name`"))
-
-    def hook(self, plugin: Plugin, one: Component) -> None:
-        groups = one.data["groups"]
-        if not isinstance(groups, list) or not all(isinstance(group, dict) for group in groups):
-            self.report(rules.COMPONENT, one.path, one.keys, f"{one.name} must be a list of objects")
-            return
-        is_nested = any("hooks" in group for group in groups)
-        events = f"{_CLAUDE_EVENTS} {_GEMINI_EVENTS} {_FLAT_EVENTS * (not is_nested)}".split()
-        if one.name not in events:
-            self.report(
-                rules.HOOK_EVENT,
-                one.path,
-                one.keys,
-                f'no host has "{one.name}"{did_you_mean(one.name, events)}',
-            )
-        for number, group in enumerate(groups):
-            if problem := _matcher_problem(group.get("matcher", ""), one.name):
-                self.report(rules.HOOK_MATCHER, one.path, (*one.keys, number, "matcher"), problem)
-        for keys, handler in parts.handlers(groups):
-            if handler.get("type", "command") == "command" and not {"command", "bash", "powershell"} & {
-                *handler
-            }:
-                self.report(rules.COMPONENT, one.path, (*one.keys, *keys), "this hook has no `command`")
-            self.scripts(plugin, one.path, (*one.keys, *keys), handler, from_root=not is_nested)
-
-    def server(self, plugin: Plugin, one: Component) -> None:
-        if not one.description:
-            self.report(
-                rules.COMPONENT, one.path, one.keys, f'the server "{one.name}" has no `command` or `url`'
-            )
-        self.scripts(plugin, one.path, one.keys, one.data, from_root=False)
-
-    def scripts(self, plugin: Plugin, path: str, keys: Keys, record: Record, *, from_root: bool) -> None:
-        """`from_root` is for hosts that run a plugin's hooks in its folder."""
-        line = parts.command_line(record)
-        line = re.sub(r"^\./", "${PLUGIN_ROOT}/", line) if from_root else line
-        for found in re.finditer(_ROOTED, line):
-            real = self.tree.find(join(plugin.folder, found[1]))
-            if not self.has(plugin, found[1]):
-                if "node_modules" not in found[1] and not re.search(r">\s*\"?$", line[: found.start()]):
-                    self.report(rules.PLUGIN_PATH, path, keys, f'{plugin.name} has no "{found[1]}"')
-            elif real and not line[: found.start()].strip("\"'") and not self.tree.file(real).executable:
-                self.report(
-                    rules.PLUGIN_PATH, path, keys, f"{real} is not executable", f"Run `chmod +x {real}`."
-                )
-
-    def own_settings(self, plugin: Plugin) -> None:
-        stated = [one.data for one in plugin.manifests]
-        is_extension = not plugin.manifests or any(
-            one.path == MANIFESTS["gemini-cli"] for one in plugin.manifests
-        )
-        for name, key, applies in (
-            (".mcp.json", "mcpServers", True),
-            ("GEMINI.md", "contextFileName", is_extension),
-        ):
-            is_meant = any(key in data for data in stated) or any(
-                key in (extra or {}) for extra in self.library.settings.data.get("manifests", {}).values()
-            )
-            if (
-                applies
-                and not is_meant
-                and self.has(plugin, name)
-                and b"PLUGIN_ROOT" not in self.tree.read(self.tree.find(name) or name)
-            ):
-                self.found.append(rules.SHIPS_OWN_SETTINGS.at(name, f"every user of {plugin.name} gets this"))
+                if not has_source(tree, tree.resolve(join(library.plugins[name].folder, written))):
+                    yield rules.DEAD_PATH.at(path, f'{name} has no "{written}"', line)
 
 
-def _matcher_problem(matcher: object, event: str) -> str:
-    if not isinstance(matcher, str):
-        return "the matcher must be text"
-    try:
-        re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", matcher) if matcher != "*" else "")
-    except re.error as error:
-        return f'"{matcher}" is no regular expression: {error.msg}'
-    words = matcher.split("|") if event.endswith("ToolUse") and event[0].isupper() else []
-    wrong = [
-        (word, tool)
-        for word in words
-        for tool in _TOOLS
-        if word != tool and word.strip().lower() == tool.lower()
-    ]
-    return next(
-        (f'"{word}" matches no tool; write "{tool}"' for word, tool in wrong if tool not in words), ""
-    )
+def _rooted_paths(content: bytes) -> list[tuple[str, int]]:
+    # A text about writing plugins names paths of plugins that its reader will write.
+    if b"PLUGIN_ROOT" not in content or b"plugin.json" in content:
+        return []
+    lines = enumerate(content.decode(errors="replace").split("\n"), 1)
+    return [(found[1], number) for number, line in lines for found in re.finditer(ROOTED, line)]

@@ -171,37 +171,3 @@ UNUSED_SUPPRESSION = rule(
 )
 
 # Plugins
-COMPONENT = rule(
-    "E_COMPONENT",
-    "A command, subagent, hook or MCP server is written so that hosts drop it.",
-    "Correct it; docs/plugins.md says what each needs.",
-)
-COMPONENT_FRONTMATTER = rule(
-    "W_COMPONENT_FRONTMATTER",
-    "A command's or subagent's frontmatter is not valid YAML, so some hosts drop it.",
-    "Run `skillc lint --fix`, which quotes the values.",
-)
-HOOK_EVENT = rule(
-    "W_HOOK_EVENT", "A hook is for an event that no host has, so it never runs.", "Correct the name."
-)
-HOOK_MATCHER = rule(
-    "E_HOOK_MATCHER",
-    "A hook's matcher is no regular expression, or names a tool in the wrong case.",
-    "Write it as `Bash`, `Edit|Write` or `mcp__.*`.",
-)
-PLUGIN_PATH = rule(
-    "E_PLUGIN_PATH",
-    "A manifest, hook or server names a file that the plugin lacks, or runs one that is not executable.",
-    "Add the file, or correct the path.",
-)
-RESERVED = rule("E_RESERVED", "A host refuses this name for a marketplace or plugin.", "Choose another name.")
-SHIPS_OWN_SETTINGS = rule(
-    "W_SHIPS_OWN_SETTINGS",
-    "A plugin at a repository's top gives its users that repository's own `.mcp.json` or `GEMINI.md`.",
-    "If it is for users, name it in the manifest. If not, move it, as to `.claude/` or `.gemini/` settings.",
-)
-UNLISTED_SKILL = rule(
-    "W_UNLISTED_SKILL",
-    "A skill lies beside those that plugins list, and none lists it, so nobody gets it.",
-    "Add it to a plugin's `skills`, or mark it with `metadata: {internal: true}`.",
-)

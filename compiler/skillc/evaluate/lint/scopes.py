@@ -96,11 +96,13 @@ def _library(root: str, named: list[str], suppress: bool) -> Scope:
     work, topic = WorkTree(root, writable=True), f"lint {suppress}"
     if topic not in work.results:
         from skillc.core.engine.compile import compile_tree, foreign_skills
+        from skillc.core.hosts.plugin_checks import check_plugins
         from skillc.evaluate.lint.library import lint_library
 
         library, plan, diagnostics = compile_tree(work)
         diagnostics += [reason for edit in plan.edits.values() for reason in edit.reasons] if plan else []
-        diagnostics = [one for one in diagnostics if one.code != "W_FOREIGN_SKILL"]
+        diagnostics = [one for one in diagnostics if one.code not in ("W_FOREIGN_SKILL", "W_BROKEN_PLUGIN")]
+        diagnostics += check_plugins(library, plan)
         if foreign := plan and foreign_skills(library, plan):
             diagnostics += lint_library(foreign, suppress=suppress).diagnostics
         found, suppressed = lint_library(library._replace(diagnostics=diagnostics), suppress=suppress)

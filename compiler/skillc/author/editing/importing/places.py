@@ -24,7 +24,12 @@ def published_from(tree: Tree, items: list[Item], roots: Collection[str]) -> dic
     usable = {place for place in places if place and not resolve_output(tree, place)[1]}
     # One output cannot lie in another.
     outer = {up for place in (*usable, *roots) for up in ancestors(place)}
-    return {place: places[place] for place in sorted(usable - outer)}
+    found = {place: places[place] for place in sorted(usable - outer)}
+    housed = {id(item) for some in found.values() for item in some}
+    homeless = [item for item in items if item.found and item.status != SKIPPED and id(item) not in housed]
+    if homeless and not roots and "skills" not in outer:  # or no host would get them
+        found["skills"] = [i for i in items if i in homeless or i in found.get("skills", ())]
+    return found
 
 
 def published_name(item: Item) -> str:
