@@ -7,12 +7,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from bench.libraries import generate
+from bench.libraries import add_assets, generate
 from bench.tools import node_folder
 
 SKILLC = str(Path(sys.executable).with_name("skillc"))
@@ -24,6 +25,13 @@ class Timing:
     peak_mib: float
 
 
+class Step(NamedTuple):
+    command: Sequence[str | Path]
+    folder: Path
+    before: Callable[[], object] = lambda: None  # prepares each run, and is not timed
+    ok: tuple[int, ...] = (0,)
+
+
 @dataclass
 class Bench:
     scratch: Path
@@ -31,6 +39,7 @@ class Bench:
     skills: int | None
     runs: int
     peers: bool
+    assets: bool = False
 
     def sources(self, destination: Path) -> int:
         """Put the skills to measure in a folder, and return how many there are."""
@@ -43,12 +52,16 @@ class Bench:
             for folder in folders[:: max(len(folders) // self.skills, 1)][: self.skills]:
                 shutil.copytree(folder, destination / folder.name, symlinks=True)
         subprocess.run(["chmod", "-R", "u+w", destination], check=True)
+        if self.assets:
+            add_assets(destination)
         return len(list(destination.rglob("SKILL.md*")))
 
     def repository(self, name: str) -> Path:
         folder = self.scratch / name
         folder.mkdir()
         self.run(["git", "init", "-q"], folder)
+        for key, value in (("gc.auto", "0"), ("maintenance.auto", "false")):  # or a repack runs beside a step
+            self.run(["git", "config", key, value], folder)
         return folder
 
     def set_aside(self, *paths: Path) -> None:
@@ -87,13 +100,20 @@ class Bench:
         before: Callable[[], object] = lambda: None,
         ok: tuple[int, ...] = (0,),
     ) -> Timing:
-        """`before` prepares each run, and is not timed."""
-        timings = []
+        return self.interleaved({"": Step(command, folder, before, ok)})[""]
+
+    def interleaved[K](self, steps: Mapping[K, Step]) -> dict[K, Timing]:
+        """The median of each step. They take turns, so that a slow minute slows them all alike."""
+        timings: dict[K, list[Timing]] = {key: [] for key in steps}
         for _ in range(self.runs):
-            before()
-            os.sync()
-            timings.append(self.run(command, folder, ok))
-        return Timing(statistics.median(t.seconds for t in timings), max(t.peak_mib for t in timings))
+            for key, (command, folder, before, ok) in steps.items():
+                before()
+                os.sync()
+                timings[key].append(self.run(command, folder, ok))
+        return {
+            key: Timing(statistics.median(t.seconds for t in some), max(t.peak_mib for t in some))
+            for key, some in timings.items()
+        }
 
 
 @cache

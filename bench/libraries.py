@@ -48,6 +48,19 @@ def generate(folder: Path, skills: int, seed: int = 1) -> None:
         (skill / "SKILL.md").write_text(f"{head}\n# {name}\n\n{links}\n{prose.page(7500)}")
 
 
+def add_assets(source: Path) -> None:
+    """Give a third of the skills eight scripts and two pictures each."""
+    prose = Prose(4)
+    for entry in sorted(source.glob("*/SKILL.md"))[::3]:
+        for folder in ("scripts", "assets"):
+            (entry.parent / folder).mkdir(exist_ok=True)
+        for number in range(8):
+            text = "".join(f"# {line}\n" for line in prose.page(9000).splitlines())
+            (entry.parent / f"scripts/step_{number}.py").write_text(text)
+        for number in range(2):
+            (entry.parent / f"assets/picture-{number}.png").write_bytes(prose.random.randbytes(57_000))
+
+
 def share(library: Path, skills: int) -> None:
     """Make this many skills templates that include a partial and link to a shared file."""
     source = library / "skill-src"

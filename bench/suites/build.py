@@ -1,17 +1,22 @@
 """Build, check and watch, beside ruler, agentmeld and rulesync, each writing two targets."""
 
-import shutil
 import statistics
 import subprocess
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bench.harness import SKILLC, Bench, Timing, offline, show_table
+from bench.harness import SKILLC, Bench, Step, Timing, offline, show_table
 from bench.libraries import share
 from bench.tools import npm_package, python_package
 
-STEPS = {"cold build": 2, "nothing changed": 10, "one body edited": 5, "check, no cache": 2, "watch": 10}
+TARGETS = {
+    (COLD := "cold build"): "3x",
+    (IDLE := "nothing changed"): "12x",
+    (EDIT := "one body edited"): "1.5 idle",
+    (CHECK := "check, fresh clone"): "3x",
+    (WATCH := "watch"): "40x",
+}
 TEMPLATED = "skillc, a fifth templated"
 
 
@@ -21,7 +26,7 @@ class Tool:
     settings: dict[str, str]
     build: list[str | Path]
     check: list[str | Path] | None
-    timings: dict[str, Timing] = field(default_factory=dict)
+    folder: Path = field(init=False)
 
 
 def peers() -> dict[str, Tool]:
@@ -58,53 +63,62 @@ def run(bench: Bench) -> None:
         for name in ("skillc", TEMPLATED)
     }
     others = peers() if bench.peers else {}
+    steps = {}
     for number, (name, tool) in enumerate((ours | others).items()):
-        folder = bench.repository(f"tool-{number}")
-        skills = bench.sources(folder / tool.source)
+        tool.folder = bench.repository(f"tool-{number}")
+        skills = bench.sources(tool.folder / tool.source)
         if name == TEMPLATED:
-            share(folder, max(skills // 5, 1))
-        measure(bench, tool, folder)
-        if name in ours:
-            tool.timings["watch"] = save_to_output(bench, folder)
+            share(tool.folder, max(skills // 5, 1))
+        steps[name] = steps_of(bench, tool)
+    timings = {}
+    for step in (COLD, IDLE, EDIT, CHECK):
+        timings[step] = bench.interleaved({name: some[step] for name, some in steps.items() if step in some})
+    for tool in (ours | others).values():
+        if edit_missing(edited_entry(tool.folder / tool.source), tool.folder):
+            raise SystemExit(f"{tool.build[0]} did not carry the edit to its output")
+    # No peer watches, so a save is compared with a peer's rebuild.
+    timings[WATCH] = timings[EDIT] | {name: save_to_output(bench, tool.folder) for name, tool in ours.items()}
     rows = []
-    for step, target in STEPS.items():
-        # No peer watches, so a save is compared with a peer's rebuild.
-        theirs = [
-            tool.timings.get("one body edited" if step == "watch" else step) for tool in others.values()
-        ]
-        best = min((timing.seconds for timing in theirs if timing), default=None)
-        own = [tool.timings[step].seconds for tool in ours.values()]
-        ratios = [f"{best / seconds:.1f}x" if best else "" for seconds in own]
-        rows.append(
-            [step, *own, *(timing.seconds if timing else "none" for timing in theirs), *ratios, f"{target}x"]
-        )
-    header = ["Step", *ours, *others, "Ratio", "Ratio, templated", "Target at 1,000"]
+    for step, found in timings.items():
+        best = min((found[name].seconds for name in others if name in found), default=0)
+        ratios = [f"{best / found[name].seconds:.1f}x" * bool(best) for name in ours]
+        if step == EDIT:
+            idle = (found[name].seconds / timings[IDLE][name].seconds for name in ours)
+            ratios = [f"{ratio} {number:.2f} idle" for ratio, number in zip(ratios, idle, strict=True)]
+        seconds = (found[name].seconds if name in found else "none" for name in steps)
+        rows.append([step, *seconds, *ratios, TARGETS[step]])
+    header = ["Step", *steps, "Ratio", "Ratio, templated", "Target at 1,000"]
     show_table(f"Seconds on {skills:,} skills, median of {bench.runs}", header, rows)
-    peaks = (
-        f"{name} {max(t.peak_mib for t in tool.timings.values()):.0f}"
-        for name, tool in (ours | others).items()
-    )
+    peaks = (f"{n} {max(t[n].peak_mib for t in timings.values() if n in t):.0f}" for n in steps)
     print(f"\nPeak MiB of the largest process: {'; '.join(peaks)}")
 
 
-def measure(bench: Bench, tool: Tool, folder: Path) -> None:
+def steps_of(bench: Bench, tool: Tool) -> dict[str, Step]:
+    folder, clone = tool.folder, tool.folder.with_name(f"{tool.folder.name}-clone")
     for path, text in tool.settings.items():
         (folder / path).write_text(text)
-    inputs = {path.name for path in folder.iterdir()}
+    inputs, entry = {path.name for path in folder.iterdir()}, edited_entry(folder / tool.source)
 
     def start_over() -> None:
         bench.set_aside(*(path for path in folder.iterdir() if path.name not in inputs))
+        bench.set_aside(*folder.glob(".git/skillc-*"))
 
-    tool.timings["cold build"] = bench.median(tool.build, folder, start_over)
-    tool.timings["nothing changed"] = bench.median(tool.build, folder)
-    entry = edited_entry(folder / tool.source)
-    tool.timings["one body edited"] = bench.median(tool.build, folder, lambda: edit(entry))
-    if edit_missing(entry, folder):
-        raise SystemExit(f"{tool.build[0]} did not carry the edit to its output")
-    if tool.check:
-        tool.timings["check, no cache"] = bench.median(
-            tool.check, folder, lambda: shutil.rmtree(folder / ".skillc", ignore_errors=True)
-        )
+    def clone_once() -> None:
+        """`check` saves no cache, so the clone stays fresh."""
+        if not clone.exists():
+            for command in (
+                ["add", "-Af" if tool.source[0] == "." else "-A"],
+                ["commit", "-qm", "Build"],
+                ["clone", "-q", ".", clone],
+            ):
+                bench.run(["git", *command], folder)
+
+    found = {
+        COLD: Step(tool.build, folder, start_over),
+        IDLE: Step(tool.build, folder),
+        EDIT: Step(tool.build, folder, lambda: edit(entry)),
+    }
+    return found | ({CHECK: Step(tool.check, clone, clone_once)} if tool.check else {})
 
 
 def edited_entry(source: Path) -> Path:
@@ -128,6 +142,7 @@ def save_to_output(bench: Bench, folder: Path) -> Timing:
     with subprocess.Popen(command, cwd=folder, env=bench.environment(), stdout=subprocess.PIPE) as process:
         try:
             process.stdout.readline()
+            time.sleep(5)  # it saves its cache, and starts to watch
             for _ in range(bench.runs):
                 time.sleep(1.5)
                 started = time.perf_counter()
@@ -135,7 +150,7 @@ def save_to_output(bench: Bench, folder: Path) -> Timing:
                 while edit_missing(entry, folder):
                     if time.perf_counter() - started > 60:
                         raise SystemExit("watch did not carry the edit to its output")
-                    time.sleep(0.002)
+                    time.sleep(0.001)
                 delays.append(time.perf_counter() - started)
                 process.stdout.readline()
         finally:

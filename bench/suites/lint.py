@@ -1,4 +1,4 @@
-"""Lint, beside agnix, skillsaw and skills-ref; and whether `lint --spec` agrees with skills-ref."""
+"""Lint, beside agnix and skills-ref; and whether `lint --spec` agrees with skills-ref."""
 
 import json
 import shutil
@@ -6,7 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from bench.harness import SKILLC, Bench, offline, show_table
+from bench.harness import SKILLC, Bench, Step, offline, show_table
 from bench.suites.build import edit, edited_entry
 from bench.tools import python_package
 
@@ -30,11 +30,12 @@ def run(bench: Bench) -> None:
         "one body edited": lambda: edit(entry),
         "one description edited": lambda: edit_description(entry),
     }
-    ours = {step: bench.median(lint, folder, before, FINDINGS).seconds for step, before in steps.items()}
-    check_that_an_edit_is_seen(bench, folder, entry)
-    shutil.rmtree(folder / ".skillc")
     commands = peers() if bench.peers else {}
-    theirs = {name: bench.median(command, folder, ok=FINDINGS).seconds for name, command in commands.items()}
+    turns = {step: Step(lint, folder, before, FINDINGS) for step, before in steps.items()}
+    turns |= {name: Step(command, folder, ok=FINDINGS) for name, command in commands.items()}
+    timings = bench.interleaved(turns)
+    ours, theirs = ({name: timings[name].seconds for name in names} for names in (steps, commands))
+    check_that_an_edit_is_seen(bench, folder, entry)
     rows = [
         [step, seconds, *(f"{other:.3f} ({other / seconds:.1f}x)" for other in theirs.values())]
         for step, seconds in ours.items()
@@ -42,7 +43,7 @@ def run(bench: Bench) -> None:
     show_table(
         f"Seconds to lint {skills:,} skills, median of {bench.runs}", ["Step", "skillc", *theirs], rows
     )
-    print("\nTargets at 1,000: 2x agnix after one edit; 10x skillsaw with no cache. The peers keep no cache.")
+    print("\nTargets at 1,000: 1x agnix with no cache, and 3x after one edit. The peers keep no cache.")
     if bench.peers:
         show_agreement(bench, folder)
 
@@ -50,7 +51,6 @@ def run(bench: Bench) -> None:
 def peers() -> dict[str, list[str | Path]]:
     return {
         "agnix": [python_package("agnix", "0.59.3") / "agnix", "."],
-        "skillsaw": [python_package("skillsaw", "0.22.0") / "skillsaw", "lint", "."],
         "skills-ref": [python_package("skills-ref", "0.1.1") / "python", "-c", VALIDATE_ALL],
     }
 

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 
-import skillc.core.trees.cache
+import skillc.core.queries.files
 import skillc.core.trees.stat_cache
 
 
@@ -54,7 +54,7 @@ def test_a_source_edited_during_a_build_is_not_copied_under_its_old_digest(lib):
 
 def test_another_version_does_not_use_the_cache(lib):
     def older_release():
-        skillc.core.trees.cache.__version__ = "0.0.1"
+        skillc.core.queries.files.__version__ = "0.0.1"
         sys.modules["skillc.core.emit.indexes"]._NOTICE = "<!-- older -->"
 
     lib.skill("alpha")

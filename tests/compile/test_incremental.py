@@ -2,11 +2,15 @@
 
 import random
 import shutil
+import subprocess
+import time
+from contextlib import suppress
 
 import pytest
 
 from support.library import Library
 
+READERS = [("lint", "--json"), ("route", "--json", "pdf sheet job"), ("check", "--json", "--rev", "HEAD")]
 NAMES = ["alpha", "beta", "gamma", "delta"]
 INPUTS = ["skill-src", "packs", "skillc.yaml", ".gitignore", ".gitattributes"]
 IGNORES = ["", "*.log\n", "b/\n", "*.log\n!x.log\n"]
@@ -80,6 +84,16 @@ def edit(lib, rng):
                 lib.write("packs/flow.yaml", {"atoms": [folder.name]})
 
 
+def edit_text(lib, rng):
+    """The kind of edit after which most of the library is not compiled again."""
+    pages = sorted(path for path in (lib / "skill-src").rglob("*.md*") if path.is_file())
+    for path in rng.sample(pages, min(len(pages), rng.randint(1, 2))):
+        head, fence, body = path.read_bytes().rpartition(b"---\n")
+        path.write_bytes(
+            head + fence + rng.choice([b"Line\n", b"pdf sheet\n", b"Hidden\xe2\x80\xae\n"]) + body
+        )
+
+
 def operate(lib, rng):
     """One Git operation, on a tree that has just been built."""
     match rng.randrange(10):
@@ -149,4 +163,45 @@ def test_incremental_equals_clean(lib, tmp_path, seed):
         built = clean.code == 0
         assert files(lib) == (files(fresh) if built else before), f"at step {step}"
         successes += built
+        if built and step % 3 == 0:
+            for command in READERS:
+                lib.run(*command, code=None)
+            edit_text(lib, rng)
+            fresh, clean = clean_build(lib, tmp_path / f"edited-{step}")
+            assert lib.run("build", code=None).code == clean.code == 0
+            assert files(lib) == files(fresh), f"at step {step}"
+            for command in READERS:
+                assert lib.run(*command, code=None).out == fresh.run(*command, code=None).out, (step, command)
     assert successes > 10
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_long_lived_watch_equals_clean(lib, tmp_path, seed):
+    rng, compared = random.Random(seed), 0
+    lib.skill("alpha")
+    lib.write("skillc.yaml", "")
+    lib.write("skill-src/.gitkeep", "")
+    lib.commit()
+    with subprocess.Popen(["skillc", "watch", "--json"], cwd=lib.root, stdout=subprocess.DEVNULL) as watch:
+        try:
+            for step in range(30):
+                if step % 5 == 4:
+                    lib.commit(build=False) if step % 2 else lib.git("restore", ".")
+                rng.choice([edit, edit_text])(lib, rng)
+                lib.remove(".gitattributes") if (lib / ".gitattributes").exists() else None
+                fresh, clean = clean_build(lib, tmp_path / f"clean-{step}")
+                if clean.code:
+                    lib.git("restore", "skill-src", "skillc.yaml")
+                    lib.git("clean", "-qfd", *INPUTS)
+                    fresh, _ = clean_build(lib, tmp_path / f"restored-{step}")
+                deadline = time.monotonic() + 30
+                while time.monotonic() < deadline:
+                    with suppress(FileNotFoundError):  # it is writing
+                        if files(lib) == files(fresh):
+                            break
+                    time.sleep(0.02)
+                assert files(lib) == files(fresh), f"at step {step}"
+                compared += not clean.code
+        finally:
+            watch.terminate()
+    assert compared > 15

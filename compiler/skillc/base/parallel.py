@@ -9,7 +9,8 @@ import os
 import pickle
 import sys
 from collections.abc import Callable, Sequence
-from typing import BinaryIO, NoReturn
+from itertools import islice
+from typing import Any, BinaryIO, NoReturn
 
 _MOST_WORKERS = 8
 _THREADS = "/proc/self/task"
@@ -27,8 +28,7 @@ def parallel_map[T, R](work: Callable[[T], R], items: Sequence[T], per_worker: i
 
     Results must be plain data (what `marshal` stores); side effects on memory are lost.
     """
-    workers = min(_MOST_WORKERS, len(items) // per_worker)
-    if workers < 2 or (workers := min(workers, _cores())) < 2:
+    if (workers := _workers(len(items), per_worker)) < 2:
         return [work(item) for item in items]
     children: list[tuple[int, BinaryIO]] = []
     results: list[R] = [None] * len(items)  # type: ignore[list-item]
@@ -46,6 +46,35 @@ def parallel_map[T, R](work: Callable[[T], R], items: Sequence[T], per_worker: i
             raise pickle.loads(answer[1:])
         results[index::workers] = marshal.loads(memoryview(answer)[1:])
     return results
+
+
+def fill_tables[T](
+    tables: Callable[[], list[dict[Any, Any]]],
+    work: Callable[[T], object],
+    items: Sequence[T],
+    per_worker: int = 100,
+) -> None:
+    """For work whose only effect is to add plain data to some tables. Workers hand back what they added."""
+    if (workers := _workers(len(items), per_worker)) < 2:
+        for item in items:
+            work(item)
+        return
+    ours = tables()
+    sizes = [len(table) for table in ours]
+
+    def share(index: int) -> list[dict[Any, Any]]:
+        for item in items[index::workers]:
+            work(item)
+        added = (islice(table.items(), size, None) for table, size in zip(ours, sizes, strict=True))
+        return list(map(dict, added)) if index else []
+
+    for added in parallel_map(share, range(workers), 1)[1:]:
+        for table, entries in zip(ours, added, strict=True):
+            table.update(entries)
+
+
+def _workers(items: int, per_worker: int) -> int:
+    return min(_MOST_WORKERS, items // per_worker, _cores()) if items >= 2 * per_worker else 1
 
 
 def in_background[R](work: Callable[[], R]) -> Callable[[], R | None]:

@@ -18,6 +18,8 @@ EDIT = ".skillc/edit"
 EDIT_STEPS = ".skillc/edit/steps.json"
 
 ENTRY = "SKILL.md"
+DEFAULT_PATHS = {"plugin": "skills", "agents": ".agents/skills", "claude": ".claude/skills"}  # by target
+SERVICE_FILES = ("skill.service.json", "skill.service.yaml")
 ENTRY_TEMPLATE = "SKILL.md.j2"
 CONTRACT = "skill.contract.yaml"
 SIDECAR = "agents/openai.yaml"

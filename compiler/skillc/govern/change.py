@@ -8,8 +8,11 @@ from skillc.core.emit.manifest import Manifest
 from skillc.core.emit.plan import Plan
 from skillc.core.emit.readme import without_regions
 from skillc.core.engine.build import as_checked
+from skillc.core.engine.compile import Compiled
 from skillc.core.engine.ownership import manifest_in
-from skillc.core.engine.status import Status, status_of
+from skillc.core.engine.report import Report
+from skillc.core.engine.status import compared, compiled_for_status
+from skillc.core.queries.results import key_of
 from skillc.core.source.loader import CANARIES, load, with_settings_of
 from skillc.core.source.model import Library
 from skillc.core.trees.tree import FILE
@@ -17,16 +20,29 @@ from skillc.govern.ledger import is_record
 from skillc.govern.revisions import FileChange, RevisionRange
 from skillc.govern.skills import SkillChange, compare_skills
 
+_NO_DRIFT = key_of(__name__, "no drift")
+
 
 class Change:
     def __init__(self, span: RevisionRange) -> None:
         self.span = span
 
     @cached_property
-    def status(self) -> Status:
-        """The base's manifest counts too, which finds the outputs that a deleted skill left behind."""
-        found = status_of(self.span.after, [self._base_manifest])
-        return found._replace(report=as_checked(found.report))
+    def compiled(self) -> Compiled:
+        return compiled_for_status(self.span.after)
+
+    @cached_property
+    def report(self) -> Report:
+        """As `check` gives it. The base's manifest counts too, which finds a deleted skill's outputs."""
+        tree, commits = self.span.after, (self.span.base, self.span.head)
+        known = tree.results.record(_NO_DRIFT) if tree.results.holds(tree, _NO_DRIFT) else None
+        if known and known.value[0] == commits:
+            report: Report = known.value[1]
+            return report
+        report = as_checked(compared(tree, self.compiled, [self._base_manifest]).report)
+        if self.span.head and not report.changes:
+            tree.results.assume(tree, _NO_DRIFT, (commits, report), [])
+        return report
 
     @cached_property
     def _base_manifest(self) -> Manifest:
@@ -35,15 +51,15 @@ class Change:
     @property
     def errors(self) -> list[Diagnostic]:
         """Why the candidate does not build."""
-        return errors(self.status.report.diagnostics)
+        return errors(self.report.diagnostics)
 
     @property
     def after(self) -> Library:
-        return self.status.library
+        return self.compiled.library
 
     @property
     def plan(self) -> Plan | None:
-        return self.status.plan
+        return self.compiled.plan
 
     @cached_property
     def before(self) -> Library:

@@ -97,7 +97,7 @@ def _is_granted(required: RequiredApproval, claims: list[Coverage]) -> bool:
 
 
 def _drift(change: Change) -> Iterator[Diagnostic]:
-    for one in change.status.report.changes:
+    for one in change.report.changes:
         yield rules.NOT_COMPILED.at(one.path, _DRIFT[one.status])
 
 

@@ -4,15 +4,17 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic, errors
+from skillc.core.queries.query import query
+from skillc.core.source.loader import load
 from skillc.core.source.model import Library, Record
-from skillc.evaluate.evals.datasets import GATES
+from skillc.core.trees.tree import Tree
+from skillc.evaluate.evals.datasets import GATES, Dataset
 from skillc.evaluate.evals.gates import Failure, missed_floors, regressions, values_of
 from skillc.evaluate.evals.metrics import ROUTING_METRICS
 from skillc.evaluate.evals.routing_report import TRIGGER_CASES, Inputs, RoutingReport
 from skillc.evaluate.evals.routing_report import measure as run
 from skillc.evaluate.evals.trigger_cases import TriggerCase
-from skillc.explore.routing.router import Router
-from skillc.explore.routing.store import Bodies
+from skillc.explore.routing.store import router_of
 from skillc.govern import rules
 from skillc.govern.change import Change
 from skillc.govern.eval_config import EvalConfig, carried, is_about
@@ -80,8 +82,6 @@ def measure(change: Change, base: EvalConfig, triggers: list[TriggerCase]) -> Me
     if errors(change.after.diagnostics):
         return None
 
-    bodies = Bodies()  # the two sides share nearly all of them
-
     def on(library: Library, renamed: Mapping[str, str]) -> RoutingReport:
         datasets = {
             dataset_id: dataset._replace(
@@ -96,10 +96,11 @@ def measure(change: Change, base: EvalConfig, triggers: list[TriggerCase]) -> Me
         cases = [
             c._replace(skill=renamed.get(c.skill, c.skill)) for c in triggers if c.skill not in change.removed
         ]
-        return (
-            run(Inputs(library, datasets, cases, []), Router.of(library, bodies.of(library)))
-            if datasets or cases
-            else RoutingReport({}, [])
-        )
+        return _routed(library.tree, "", datasets, cases) if datasets or cases else RoutingReport({}, [])
 
     return Measurement(base.gates or {}, on(change.before, {}), on(change.after, change.renamed))
+
+
+@query
+def _routed(tree: Tree, _: str, datasets: dict[str, Dataset], cases: list[TriggerCase]) -> RoutingReport:
+    return run(Inputs(load(tree), datasets, cases, []), router_of(tree))

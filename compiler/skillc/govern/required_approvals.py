@@ -5,12 +5,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import ancestors, basename, is_within
+from skillc.base.paths import DEFAULT_PATHS, ancestors, basename, is_within
 from skillc.base.text import shorten
 from skillc.core.source.authority import Widening, authority_from, union, widenings
 from skillc.core.source.components import HOOK, SERVER
 from skillc.core.source.model import Record, Skill
-from skillc.core.source.settings import DEFAULT_PATHS
 from skillc.core.trees.tree import FOLDER, Tree
 from skillc.govern import rules
 from skillc.govern.change import Change

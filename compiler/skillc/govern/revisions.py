@@ -83,7 +83,7 @@ class Revisions:
         self.head = self.git.find_commit("HEAD")
 
     def tree(self, revision: str | None, prefix: str | None = None) -> GitTree:
-        return GitTree(self.git, revision, self.prefix if prefix is None else prefix, self.work.memo)
+        return GitTree(self.git, revision, self.prefix if prefix is None else prefix, self.work)
 
     def on_disk(self, paths: list[str]) -> GitTree:
         """HEAD with these paths as the working tree has them."""

@@ -3,13 +3,12 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from skillc.base.paths import CONFIG, ENTRY, TAXONOMY, ancestors, is_within
+from skillc.base.paths import CONFIG, DEFAULT_PATHS, ENTRY, TAXONOMY, ancestors, is_within
 from skillc.base.versions import version_order
 from skillc.base.words import words
 from skillc.core.source.authority import Widening, authority_of, widenings
 from skillc.core.source.identity import changed_paths
 from skillc.core.source.model import Library, Skill
-from skillc.core.source.settings import DEFAULT_PATHS
 
 _LEAST_LIKENESS = 0.5  # as for Git's own renames
 _MOST_COMPARISONS = 20_000  # past this, only a skill whose text is unchanged counts as renamed

@@ -134,7 +134,10 @@ def _catalog(change: Change, plan: Plan) -> list[Record]:
     hosts, before = supported_hosts(change.after), change.before
     if errors(before.diagnostics) and not change.starts_library:
         return []
-    old, new = {} if change.starts_library else costs(before, make_plan(before)), costs(change.after, plan)
+    old, new = (
+        {} if change.starts_library else costs(before, make_plan(before, indexes=False)),
+        costs(change.after, plan),
+    )
     return [
         {
             "host": host.id,

@@ -32,7 +32,10 @@ class Bundler:
             raise Refusal(*problems)
         self.built = {flat_name(name): one for name, one in projection.skills.items()}
         self.files = {name: self._shippable(one.files) for name, one in self.built.items()}
-        self.encrypted = encrypted_sources(library)  # which also asks Git about every source at once
+        self.encrypted = encrypted_sources(library)
+        self.tree.attributes(
+            file.source for files in self.files.values() for file in files.values()
+        )  # in one go
         # A skill that the library keeps out of its plugin is internal, until someone names it.
         targets = library.settings.targets
         public = [t for t in targets if "plugin" in (t.name, *t.also)] or targets

@@ -12,8 +12,8 @@ from skillc.base.text import shorten
 from skillc.core.engine.report import Report
 from skillc.core.engine.sync_directory import require_own_folder, sync_directory
 from skillc.core.formats.archive import Member, write_zip
+from skillc.core.source.drafts import LONGEST_DESCRIPTION
 from skillc.core.source.model import Library, Record
-from skillc.core.source.skills import LONGEST_DESCRIPTION
 from skillc.core.trees.tree import File
 from skillc.ship import records, rules, upload
 from skillc.ship.bundle import Bundle

@@ -9,8 +9,8 @@ from skillc.base.text import for_yaml
 from skillc.core.formats.frontmatter import with_frontmatter
 from skillc.core.formats.tools import tool_list
 from skillc.core.hosts.capabilities import ARGUMENTS, FORK, HOOKS
+from skillc.core.source.drafts import LONGEST_DESCRIPTION
 from skillc.core.source.model import Record
-from skillc.core.source.skills import LONGEST_DESCRIPTION
 from skillc.core.trees.tree import File
 from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, seal
 

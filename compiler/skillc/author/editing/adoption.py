@@ -9,7 +9,7 @@ from skillc.author.editing.merging import carry
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal, UsageError
-from skillc.base.paths import ENTRY, MANIFEST, SOURCE, ancestors, is_within
+from skillc.base.paths import ENTRY, MANIFEST, SERVICE_FILES, SOURCE, ancestors, is_within
 from skillc.core.emit.plan import Plan
 from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.journal import record_originals
@@ -18,7 +18,6 @@ from skillc.core.engine.report import EDITED, EXTRA, FOREIGN, MISSING, MODE_CHAN
 from skillc.core.engine.status import status_of
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES, find_links, rewrite_links
 from skillc.core.source.model import Content
-from skillc.core.source.walk import SERVICE_FILES
 from skillc.core.trees.tree import FILE, File
 from skillc.core.trees.work import WorkTree
 

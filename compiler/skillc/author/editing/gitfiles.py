@@ -6,8 +6,9 @@ from collections.abc import Collection
 from skillc.base.paths import BUILD, MANIFEST, ancestors
 from skillc.core.emit.indexes import INDEX_FILES
 from skillc.core.engine.edit_set import EditSet
+from skillc.core.source.generated import Generated
 from skillc.core.source.model import Settings
-from skillc.core.source.plugins import MANIFESTS, MARKETPLACES, PLUGINS, Generated
+from skillc.core.source.plugins import MANIFESTS, MARKETPLACES, PLUGINS
 
 GITIGNORE, GITATTRIBUTES = ".gitignore", ".gitattributes"
 

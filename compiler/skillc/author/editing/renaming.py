@@ -11,7 +11,7 @@ from skillc.author.editing.names import check_name, skill_named
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal, UsageError
-from skillc.base.paths import BUILD, ENTRY, SIDECAR, basename, is_within, join, parent
+from skillc.base.paths import BUILD, ENTRY, SERVICE_FILES, SIDECAR, basename, is_within, join, parent
 from skillc.core.emit.readme import without_regions
 from skillc.core.emit.releases import ships
 from skillc.core.engine.compile import valid_library
@@ -21,7 +21,6 @@ from skillc.core.formats.markdown import MARKDOWN_SUFFIXES, find_links, split_de
 from skillc.core.formats.text import position
 from skillc.core.source.components import COMMAND, SUBAGENT, path_in
 from skillc.core.source.model import Component, Library, Skill
-from skillc.core.source.walk import SERVICE_FILES
 from skillc.core.trees.tree import FILE, LINK
 from skillc.core.trees.work import WorkTree
 from skillc.evaluate.evals.trials.scenarios import scenario_file

@@ -63,7 +63,7 @@ def scaffold(work: WorkTree, request: ScaffoldOptions) -> EditSet:
     makers = {"category": _category, "pack": _pack, "pattern": _pattern, "plugin": _plugin}
     makers |= {COMMAND: _component, SUBAGENT: _component}
     makers.get(request.type, _skill)(library, edit_set, request)
-    edit_set.verified()
+    edit_set.verified(indexes=False)
     return edit_set
 
 

@@ -18,7 +18,7 @@ from skillc.evaluate.evals.routing_report import RoutingReport, measure, read_in
 from skillc.evaluate.evals.trigger_cases import TriggerCase, tally_by_type
 from skillc.explore.routing.explanation import explain
 from skillc.explore.routing.router import Router
-from skillc.explore.routing.store import router_for
+from skillc.explore.routing.store import router_of
 
 _EXPLAINED = 3  # results in each failing case's explanation
 
@@ -58,7 +58,7 @@ def routing(
             baseline = {}  # recording all of it anew is how a merge conflict in it is settled
         if ids:
             inputs = inputs._replace(datasets={one: inputs.datasets[one] for one in ids}, trigger_cases=[])
-        router = with_options(router_for(work, inputs.library), work.root, semantic, model)
+        router = with_options(router_of(work), work.root, semantic, model)
         report = measure(inputs, router)
         if record:
             baselines.record(work, (baseline if ids else {}) | baselines.entries_for(report.evaluations))

@@ -10,6 +10,7 @@ from skillc.cli.evaluate.eval_options import stop_blocked
 from skillc.cli.options import common_options, directory_option
 from skillc.cli.output import finish, say, say_json, say_table
 from skillc.core.engine.compile import valid_library
+from skillc.core.engine.views import without_skills
 from skillc.core.engine.workspace import find_root, open_library
 from skillc.core.source.model import Library
 from skillc.evaluate.evals.trials.readiness import discovery, readiness
@@ -97,4 +98,4 @@ def _library_here() -> tuple[Library | None, str]:
     if not find_root("."):
         return None, os.getcwd()
     with open_library(".") as tree:
-        return valid_library(tree), tree.root
+        return without_skills(tree), tree.root

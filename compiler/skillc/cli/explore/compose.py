@@ -10,7 +10,7 @@ from skillc.core.engine.compile import valid_library
 from skillc.core.engine.workspace import open_library
 from skillc.core.source.model import Record
 from skillc.explore.routing import composition
-from skillc.explore.routing.store import router_for
+from skillc.explore.routing.store import router_of
 
 
 @click.command()
@@ -22,7 +22,7 @@ def compose(words: tuple[str, ...], limit: int, semantic: bool, model: str | Non
     """Recommend one of the library's packs for a request that takes several skills."""
     with open_library(".") as work:
         library = valid_library(work)
-        router = with_options(router_for(work, library), work.root, semantic, model)
+        router = with_options(router_of(work), work.root, semantic, model)
         found, asked = composition.compose(library, router, request_of(words))
         results = [composition.describe(library, one) for one in found[:limit]]
     if as_json:

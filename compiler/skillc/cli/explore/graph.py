@@ -6,8 +6,8 @@ from skillc.base.errors import UsageError
 from skillc.base.text import did_you_mean
 from skillc.cli.options import common_options
 from skillc.cli.output import say, say_json, say_table
-from skillc.core.emit.graph import EDGE_TYPES, relations
-from skillc.core.engine.compile import valid_library
+from skillc.core.emit.graph import EDGE_TYPES
+from skillc.core.engine.views import graph_of
 from skillc.core.engine.workspace import open_library
 
 
@@ -25,7 +25,7 @@ from skillc.core.engine.workspace import open_library
 def graph(names: tuple[str, ...], types: tuple[str, ...], style: str, as_json: bool) -> None:
     """Show the relations that the sources state: all of them, or those that touch each SKILL."""
     with open_library(".") as tree:
-        whole = relations(valid_library(tree))
+        whole = graph_of(tree, "")
     for name in names:
         if name not in whole.nodes:
             raise UsageError(f'there is no skill "{name}"{did_you_mean(name, whole.nodes)}')

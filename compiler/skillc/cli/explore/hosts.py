@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from skillc.base.diagnostics import errors
+from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import UsageError
 from skillc.base.text import count, did_you_mean
 from skillc.cli.options import common_options, strict_option, verbose_option
@@ -19,6 +19,8 @@ from skillc.cli.output import (
     show_diagnostics,
 )
 from skillc.core.engine.workspace import open_library
+from skillc.core.queries.query import query
+from skillc.core.trees.tree import Tree
 
 if TYPE_CHECKING:
     from skillc.core.hosts.table import Host
@@ -61,17 +63,8 @@ def hosts(
             "verify": {"names": names, "strict": strict, "verbose": verbose, "as_json": as_json}
         }
         return
-    from skillc.core.engine.compile import valid_plan
-    from skillc.core.hosts.checks import host_diagnostics
-    from skillc.core.hosts.report import host_report
-
     with open_library(".") as tree:
-        library, plan = valid_plan(tree, check_hosts=False)
-        diagnostics = host_diagnostics(library, plan)
-    for name in skills:
-        if name not in library.skills:
-            raise UsageError(f'there is no skill "{name}"{did_you_mean(name, library.skills)}')
-    report = host_report(library, plan, _chosen(library, names), skills)
+        report, diagnostics = _report(tree, "", names, skills)
     ok = not (diagnostics if strict else errors(diagnostics))
     if as_json:
         say_json({"ok": ok, **report, "diagnostics": diagnostics_json(diagnostics)})
@@ -160,3 +153,18 @@ def _show_verdicts(verdicts: list[SkillVerdict], verbose: bool) -> None:
             say("\n".join(f"  {line}" for line in shown))
         if len(findings) > len(shown):
             say(f"  ... and {len(findings) - len(shown):,} more (--verbose lists them)")
+
+
+@query
+def _report(
+    tree: Tree, _: str, names: tuple[str, ...], skills: tuple[str, ...]
+) -> tuple[Record, list[Diagnostic]]:
+    from skillc.core.engine.compile import valid_plan
+    from skillc.core.hosts.checks import host_diagnostics
+    from skillc.core.hosts.report import host_report
+
+    library, plan = valid_plan(tree, check_hosts=False)
+    for name in skills:
+        if name not in library.skills:
+            raise UsageError(f'there is no skill "{name}"{did_you_mean(name, library.skills)}')
+    return host_report(library, plan, _chosen(library, names), skills), host_diagnostics(library, plan)

@@ -8,7 +8,7 @@ from skillc.base.errors import UsageError
 from skillc.base.text import did_you_mean
 from skillc.cli.options import common_options, directory_option, limit_option
 from skillc.cli.output import say, say_json, say_table
-from skillc.core.engine.compile import valid_library
+from skillc.core.engine.views import without_skills
 from skillc.core.engine.workspace import open_library
 from skillc.core.source.model import Pattern, Record
 
@@ -70,7 +70,7 @@ def show(pattern_id: str, as_json: bool) -> None:
 
 def _patterns(retired: bool) -> dict[str, Pattern]:
     with open_library(".") as work:
-        patterns = valid_library(work).patterns
+        patterns = without_skills(work).patterns
     return {pattern_id: one for pattern_id, one in patterns.items() if retired or one.status == "active"}
 
 

@@ -6,6 +6,7 @@ from skillc.base.errors import UsageError
 from skillc.base.text import did_you_mean
 from skillc.cli.options import common_options, user_option
 from skillc.cli.output import say_json, say_table
+from skillc.core.engine.views import index_of, members_of
 from skillc.core.engine.workspace import open_library
 
 _KINDS = ("atom", "meta", "category", "pack", "plugin", "command", "subagent", "hook", "mcp-server")
@@ -43,15 +44,12 @@ def list_skills(
         else:
             list_installed(user, as_json)
         return
-    from skillc.core.emit.indexes import index_records
-    from skillc.core.engine.compile import valid_library
-    from skillc.core.source.selectors import matching
-
+    groups = {noun: group for noun, group in (("category", category), ("pack", pack)) if group is not None}
     with open_library(".") as tree:
-        library = valid_library(tree)
-    if plugin is not None and plugin not in library.plugins:
-        raise UsageError(f'there is no plugin "{plugin}"{did_you_mean(plugin, library.plugins)}')
-    records = index_records(library)
+        records, names = index_of(tree, "")
+        members = {noun: {*members_of(tree, f"{noun}:{group}")} for noun, group in groups.items()}
+    if plugin is not None and plugin not in names:
+        raise UsageError(f'there is no plugin "{plugin}"{did_you_mean(plugin, names)}')
     skills = [
         s for s in records["skills"] if kind in (None, s["kind"]) and plugin in (None, *s.get("plugins", ()))
     ]
@@ -64,14 +62,11 @@ def list_skills(
         for c in records.get("components", ())
         if kind in (None, c["kind"]) and plugin in (None, c["plugin"])
     ]
-    for noun, category_id, known in (
-        ("category", category, library.categories),
-        ("pack", pack, library.packs),
-    ):
-        if category_id is not None:
-            if not (names := matching(library, f"{noun}:{category_id}")):
-                raise UsageError(f'there is no {noun} "{category_id}"{did_you_mean(category_id, known)}')
-            skills = [skill for skill in skills if skill["name"] in names]
+    for noun, group in groups.items():
+        if not members[noun]:
+            known = (one["id"] for one in records["packs" if noun == "pack" else "categories"])
+            raise UsageError(f'there is no {noun} "{group}"{did_you_mean(group, known)}')
+        skills = [skill for skill in skills if skill["name"] in members[noun]]
     if as_json:
         say_json(
             {"skills": skills}

@@ -32,7 +32,7 @@ def _declared() -> tuple[dict[str, Declared], YamlLoader]:
     """Only the manifests are read, so a mistake in some other skill stops no service."""
     with open_library(".") as tree:
         records = YamlLoader(tree)
-        return find_services(records, scan(tree, load_settings(YamlLoader(tree)).sources)), records
+        return find_services(records, scan(tree, "", load_settings(YamlLoader(tree)).sources)), records
 
 
 def _named(code: str) -> Declared:

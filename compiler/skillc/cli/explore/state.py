@@ -10,7 +10,7 @@ from skillc.base import limits
 from skillc.base.state import write_atomically
 from skillc.cli.options import common_options, directory_option
 from skillc.cli.output import say, say_json
-from skillc.core.engine.compile import valid_library
+from skillc.core.engine.views import without_skills
 from skillc.core.engine.workspace import open_library
 from skillc.explore.state.audit import append_entry
 from skillc.explore.state.profile import Profile, Value
@@ -83,7 +83,7 @@ def apply(pack: str, current: BinaryIO, patch: BinaryIO, write: bool, log: str |
 
 def _profile(pack: str) -> Profile:
     with open_library(".") as work:
-        return Profile(valid_library(work), pack)
+        return Profile(without_skills(work), pack)
 
 
 def _value(stream: BinaryIO) -> Value:

@@ -45,7 +45,7 @@ def diff(commits: str, staged: bool, layout: str, verbose: bool, as_json: bool) 
 
     if staged and ".." in commits:
         raise click.UsageError("with --staged, name only the base")
-    with open_library(".", save=False) as work:
+    with open_library(".") as work:
         revisions = Revisions(work)
         span = revisions.staged(commits) if staged else revisions.named(commits)
         summary = summarise(Change(span))

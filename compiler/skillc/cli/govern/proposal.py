@@ -98,7 +98,7 @@ def check(base: str | None, staged: bool, verbose: bool, as_json: bool) -> None:
     from skillc.govern.check import check as run_check
     from skillc.govern.revisions import Revisions, change_digest
 
-    with open_library(".", save=False) as work:
+    with open_library(".") as work:
         revisions = Revisions(work)
         span = revisions.staged(base) if staged else revisions.committed(base)
         report = run_check(revisions, span)

@@ -1,8 +1,8 @@
 """What the skills of categories and packs have in common."""
 
 from skillc.base.text import for_markdown, for_yaml, shorten
+from skillc.core.source.drafts import LONGEST_DESCRIPTION
 from skillc.core.source.model import Library, Skill, localised
-from skillc.core.source.skills import LONGEST_DESCRIPTION
 
 LONGEST_TITLE = 100
 _LONGEST_SUMMARY = 300

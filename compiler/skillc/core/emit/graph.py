@@ -2,9 +2,10 @@
 
 import re
 from itertools import combinations
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from skillc.core.source.model import Library, Record
+if TYPE_CHECKING:
+    from skillc.core.source.model import Library, Record
 
 EDGE_TYPES = (
     "compose-with",
@@ -33,8 +34,9 @@ class Graph(NamedTuple):
 
     def mermaid(self) -> str:
         # The prefix keeps `end` and `graph` from being keywords.
-        ids = {n: "n_" + re.sub(r"\W", lambda c: f"_{ord(c[0])}_", n.replace("-", "_")) for n in self.nodes}
-        labels = {name: re.sub(r"[^\w :.-]", lambda c: f"#{ord(c[0])};", name) for name in self.nodes}
+        in_id, in_label = re.compile(r"\W").sub, re.compile(r"[^\w :.-]").sub
+        ids = {n: "n_" + in_id(lambda c: f"_{ord(c[0])}_", n.replace("-", "_")) for n in self.nodes}
+        labels = {name: in_label(lambda c: f"#{ord(c[0])};", name) for name in self.nodes}
         lines = [
             f"  {ids[n]}" + _SHAPES.get(kind, "({})").format(f'"{labels[n]}"')
             for n, kind in self.nodes.items()

@@ -11,6 +11,7 @@ from skillc.base.text import for_markdown, shorten
 from skillc.core.emit import categories, packs
 from skillc.core.emit.graph import relations, shows_plugins
 from skillc.core.emit.layout import relative_link
+from skillc.core.formats.markdown import as_destination
 from skillc.core.source.model import Library, Record
 from skillc.core.trees.tree import File
 
@@ -25,10 +26,9 @@ _FROM_CONTRACT = (("name", "title"), ("summary", "summary"), ("permissions",) * 
 def index_files(library: Library) -> dict[str, File]:
     records, graph = index_records(library), relations(library)
     source = CONFIG if library.settings.in_place else SOURCE
-    index = File.of(json_by_line(records), source)
     files = {
-        INDEX_JSON: index,
-        INDEX_MD: library.tree.derived(index, "index.md", lambda: _index_page(records).encode()),
+        INDEX_JSON: File.of(json_by_line(records), source),
+        INDEX_MD: File.of(_index_page(records), source),
         GRAPH_JSON: File.of(json_by_line(graph.records()), source),
         GRAPH_MMD: File.of(graph.mermaid(), source),
     }
@@ -153,7 +153,7 @@ def _index_page(records: dict[str, list[Record]]) -> str:
     for heading, members in sorted(groups.items(), key=lambda group: bool(group[0])):
         lines += ["", f"## {for_markdown(heading)}"] if heading and members else []
         for one in members:  # not a table, whose neighbouring rows Git cannot merge
-            link = f"[{for_markdown(one['name'])}]({relative_link(INDEX_MD, one['source'])})"
+            link = f"[{for_markdown(one['name'])}](../{as_destination(one['source'])})"
             kind = f" ({one['kind']})" * ("plugin" in one)
             lines += ["", f"- {link}{kind}: {for_markdown(one['description'])}".removesuffix(": ")]
     return "\n".join([*lines, ""])

@@ -48,6 +48,16 @@ def render_manifest(
     return f'{{\n  "generator": "skillc",\n  "manifestVersion": {version},\n' + ",\n".join(parts) + "\n}\n"
 
 
+def with_digests(manifest: bytes, digests: Mapping[str, str]) -> bytes:
+    """The same manifest, with new digests for some of its files."""
+    edited, at = bytearray(manifest), 0
+    for path in sorted(digests):
+        entry = f'    {encode_basestring(path)}: {{\n      "digest": "'.encode()
+        at = edited.index(entry, at) + len(entry)
+        edited[at : edited.index(b'"', at)] = digests[path].encode()
+    return bytes(edited)
+
+
 def read_manifest(content: bytes) -> Manifest:
     try:
         data = json.loads(content)

@@ -4,15 +4,14 @@ from functools import partial
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import ENTRY, SIDECAR, ancestors, basename, folded
+from skillc.base.paths import DEFAULT_PATHS, ENTRY, SIDECAR, ancestors, basename, folded
 from skillc.core.emit import categories, packs, rules
 from skillc.core.emit.layout import NESTED_FOLDER, Layout, Place, lay_out, relative_link
 from skillc.core.emit.sidecar import sidecar
-from skillc.core.formats.frontmatter import split
-from skillc.core.formats.markdown import as_destination, rewrite_found_links, split_destination
+from skillc.core.formats.markdown import as_destination, split_destination
 from skillc.core.source.model import Content, Library, Skill, Target
 from skillc.core.source.rules import CONTRADICTION
-from skillc.core.source.settings import DEFAULT_PATHS
+from skillc.core.source.tracked import relinked
 from skillc.core.trees.tree import File
 
 
@@ -93,7 +92,7 @@ def _built(
     content, changed = skill.content_for(target.name), {}
     for path in content.links:
         if new := _new_destinations(skill, content, path, layout, target, problems):
-            changed[path] = _relinked(library, content.files[path], new, path == ENTRY)
+            changed[path] = relinked(library.tree, content.files[path], new, path)
     if skill.contract or "disable-model-invocation" in content.frontmatter:
         allowed = skill.sidecar.get("policy", {}).get("allow_implicit_invocation")
         if allowed and content.frontmatter.get("disable-model-invocation") is True:
@@ -163,14 +162,6 @@ def _new_destinations(
         if link != as_destination(was).removeprefix("./").rstrip("/") and was not in ("./", ""):
             new[written] = link + "/" * was.endswith("/") + ref.suffix
     return new
-
-
-def _relinked(library: Library, file: File, new: dict[str, str], is_entry: bool) -> File:
-    def rewrite() -> bytes:
-        content = library.tree.content(file)
-        return rewrite_found_links(content, new, split(content)[2] if is_entry else 0)
-
-    return library.tree.derived(file, ("links", is_entry, *sorted(new.items())), rewrite)
 
 
 def _clashes(one: Built, target: Target) -> list[Diagnostic]:

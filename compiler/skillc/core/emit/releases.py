@@ -7,9 +7,10 @@ from skillc.base.paths import BUILD, EVALS, KNOWLEDGE, PACKS, SOURCE, ancestors,
 from skillc.base.versions import version_order
 from skillc.core.emit.manifest_edits import with_version
 from skillc.core.emit.plugins import plugin_targets
+from skillc.core.source.generated import Generated
 from skillc.core.source.identity import changed_paths
 from skillc.core.source.model import Library, Plugin
-from skillc.core.source.plugins import Generated, stated_versions
+from skillc.core.source.plugins import stated_versions
 from skillc.core.source.selectors import selected
 
 # At a repository's top, these are about the repository.

@@ -1,14 +1,15 @@
 """Build and check. A run that finds nothing changed imports no parser and opens no file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 
-from skillc.base.diagnostics import freeze, thaw
 from skillc.base.errors import TreeChanged
 from skillc.base.paths import MANIFEST
 from skillc.base.state import locked
+from skillc.core.engine.last_build import COMPILED, COPIED, LastBuild, last_build, remember_build
 from skillc.core.engine.report import Report
 from skillc.core.engine.workspace import recover
+from skillc.core.queries.reads import recording
 from skillc.core.trees.tree import Tree
 from skillc.core.trees.work import WorkTree
 
@@ -18,15 +19,33 @@ _ATTEMPTS = 3
 
 
 def build(
-    tree: WorkTree, *, dry_run: bool = False, force: bool = False, strict: bool = False, explain: bool = False
+    tree: WorkTree,
+    *,
+    dry_run: bool = False,
+    force: bool = False,
+    strict: bool = False,
+    explain: bool = False,
+    saved: Collection[str] | None = None,
 ) -> Report:
-    """Make the outputs match the sources. After an error, or a warning with `strict`, nothing is written."""
+    """Make the outputs match the sources. After an error, or a warning with `strict`, nothing is written.
+
+    A watcher says which paths were `saved`, so that no others need be looked at.
+    """
     if dry_run:
         return _replay(tree) or _build(tree, dry_run=True, force=force, strict=strict, explain=explain)
-    return exclusively(
-        tree,
-        lambda: _replay(tree) or _build(tree, dry_run=False, force=force, strict=strict, explain=explain),
-    )
+
+    def run() -> Report:
+        if report := _replay(tree):
+            return report
+        if found := last_build(tree):
+            from skillc.core.engine.update import update
+
+            return update(tree, *found, strict=strict, explain=explain)
+        if saved is not None:
+            tree.refresh()
+        return _build(tree, dry_run=False, force=force, strict=strict, explain=explain)
+
+    return exclusively(tree, run, saved=saved)
 
 
 def check(tree: Tree) -> Report:
@@ -56,7 +75,12 @@ def check_staged(work: WorkTree) -> tuple[Tree, Report]:
 
 
 def exclusively[T](
-    tree: WorkTree, work: Callable[[], T], *, journal: str = "journal", tidy: bool = False
+    tree: WorkTree,
+    work: Callable[[], T],
+    *,
+    journal: str = "journal",
+    tidy: bool = False,
+    saved: Collection[str] | None = None,
 ) -> T:
     """Run under the library's lock, on a fresh look at the disk; again, if files change meanwhile."""
     from skillc.core.engine.journal import Journal
@@ -65,7 +89,7 @@ def exclusively[T](
         for attempts_left in reversed(range(_ATTEMPTS)):
             Journal(tree.root, journal).sweep()
             recover(tree.root)
-            tree.refresh()
+            tree.refresh(saved if attempts_left == _ATTEMPTS - 1 else None)
             try:
                 return work()
             except TreeChanged, FileNotFoundError:
@@ -75,23 +99,28 @@ def exclusively[T](
 
 
 def _replay(tree: WorkTree) -> Report | None:
-    if "build" not in tree.results:
-        return None
-    diagnostics, skills, files = tree.results["build"]
-    return Report(thaw(diagnostics), [], skills, files, replayed=True)
+    last, edited = last_build(tree) or (None, None)
+    return (
+        Report(last.diagnostics, [], last.skills, last.files, replayed=True) if last and not edited else None
+    )
 
 
 def _build(tree: WorkTree, *, dry_run: bool, force: bool, strict: bool, explain: bool) -> Report:
     from skillc.core.emit.manifest import render_manifest
     from skillc.core.engine import journal
-    from skillc.core.engine.status import source_of, status_of, with_reasons
+    from skillc.core.engine.reasons import with_reasons
+    from skillc.core.engine.status import compared, compiled_for_status, source_of
     from skillc.core.engine.sync import Job, sync
 
-    found, library, plan = status_of(tree)
+    with recording() as compiled_from:
+        compiled = compiled_for_status(tree)
+    with recording() as compared_with:
+        found, _, plan = compared(tree, compiled)
     if plan is None:
         return found
     if explain:
-        found = found._replace(changes=with_reasons(library, found.changes, tree.stat_cache.changed))
+        causes = (tree.results.stale.get(key, {}) for key in (COMPILED, COPIED))
+        found = found._replace(changes=with_reasons(found.changes, *causes))
     summaries = {path: plan.files[path] for path in plan.summaries}
     digests = render_manifest(summaries, {path: region.digest for path, region in plan.regions.items()})
     manifest = (plan.files[MANIFEST].content or b"") + b"\0" + digests.encode()
@@ -103,10 +132,11 @@ def _build(tree: WorkTree, *, dry_run: bool, force: bool, strict: bool, explain:
         return report
     journal.remember_manifest(tree, manifest)
     journal.forget_originals(tree)
-    tree.memo.forget_unused()
     # A skill's own rules for Git, once they are copied, govern its outputs too.
     new_rules = any(change.path.endswith((".gitignore", ".gitattributes")) for change in report.changes)
     said_of_manifest = any(one.path == MANIFEST for one in report.diagnostics)
     if len(report.changes) == len(found.changes) and not new_rules and not said_of_manifest:
-        tree.keep("build", (freeze(report.diagnostics), report.skills, report.files))
+        can_update = tree.file(MANIFEST).same_content(plan.files[MANIFEST])
+        last = LastBuild(report.diagnostics, report.skills, report.files, digests.encode(), can_update)
+        remember_build(tree, last, plan, compiled_from, compared_with)
     return report

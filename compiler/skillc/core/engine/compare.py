@@ -78,6 +78,7 @@ def kinds_below(tree: Tree, folders: Iterable[str]) -> dict[str, str]:
     folders, kinds, pending = list(folders), {}, []
     for root in {folder.rpartition("/")[0] for folder in folders}:
         tree.entries(root)  # one listing answers for every folder in it
+        tree.list_below(root)
     for folder in folders:
         if kind := tree.kind(folder):
             kinds[folder] = kind

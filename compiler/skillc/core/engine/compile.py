@@ -9,9 +9,9 @@ from skillc.core.emit.graph import shows_plugins
 from skillc.core.emit.plan import Plan, make_plan
 from skillc.core.hosts.checks import host_diagnostics
 from skillc.core.hosts.rules import BROKEN_PLUGIN
+from skillc.core.source.generated import Generated
 from skillc.core.source.loader import as_configured, load, load_alone
 from skillc.core.source.model import Library
-from skillc.core.source.plugins import Generated
 from skillc.core.source.rules import FOREIGN_SKILL
 from skillc.core.source.scan import Scan
 from skillc.core.source.walk import Policy, walk

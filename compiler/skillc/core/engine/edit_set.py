@@ -42,9 +42,9 @@ class EditSet(Overlay):
             editor = edit_frontmatter if path.endswith((".md", ".md.j2")) else edit_yaml
             self.write(path, editor(self.bytes_at(path), edits, self.before(path)))
 
-    def verified(self) -> Compiled:
+    def verified(self, *, indexes: bool = True) -> Compiled:
         """The library after the edits. Raises `Refusal` if it would have an error that it has not now."""
-        compiled = compile_tree(self)
+        compiled = compile_tree(self, indexes=indexes)
         if problems := self.new_errors(compiled.diagnostics):
             raise Refusal(*problems)
         return compiled

@@ -6,8 +6,10 @@ from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import CONFIG, MANIFEST, ancestors
 from skillc.base.text import some
 from skillc.core.emit.plan import Plan
+from skillc.core.queries.query import query
 from skillc.core.source import rules
 from skillc.core.source.model import Library
+from skillc.core.trees.tree import Tree
 
 
 def encrypted_sources(library: Library) -> dict[str, str]:
@@ -16,7 +18,12 @@ def encrypted_sources(library: Library) -> dict[str, str]:
     records = [one.path for group in (library.packs, library.patterns) for one in group.values()]
     records += [file.source for pack in library.packs.values() for file in pack.state_files.values()]
     records += filter(None, map(library.tree.find, (CONFIG, library.settings.taxonomy)))
-    return library.tree.encrypted([*(real for own in groups for real in own.values()), *records])
+    return _encrypted(library.tree, "", [*(real for own in groups for real in own.values()), *records])
+
+
+@query
+def _encrypted(tree: Tree, _: str, paths: list[str]) -> dict[str, str]:
+    return tree.encrypted(paths)
 
 
 def unfiltered_outputs(library: Library, plan: Plan) -> Iterator[Diagnostic]:

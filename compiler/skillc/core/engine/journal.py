@@ -86,8 +86,7 @@ def remember_manifest(tree: WorkTree, manifest: bytes) -> None:
     """Note a finished build, and close its journal."""
     journal = Journal(tree.root)
     try:
-        if last_manifest(tree) != manifest:
-            write_atomically(tree.last_manifest_file, manifest)
+        write_atomically(tree.last_manifest_file, manifest)
         journal.close()
     except OSError:  # an agent's sandbox may keep Git's folder read-only, and then the journal must serve
         earlier = journal.names()

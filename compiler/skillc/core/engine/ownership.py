@@ -4,7 +4,16 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from skillc.base.paths import MANIFEST, SOURCE, ancestors, is_canonical, is_junk, is_skill_name, is_within
+from skillc.base.paths import (
+    DEFAULT_PATHS,
+    MANIFEST,
+    SOURCE,
+    ancestors,
+    is_canonical,
+    is_junk,
+    is_skill_name,
+    is_within,
+)
 from skillc.core.emit.indexes import INDEX_FILES
 from skillc.core.emit.manifest import Manifest, read_manifest
 from skillc.core.emit.readme import region_digests
@@ -15,7 +24,7 @@ from skillc.core.engine.owned_files import manifest_in as manifest_in
 from skillc.core.source.model import Record
 from skillc.core.source.plugins import MANIFESTS, MARKETPLACES, PLUGINS
 from skillc.core.source.records import YamlLoader
-from skillc.core.source.settings import DEFAULT_PATHS, declared_targets, load_settings, resolve_output
+from skillc.core.source.settings import declared_targets, load_settings, resolve_output
 from skillc.core.trees.tree import FILE, Tree, digest_of
 from skillc.core.trees.work import WorkTree
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import CONFIG, ENTRY, MANIFEST, SOURCE, ancestors, basename, is_canonical, parent
+from skillc.base.paths import ENTRY, MANIFEST, SOURCE, ancestors, is_canonical, parent
 from skillc.base.text import count
 from skillc.core.emit.indexes import INDEX_MD
 from skillc.core.emit.layout import NESTED_ENTRY
@@ -14,18 +14,16 @@ from skillc.core.emit.manifest import Manifest
 from skillc.core.emit.plan import Plan
 from skillc.core.engine import rules
 from skillc.core.engine.compare import compare, in_the_way, kinds_below
-from skillc.core.engine.compile import compile_tree
+from skillc.core.engine.compile import Compiled, compile_tree
 from skillc.core.engine.filters import unfiltered_outputs
 from skillc.core.engine.ownership import Ownership, manifest_in
 from skillc.core.engine.report import (
     CHANGED,
     EDITED,
     EXTRA,
-    MISSING,
     MODE_CHANGED,
     OURS,
     SAVE_FIRST,
-    STALE,
     Change,
     Report,
 )
@@ -34,7 +32,7 @@ from skillc.core.source.loader import as_configured
 from skillc.core.source.model import Library
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.settings import load_settings
-from skillc.core.trees.tree import FILE, File, Tree
+from skillc.core.trees.tree import FILE, Tree
 from skillc.core.trees.work import WorkTree
 
 
@@ -46,6 +44,10 @@ class Status(NamedTuple):
 
 def status_of(tree: Tree, earlier: Iterable[Manifest] = ()) -> Status:
     """`earlier` manifests also say which files are ours."""
+    return compared(tree, compiled_for_status(tree), earlier)
+
+
+def compiled_for_status(tree: Tree) -> Compiled:
     # With a cold cache, the spare core reads the outputs; or, if there are none, lists the sources.
     has_outputs = tree.kind(MANIFEST) is not None
     if not has_outputs:
@@ -55,6 +57,11 @@ def status_of(tree: Tree, earlier: Iterable[Manifest] = ()) -> Status:
         library, plan, diagnostics = compile_tree(tree)
     if plan and (leaks := list(unfiltered_outputs(library, plan))):
         plan, diagnostics = None, sorted(diagnostics + leaks)
+    return Compiled(library, plan, diagnostics)
+
+
+def compared(tree: Tree, compiled: Compiled, earlier: Iterable[Manifest] = ()) -> Status:
+    library, plan, diagnostics = compiled
     if plan is None:
         return Status(Report(diagnostics, [], len(library.skills)), library, None)
     owned = Ownership(tree, plan.roots, manifest_in(tree), earlier, library.settings.sources)
@@ -130,52 +137,6 @@ def _as_git_sees_it(
             change for change in changes if change.status != MODE_CHANGED or tree.git.mode(change.path)
         ]
     return changes, warnings
-
-
-def with_reasons(library: Library, changes: list[Change], touched: set[str]) -> list[Change]:
-    """Say why each path differs. `touched` has the paths known to have changed since the last run."""
-    partials = {
-        file.source: content.inputs
-        for skill in library.skills.values()
-        for content in (skill.content, *skill.variants.values())
-        if content.inputs
-        for file in content.files.values()
-        if file.content is not None
-    }
-    sources = sorted(
-        path
-        for path in touched
-        if path.startswith((*library.settings.sources, "packs", "knowledge", CONFIG))
-        and "." in basename(path)
-    )
-
-    def reason(change: Change, file: File | None) -> str:
-        if change.reason or change.status == EXTRA:
-            return change.reason or "it has no source"
-        if change.owner == SAVE_FIRST:
-            return "it holds a merge conflict or an imported original"
-        if change.owner != OURS:
-            return "it is not what skillc wrote"
-        if change.status == STALE or file is None:
-            return "nothing generates it any more"
-        if change.path == MANIFEST:
-            return "it lists the other files"
-        if change.status == MODE_CHANGED:
-            return f"{file.source} has the mode {file.mode}"
-        if change.status == MISSING:
-            return f"it is missing; it comes from {file.source}"
-        causes = [path for path in (file.source, *partials.get(file.source, ())) if path in sources]
-        if not causes and file.content is not None:
-            causes = sources
-        if causes:
-            return (
-                f"{causes[0]} changed"
-                if len(causes) == 1
-                else f"{causes[0]} and {len(causes) - 1} more changed"
-            )
-        return f"it differs from what {file.source} compiles to"
-
-    return [change._replace(reason=reason(change, change.planned)) for change in changes]
 
 
 def source_of(plan: Plan, path: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import watchfiles
 
@@ -17,41 +17,53 @@ from skillc.core.trees.work import WorkTree
 _QUIET_MS = 5  # an editor's atomic save is over by then
 _LONGEST_BURST_MS = 400
 _IDLE_MS = 500
+_PAUSE = 6  # idle times
 _GIT_PATIENCE_S = 10
 
 
 def watch(tree: WorkTree, *, strict: bool = False) -> Iterator[tuple[Report | Exception, float]]:
     """Yield the first build and each one after a real change, with its seconds. It never ends by itself."""
     last: object = None
+    is_settled = False  # the last build succeeded
 
-    def attempt() -> Iterator[tuple[Report | Exception, float]]:
-        nonlocal last
-        started = time.perf_counter()
+    def attempt(saved: Collection[str] | None = None) -> Iterator[tuple[Report | Exception, float]]:
+        nonlocal last, is_settled
+        started, changes = time.perf_counter(), tree.stat_cache.changes
         result: Report | Exception
         try:
             if last is not None:
                 _wait_for_git(tree)
-            result = build(tree, strict=strict)
+            result = build(tree, strict=strict, explain=True, saved=saved)
             outcome: object = result.diagnostics
         except (SkillcError, OSError) as error:
             result, outcome = error, str(error)
-        if outcome != last or tree.stat_cache.changed or (isinstance(result, Report) and result.changes):
+        is_settled = isinstance(result, Report) and not result.failed(strict)
+        if (
+            outcome != last
+            or tree.stat_cache.changes > changes
+            or (isinstance(result, Report) and result.changes)
+        ):
             yield result, time.perf_counter() - started
         last = outcome
 
     yield from attempt()
     while True:
-        folders = _source_folders(tree)
+        folders, shape, quiet = _source_folders(tree), tree.stat_cache.shape, 0
         try:
-            for number, events in enumerate(_events(tree, folders)):
-                # The first pass catches what happened before the watcher started. A build that was
-                # stopped by an output is retried, since outputs are not watched.
-                if events or number == 0 or ("build" not in tree.results and number % 4 == 0):
+            for number, saved in enumerate(_events(tree, folders)):
+                quiet = 0 if saved else quiet + 1
+                # The first pass catches what happened before the watcher started. Outputs are not watched,
+                # so they are looked at in the pause after a save, and a build that one stopped is retried.
+                if saved and number:
+                    yield from attempt(saved if is_settled else None)
+                elif number == 0 or quiet == _PAUSE or (not is_settled and quiet % 4 == 0):
                     yield from attempt()
+                    tree.save()
+                    tree.results.prepare()
+                if shape != tree.stat_cache.shape:
+                    shape = tree.stat_cache.shape
                     if _source_folders(tree) != folders:
                         break
-                else:
-                    tree.save()
         except FileNotFoundError:
             yield from attempt()
 
@@ -76,15 +88,18 @@ def _source_folders(tree: WorkTree) -> dict[str, int]:
     return found
 
 
-def _events(tree: WorkTree, folders: dict[str, int]) -> Iterator[object]:
+def _events(tree: WorkTree, folders: dict[str, int]) -> Iterator[set[str]]:
     outputs = _outputs(tree)
 
+    def inside(absolute: str) -> str:
+        return os.path.relpath(absolute, tree.root).replace(os.sep, "/")
+
     def matters(_: watchfiles.Change, absolute: str) -> bool:
-        path = os.path.relpath(absolute, tree.root).replace(os.sep, "/")
+        path = inside(absolute)
         ours = any(is_within(path, folder) or is_within(folder, path) for folder in outputs)
         return not ours and not is_junk(os.path.basename(absolute))
 
-    return watchfiles.watch(
+    events = watchfiles.watch(
         *folders,
         watch_filter=matters,
         recursive=False,
@@ -93,6 +108,7 @@ def _events(tree: WorkTree, folders: dict[str, int]) -> Iterator[object]:
         rust_timeout=_IDLE_MS,
         yield_on_timeout=True,
     )
+    return ({inside(absolute) for _, absolute in some} for some in events)
 
 
 def _wait_for_git(tree: WorkTree) -> None:

@@ -18,6 +18,8 @@ from skillc.core.git.command import GitError, Run, as_stdin, fields, git, scratc
 
 INDEX = ":index"  # in place of a tree's id: what is staged
 
+_MODES = {mode: int(mode, 8) for mode in ("040000", "100644", "100755", "120000", "160000")}
+
 
 class Entry(NamedTuple):
     mode: int
@@ -33,6 +35,7 @@ class Repository:
         self.options: tuple[str, ...] = () if checkout else ("--git-dir=.", "--work-tree=.")
         self._readers: dict[tuple[int, int, str], Popen[bytes]] = {}
         self._listed: dict[str, dict[str, Entry]] = {}
+        self._is_listed = False
         weakref.finalize(self, _stop, self._readers)
 
     @classmethod
@@ -89,6 +92,22 @@ class Repository:
                 for mode, name, raw in rows
             }
         return self._listed[tree_id]
+
+    def list_whole(self, tree_id: str) -> None:
+        """Prepare for `entries` of every folder, with one request in place of thousands."""
+        if self._is_listed or self._promisor:  # a partial clone may lack the trees
+            return
+        self._is_listed, ids, listings = True, {"": tree_id}, dict[str, dict[str, Entry]]()
+        for row in fields(self.git("ls-tree", "-r", "-t", "-z", "--full-tree", tree_id)):
+            facts, _, path = row.partition("\t")
+            folder, _, name = path.rpartition("/")
+            mode, kind, object_id = facts.split(" ")
+            if folder not in ids or path in ids:
+                return  # a crafted name, with a slash in it
+            listings.setdefault(ids[folder], {})[name] = tuple.__new__(Entry, (_MODES[mode], object_id))
+            if kind == "tree":
+                ids[path] = object_id
+        self._listed |= listings
 
     def find_commit(self, revision: str) -> str | None:
         verify = partial(self.git, "rev-parse", "--verify", "--quiet", "--end-of-options", ok=(0, 1, 128))

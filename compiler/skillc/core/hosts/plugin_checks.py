@@ -2,7 +2,6 @@
 
 import re
 
-from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic, Rule, thaw
 from skillc.base.paths import ENTRY, is_within, join, parent
 from skillc.base.text import did_you_mean
@@ -11,8 +10,9 @@ from skillc.core.formats import rules as format_rules
 from skillc.core.formats.json_edit import Keys, line_of
 from skillc.core.hosts import rules
 from skillc.core.source import components as parts
+from skillc.core.source.generated import Generated
 from skillc.core.source.model import Component, Library, Plugin, Record
-from skillc.core.source.plugins import MANIFESTS, MARKETPLACES, Generated
+from skillc.core.source.plugins import MANIFESTS, MARKETPLACES
 from skillc.core.trees.tree import Tree
 
 _CLAUDE_EVENTS = """SessionStart Setup InstructionsLoaded UserPromptSubmit UserPromptExpansion PreToolUse
@@ -101,11 +101,10 @@ class _Checker:
             self.own_settings(plugin)
 
     def page(self, plugin: Plugin, one: Component) -> None:
-        if not one.path.endswith(".md") or (file := self.tree.file(one.path)).size > limits.MARKDOWN_BYTES:
+        if not one.path.endswith(".md"):
             return
-        data, needs_repair, problems = self.tree.parsed(file, parts.read_head)
-        is_bare = not self.tree.content(file).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"---")
-        for problem in thaw(problems, one.path):
+        data, needs_repair, problems, is_bare = parts.read_page(self.tree, one.path)
+        for problem in problems:
             is_optional = is_bare or problem.code == format_rules.NO_DESCRIPTION.code
             if one.kind == parts.SUBAGENT or not is_optional:
                 self.found.append(

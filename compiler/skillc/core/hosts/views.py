@@ -4,11 +4,12 @@ import posixpath
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from skillc.base.paths import DEFAULT_PATHS
 from skillc.core.emit.plan import Plan
 from skillc.core.emit.projection import Built, Projection
 from skillc.core.hosts.table import Host, declared_hosts, host_table
 from skillc.core.source.model import Library, Target
-from skillc.core.source.settings import DEFAULT_PATHS, declared_targets
+from skillc.core.source.settings import declared_targets
 
 PLUGIN = "plugin"
 

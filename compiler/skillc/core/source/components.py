@@ -3,16 +3,17 @@
 import json
 import posixpath
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillc.base import limits
-from skillc.base.diagnostics import freeze
+from skillc.base.diagnostics import Diagnostic, freeze, thaw
 from skillc.base.errors import Refusal
 from skillc.base.paths import basename, is_canonical, join
 from skillc.base.secrets import mask
 from skillc.core.formats.frontmatter import read_frontmatter
 from skillc.core.formats.json_edit import Keys
 from skillc.core.formats.text import decode
+from skillc.core.queries.query import query
 from skillc.core.source import rules
 from skillc.core.source.model import Component, Plugin, Record, Stated
 from skillc.core.source.walk import is_skill
@@ -57,6 +58,24 @@ def read_head(content: bytes) -> tuple[Record, bool, list[tuple[object, ...]]]:
     return data, repaired is not None, []
 
 
+class Page(NamedTuple):
+    """A command or subagent."""
+
+    frontmatter: Record
+    needs_repair: bool
+    problems: list[Diagnostic]
+    is_bare: bool  # it has no frontmatter
+
+
+@query
+def read_page(tree: Tree, path: str) -> Page:
+    if (file := tree.file(path)).size > limits.MARKDOWN_BYTES:
+        return Page({}, False, [], False)
+    data, needs_repair, problems = tree.parsed(file, read_head)
+    is_bare = bool(problems) and not tree.content(file).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"---")
+    return Page(data, needs_repair, thaw(problems, path), is_bare)
+
+
 def path_in(folder: str, written: object) -> str | None:
     """Where a path in a manifest leads, if it is one and stays in the library."""
     if not isinstance(written, str) or written.startswith(("/", "~")):
@@ -75,13 +94,15 @@ def stated_paths(folder: str, manifests: Iterable[Stated], key: str) -> list[str
 
 def with_components(tree: Tree, plugins: list[Plugin]) -> list[Plugin]:
     pages = [list(_pages(tree, plugin)) for plugin in plugins]
-    paths = {path: read_head for found in pages for _, _, path in found if path.endswith(".md")}
-    files, done = tree.files(paths, paths), []
+    paths = list({path: None for found in pages for _, _, path in found if path.endswith(".md")})
+    read = read_page.each(
+        tree, [(path,) for path in paths], prepare=lambda new: tree.files(new, dict.fromkeys(new, read_head))
+    )
+    heads, done = dict(zip(paths, read, strict=True)), []
     for plugin, found in zip(plugins, pages, strict=True):
         components = []
         for kind, name, path in found:
-            is_read = path in files and files[path].size <= limits.MARKDOWN_BYTES
-            data = tree.parsed(files[path], read_head)[0] if is_read else {}
+            data = heads[path].frontmatter if path in heads else {}
             name = str(data.get("name") or name) if kind == SUBAGENT else name
             components.append(Component(kind, name, path, str(data.get("description", "")).strip(), data))
         done.append(plugin._replace(components=(*components, *_hooks(tree, plugin), *_servers(tree, plugin))))

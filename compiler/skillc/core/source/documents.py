@@ -1,12 +1,16 @@
 """Readers for Markdown sources. Each is a pure function of one file, so the tree can cache it."""
 
 import re
+from functools import partial
 from typing import Any
 
 from skillc.base.diagnostics import freeze
 from skillc.base.errors import Refusal
 from skillc.core.formats.frontmatter import read_frontmatter, split
 from skillc.core.formats.markdown import find_links, split_destination
+from skillc.core.formats.text import decode
+from skillc.core.queries.memo import Memo
+from skillc.core.trees.tree import Reader
 
 # What a body can ask of a host: a quick test for the bytes, then the exact one.
 FEATURES = {
@@ -18,17 +22,27 @@ FEATURES = {
 LinkRow = tuple[str, str, str, int, int]  # destination as written, its path, its fragment, line, column
 
 
-def read_entry(content: bytes) -> tuple[Any, list[tuple[object, ...]]]:
+def read_entry(content: bytes, memo: Memo | None = None) -> tuple[Any, list[tuple[object, ...]]]:
     """A SKILL.md: its frontmatter, links, features and conflict line, or None; and its problems."""
     try:
-        frontmatter = read_frontmatter(content)
-        links = _links(content, split(content)[2])
+        head = content[: split(content)[2]]
+        if not content.isascii():
+            decode(content)
+        frontmatter = (memo or Memo()).remember(head, lambda: tuple(read_frontmatter(head)))
+        links = _links(content, len(head))
     except Refusal as refusal:
         return None, freeze(refusal.diagnostics)
     features = [
         name for name, (sign, exact) in FEATURES.items() if sign in content and re.search(exact, content)
     ]
     return (*frontmatter, links, tuple(features), _conflict_line(content)), []
+
+
+def entry_reader(memo: Memo) -> Reader:
+    """`read_entry`, parsing only frontmatter that is new. So an edit to a body imports no YAML parser."""
+    reader = partial(read_entry, memo=memo)
+    reader.__name__ = read_entry.__name__  # type: ignore[attr-defined]
+    return reader
 
 
 def read_companion(content: bytes) -> tuple[list[LinkRow], int]:

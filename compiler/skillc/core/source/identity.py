@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from skillc.base.canonical_json import canonical
-from skillc.base.paths import CONTRACT
+from skillc.base.paths import CONTRACT, DEFAULT_PATHS
 from skillc.core.source.model import Skill
-from skillc.core.source.settings import DEFAULT_PATHS
 from skillc.core.trees.tree import digest_of
 
 

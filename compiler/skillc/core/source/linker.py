@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-from skillc.base import limits
 from skillc.base.paths import (
     CONTRACT,
     ENTRY,
@@ -20,10 +19,10 @@ from skillc.base.paths import (
 )
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
 from skillc.core.source import rules
-from skillc.core.source.documents import LinkRow, read_companion
+from skillc.core.source.drafts import Draft, Unlinked
 from skillc.core.source.model import Content, Ref, Settings
 from skillc.core.source.records import YamlLoader
-from skillc.core.source.skills import Draft, Drafts, Unlinked, check_merged
+from skillc.core.source.skills import Drafts
 from skillc.core.trees.tree import File
 
 BUNDLED = "_shared"  # where a built skill keeps the shared files that it links to
@@ -39,7 +38,7 @@ class Linker:
         """`generated` names the skills of categories and packs, whose files do not exist yet."""
         self.records, self.tree = records, records.tree
         self.drafts, self.generated, self.roots = drafts, generated, settings.sources
-        self.in_place = settings.in_place
+        self.in_place, self.shared = settings.in_place, drafts.shared.files
         self.homes: dict[str, list[str]] = {}  # in place: by skill folder, the folders of its plugins
         self.keep_evals = settings.data.get("projectEvals", False)
         self._folders: dict[int, tuple[Collection[str], int, dict[str, list[str]]]] = {}
@@ -50,12 +49,14 @@ class Linker:
 
     def link(self, draft: Draft, form: Unlinked) -> Content:
         files = {p: f for p, f in form.files.items() if self.keep_evals or not p.startswith(_OWN_EVALS)}
+        if not form.links and "shared" not in draft.contract:
+            return Content(form.frontmatter, files, {}, form.features, draft.partials)
         # Where each file was written, since its links are relative to that.
         origins = {path: join(draft.folder, path) for path in files if path.endswith(MARKDOWN_SUFFIXES)}
         pending = list(origins)
 
         def bundle(path: str, file: File, origin: str) -> None:
-            if files.setdefault(path, file).digest != file.digest:
+            if (there := files.setdefault(path, file)) is not file and there.digest != file.digest:
                 message = f"{file.source} would be bundled over this file"
                 self.records.add(
                     rules.CONTRADICTION.at(files[path].source, message, fix="Rename one of them.")
@@ -66,14 +67,16 @@ class Linker:
 
         placed = dict(self.declared(draft)) if "shared" in draft.contract else {}
         for inside, path in placed.items():
-            bundle(path, self.drafts.shared[inside], f"{SHARED}/{inside}")
+            bundle(path, self.shared[inside], f"{SHARED}/{inside}")
         links: dict[str, dict[str, Ref]] = {}
         uses: list[str] = []
         followed: set[tuple[str, str]] = set()
         while pending:
             path = pending.pop()
-            rows = form.entry_links if path == ENTRY else self.links_in(files[path])
-            beside = path[: path.rfind("/") + 1] if origins[path] == join(draft.folder, path) else "/"
+            if origins[path] == join(draft.folder, path):
+                rows, beside = form.links.get(path, ()), path[: path.rfind("/") + 1]
+            else:
+                rows, beside = self.drafts.shared.links.get(origins[path][len(SHARED) + 1 :], ()), "/"
             for written, target, suffix, line, column in rows:
                 if (near := beside + target.removeprefix("./")) in form.files and near in files:
                     links.setdefault(path, {})[written] = Ref(draft.name, near, suffix)
@@ -90,10 +93,10 @@ class Linker:
                     continue
                 owner, inside = found
                 if owner == SHARED:
-                    for each in self.below(self.drafts.shared, inside) if found not in followed else ():
+                    for each in self.below(self.shared, inside) if found not in followed else ():
                         bundle(
                             placed.get(each, f"{BUNDLED}/{each}"),
-                            self.drafts.shared[each],
+                            self.shared[each],
                             f"{SHARED}/{each}",
                         )
                     followed.add(found)
@@ -114,20 +117,13 @@ class Linker:
         is_there = real is not None and bool(found or (self.tree.kind(real) and self.tree.is_source(real)))
         return is_there and any(is_within(wanted, folder) for folder in (*homes, draft.folder))
 
-    def links_in(self, file: File) -> list[LinkRow]:
-        if file.size > limits.MARKDOWN_BYTES:
-            return []
-        parsed: tuple[list[LinkRow], int] = self.tree.parsed(file, read_companion)
-        check_merged(self.records, file, parsed[1])
-        return parsed[0]
-
     def declared(self, draft: Draft) -> Iterator[tuple[str, str]]:
         """The shared files that a contract names, each with its path in the skill."""
         given = draft.contract["shared"]
         for key, written in given.items() if isinstance(given, dict) else enumerate(given):
             inside = posixpath.normpath(written).rpartition(f"{BUNDLED}/")[2]
             place = posixpath.normpath(key) if isinstance(key, str) else inside
-            found = self.below(self.drafts.shared, inside)
+            found = self.below(self.shared, inside)
             if not found or not is_canonical(place) or place.rpartition("/")[2].lower() == ENTRY.lower():
                 message = (
                     f'"{place}" is not a place in the skill'
@@ -156,7 +152,7 @@ class Linker:
             wanted = posixpath.normpath(join(parent(base), target))
             if is_within(wanted, SHARED):
                 inside = wanted[len(SHARED) + 1 :]
-                if self.below(self.drafts.shared, inside):
+                if self.below(self.shared, inside):
                     return SHARED, inside
             elif (
                 folder := next((f for f in (wanted, *ancestors(wanted), "") if f in self.by_folder), None)
@@ -188,6 +184,7 @@ class Linker:
         wanted = posixpath.normpath(join(parent(origin), target))
         if re.search(r"[{}$*]|^\.\.\.$|^…$", target) or not self.drafts.broken.isdisjoint(wanted.split("/")):
             return  # a placeholder, or a link to a skill that has its own error
+        file.mark_read()  # for the link's place
         if file.content is not None and file.source.endswith(".j2"):
             line, column = self.place_in_template(file, target)
         exists = is_canonical(wanted) and self.tree.kind(wanted) is not None

@@ -10,6 +10,7 @@ from skillc.base.paths import CONFIG, CONTRACT, DATASETS, KNOWLEDGE, PACKS, SOUR
 from skillc.core.formats.rules import LIMIT
 from skillc.core.source import rules
 from skillc.core.source.components import with_components
+from skillc.core.source.drafts import Draft
 from skillc.core.source.linker import Linker
 from skillc.core.source.model import Library, Plugin, Settings, Skill, is_marked_internal, localised
 from skillc.core.source.owners import Owner, owners_of, with_owners_of_outputs
@@ -19,7 +20,7 @@ from skillc.core.source.plugins import PLUGINS, read_plugins, with_version_of
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.scan import Scan, personal_note, scan, scan_in_place
 from skillc.core.source.settings import load_settings
-from skillc.core.source.skills import Draft, read_skills
+from skillc.core.source.skills import read_skills
 from skillc.core.source.taxonomy import Taxonomy, categories_of, read_taxonomy, with_members
 from skillc.core.trees.rules import NOT_FETCHED
 from skillc.core.trees.tree import FOLDER, PERSONAL, File, Tree
@@ -107,7 +108,7 @@ def _load_tree(tree: Tree) -> Library:
         if settings.in_place:
             library = _in_place(library, plugins)
         else:
-            library = library._replace(found=scan(tree, settings.sources))
+            library = library._replace(found=scan(tree, "", settings.sources))
         records.diagnostics += library.found.diagnostics
         library = _load(records, library.settings, library.found, plugins)._replace(
             marketplaces=tuple(marketplaces)
@@ -149,8 +150,10 @@ def _in_place(library: Library, plugins: list[Plugin]) -> Library:
     globs = [
         one[1:].removeprefix("./").rstrip("/") for one in settings.data["sources"] if one.startswith("!")
     ]
+    for holder in sorted({root.partition("/")[0] for root in roots}):
+        tree.look_below(holder)
     return library._replace(
-        settings=settings._replace(sources=roots), found=scan_in_place(tree, roots, globs, outputs)
+        settings=settings._replace(sources=roots), found=scan_in_place(tree, "", roots, globs, outputs)
     )
 
 

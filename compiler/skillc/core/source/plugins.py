@@ -2,18 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import cached_property
-from glob import escape, glob
 
-from skillc.base.paths import CONFIG, ENTRY, MANIFEST, STATE, basename, is_junk, join, parent
+from skillc.base.paths import CONFIG, ENTRY, basename, is_junk, join, parent
 from skillc.base.versions import parse_version, version_order
 from skillc.core.source import rules
 from skillc.core.source.components import path_in, read_object, stated_paths
+from skillc.core.source.generated import Generated
 from skillc.core.source.model import Marketplace, Plugin, Record, Settings, Stated
 from skillc.core.source.records import YamlLoader
-from skillc.core.trees.tree import FILE, FOLDER, Tree
-from skillc.core.trees.work import WorkTree
+from skillc.core.trees.tree import FOLDER, Tree
 
 PLUGINS = "plugins"
 # By host, the one that speaks for a plugin first.
@@ -35,37 +32,6 @@ VERSION_LINE = (
     r"""(?m)^(?:(?:__version__|version|VERSION)[ \t]*[:=][ \t]*["']?|(?=v?[0-9][\w.+-]*\s*\Z))"""
     r"v?([0-9][\w.+-]*)"
 )
-
-
-class Generated:
-    """Says whether skillc wrote a path. Every other manifest is its author's."""
-
-    def __init__(self, tree: Tree) -> None:
-        self.tree = tree
-
-    @cached_property
-    def _committed(self) -> bytes:
-        return self.tree.read(MANIFEST) if self.tree.kind(MANIFEST) == FILE else b""
-
-    @cached_property
-    def _local(self) -> bytes:
-        """A build may have been killed, or its manifest taken back."""
-        tree, found = self.tree, b""
-        if isinstance(tree, WorkTree):
-            for path in (tree.last_manifest_file, *glob(f"{escape(tree.root)}/{STATE}/journal/*")):
-                with suppress(OSError), open(path, "rb") as stream:
-                    found += stream.read()
-        return found
-
-    def __contains__(self, path: str) -> bool:
-        if (entry := f'"{path}": {{'.encode(errors="replace")) in self._committed:
-            return True
-        tree = self.tree
-        return (
-            entry in self._local
-            and isinstance(tree, WorkTree)
-            and not (self._committed and tree.git.is_tracked(path))
-        )
 
 
 def read_plugins(records: YamlLoader, settings: Settings) -> tuple[list[Plugin], list[Marketplace]]:

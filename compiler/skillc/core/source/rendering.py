@@ -1,25 +1,17 @@
-"""Decides which templates must be rendered again, and renders them on every core."""
+"""Renders a skill's templates, for each target that they tell apart."""
 
 import posixpath
-from collections.abc import Hashable
-from functools import cache, partial
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from skillc.base.diagnostics import Diagnostic, freeze, thaw
+from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
-from skillc.base.parallel import parallel_map
-from skillc.base.paths import SHARED, join
-from skillc.core.source.model import Record, Settings
-from skillc.core.source.settings import DEFAULT_PATHS
-from skillc.core.trees.tree import File, Reader, Tree
+from skillc.base.paths import DEFAULT_PATHS, SHARED, join
+from skillc.core.queries.query import query
+from skillc.core.source.templates import Renderer
+from skillc.core.trees.tree import File, Tree
 
-
-class Job(NamedTuple):
-    template: File
-    folder: str  # of its skill
-    own: dict[str, File]  # the skill's files, which it may include
-    variables: Record
-    reader: Reader | None  # for the result, which is parsed by the process that rendered it
+Record = dict[str, Any]
 
 
 class Rendered(NamedTuple):
@@ -28,75 +20,59 @@ class Rendered(NamedTuple):
     diagnostics: list[Diagnostic]
 
 
-def template_variables(settings: Settings, name: str, contract: Record) -> Record:
-    library = {key: settings.data[key] for key in ("name", "description") if key in settings.data}
-    return {
-        "library": library | {"version": settings.version},
-        "skill": {"name": name, "version": contract.get("version", settings.version)},
-        "contract": contract,
-        "vars": settings.data.get("variables", {}),
-    }
+@query
+def shared_paths(tree: Tree, _: str, roots: tuple[str, ...]) -> dict[str, str]:
+    """So that a template does not depend on the whole scan."""
+    from skillc.core.source.scan import scan
+
+    return scan(tree, "", roots).shared if roots else {}
 
 
-def render_all(tree: Tree, jobs: list[Job], shared: dict[str, File]) -> list[Rendered]:
-    """A result is reused while its template, variables and every name that it included are unchanged."""
+def prepare_to_render(tree: Tree, roots: tuple[str, ...]) -> Renderer:
+    """One renderer serves until the tree changes, so that each partial is compiled once."""
+    shared_paths(tree, "", roots)
+    if Renderer not in tree.results.scratch:
+        tree.results.scratch[Renderer] = Renderer(tree)
+    renderer: Renderer = tree.results.scratch[Renderer]
+    return renderer
 
-    def find(job: Job, name: str) -> File | None:
-        written = posixpath.normpath(join(job.folder, name)).removeprefix(f"{SHARED}/")
-        return shared.get(name.removeprefix("_shared/")) or job.own.get(name) or shared.get(written)
 
-    def key(job: Job) -> Hashable:
-        return ("template", job.template.source, job.template.digest, repr(job.variables))
+def render_templates(
+    tree: Tree,
+    templates: dict[str, str],
+    folder: str,
+    own: dict[str, File],
+    roots: tuple[str, ...],
+    variables: Record,
+    name: str,
+    contract: Record,
+) -> dict[str, Rendered]:
+    """`templates` has each rendered path, with its template's."""
+    renderer, shared = prepare_to_render(tree, roots), shared_paths(tree, "", roots)
+    version = contract.get("version", variables["library"]["version"])
+    variables = variables | {"skill": {"name": name, "version": version}, "contract": contract}
 
-    def is_current(job: Job) -> bool:
-        stored = tree.memo.get(key(job))
-        if stored is None or stored[2]:
-            return False
-        return all(((file := find(job, name)) and file.digest) == was for name, was in stored[1].items())
+    def find(wanted: str) -> File | None:
+        written = posixpath.normpath(join(folder, wanted)).removeprefix(f"{SHARED}/")
+        if real := shared.get(wanted.removeprefix("_shared/")) or (wanted not in own and shared.get(written)):
+            return tree.file(real)
+        return own.get(wanted)
 
-    @cache
-    def renderer() -> Any:
-        from skillc.core.source.templates import Renderer
+    return {output: _render(renderer, own[path], find, variables) for output, path in templates.items()}
 
-        return Renderer(tree)
 
-    def render(job: Job) -> Any:
-        results: dict[str, tuple[bytes, Any]] = {}
-        asked: dict[str, str | None] = {}
-        by_target = {}
-        try:
-            for target in DEFAULT_PATHS:
-                text = renderer().render(job.template, partial(find, job), job.variables | {"target": target})
-                asked |= renderer().asked
-                file = File.of(text)
-                if file.digest not in results:
-                    results[file.digest] = (
-                        file.content or b"",
-                        job.reader and job.reader(file.content or b""),
-                    )
-                by_target[target] = (file.digest, results[file.digest][0])
-                used = [job.template, *filter(None, map(partial(find, job), asked))]
-                if renderer().read_target.isdisjoint(each.source for each in used):
-                    by_target = dict.fromkeys(DEFAULT_PATHS, by_target[target])
-                    break
-        except Refusal as refusal:
-            return ({}, {}, freeze(refusal.diagnostics)), {}
-        return (by_target, asked, []), {digest: parsed for digest, (_, parsed) in results.items()}
-
-    stale = [job for job in jobs if not is_current(job)]
-    if stale:
-        renderer()  # imported once, before the fork
-    for job, (result, parsed) in zip(stale, parallel_map(render, stale, 10), strict=True):
-        tree.memo.put(key(job), result)
-        for digest in parsed if job.reader else ():
-            tree.memo.put((job.reader and job.reader.__name__, digest), parsed[digest])
-    rendered = []
-    for job in jobs:
-        by_target, asked, problems = tree.memo.get(key(job))
-        source, executable = job.template.source, job.template.executable
-        files = {
-            t: File(digest, len(data), executable, source, data) for t, (digest, data) in by_target.items()
-        }
-        partials = [file.source for name in asked if (file := find(job, name))]
-        rendered.append(Rendered(files, partials, thaw(problems)))
-    return rendered
+def _render(
+    renderer: Renderer, template: File, find: Callable[[str], File | None], variables: Record
+) -> Rendered:
+    by_target, partials = dict[str, File](), dict[str, None]()
+    try:
+        for target in DEFAULT_PATHS:
+            text = renderer.render(template, find, variables | {"target": target})
+            partials |= dict.fromkeys(renderer.included)
+            file = File.of(text, template.source, template.executable)
+            by_target[target] = next((same for same in by_target.values() if same == file), file)
+            if renderer.read_target.isdisjoint((template.source, *partials)):
+                return Rendered(dict.fromkeys(DEFAULT_PATHS, file), list(partials), [])
+    except Refusal as refusal:
+        return Rendered({}, [], list(refusal.diagnostics))
+    return Rendered(by_target, list(partials), [])

@@ -23,6 +23,7 @@ from skillc.base.paths import (
     parent,
 )
 from skillc.base.text import some
+from skillc.core.queries.query import query
 from skillc.core.source import rules
 from skillc.core.source.walk import BAD_LINKS, ENTRIES, SPECIAL, LeftOut, Policy, Walk, is_skill, walk
 from skillc.core.trees.rules import NOT_FETCHED as NOT_FETCHED_RULE
@@ -53,7 +54,8 @@ class Scan(NamedTuple):
     links: Mapping[str, str] = {}  # each symlink that stands for skills elsewhere, to its real folder
 
 
-def scan(tree: Tree, roots: Sequence[str]) -> Scan:
+@query
+def scan(tree: Tree, _: str, roots: tuple[str, ...]) -> Scan:
     reach = tuple(_real_root(tree, root) for root in roots)
     found = walk(tree, roots, Policy(reach, shared=SHARED))
     problems = [*check_names(found.skills), *check_names({SHARED: found.shared})]
@@ -87,10 +89,11 @@ class _PassedOver:
         return name in NOT_SHIPPED and not is_in_skill and not (folder and is_skill(self.tree, path))
 
 
-def scan_in_place(tree: Tree, roots: Sequence[str], globs: Sequence[str], outputs: Sequence[str]) -> Scan:
+@query
+def scan_in_place(
+    tree: Tree, _: str, roots: Sequence[str], globs: Sequence[str], outputs: Sequence[str]
+) -> Scan:
     """`globs` leave folders out. `outputs` are the folders of any further targets."""
-    for holder in sorted({root.partition("/")[0] for root in roots}):
-        tree.look_below(holder)
     found = walk(tree, roots, Policy(("",), _PassedOver(tree, globs, outputs), in_place=True))
     problems = [one for one in check_names(found.skills) if one.code != rules.NESTED_SKILL.code]
     # The top of a repository holds much that is no skill's business.

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from skillc.base.errors import Refusal
-from skillc.base.paths import ENTRY, basename, join
+from skillc.base.paths import ENTRY, SERVICE_FILES, basename, join
 from skillc.core.service import rules as service_rules
 from skillc.core.service.manifest import read_service
 from skillc.core.service.model import Service
@@ -11,7 +11,6 @@ from skillc.core.service.pages import REFERENCE, entry_page, reference_page
 from skillc.core.source import rules
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.scan import Scan
-from skillc.core.source.walk import SERVICE_FILES
 from skillc.core.trees.tree import File
 
 

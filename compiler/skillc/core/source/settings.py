@@ -5,6 +5,7 @@ import fnmatch
 from skillc.base.paths import (
     BUILD,
     CONFIG,
+    DEFAULT_PATHS,
     EVALS,
     KNOWLEDGE,
     PACKS,
@@ -19,8 +20,6 @@ from skillc.core.source import rules
 from skillc.core.source.model import Record, Settings, Target
 from skillc.core.source.records import YamlLoader
 from skillc.core.trees.tree import FOLDER, Tree
-
-DEFAULT_PATHS = {"plugin": "skills", "agents": ".agents/skills", "claude": ".claude/skills"}
 
 _RESERVED = (SOURCE, PACKS, KNOWLEDGE, EVALS, STATE)
 

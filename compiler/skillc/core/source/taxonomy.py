@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from skillc.base.paths import CONTRACT, ancestors, basename, join
 from skillc.core.source import rules
+from skillc.core.source.drafts import Draft
 from skillc.core.source.model import Category, Record, Skill
 from skillc.core.source.records import YamlLoader, find_cycle
-from skillc.core.source.skills import Draft
 
 
 class Taxonomy(NamedTuple):

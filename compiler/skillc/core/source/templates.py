@@ -79,7 +79,7 @@ class Renderer(ImmutableSandboxedEnvironment):
         self.tree = tree
         self.files: dict[str, File] = {}
         self.find: Callable[[str], File | None] = lambda name: None
-        self.asked: dict[str, str | None] = {}
+        self.included: list[str] = []
         self.read_target: set[str | None] = set()  # the templates that mention the variable
         self.steps = self.work = 0
 
@@ -94,8 +94,8 @@ class Renderer(ImmutableSandboxedEnvironment):
         return lexer
 
     def render(self, file: File, find: Callable[[str], File | None], variables: Mapping[str, Any]) -> str:
-        """Afterwards `asked` has each name that the template included, with the digest it got."""
-        self.find, self.asked, self.steps, self.work = find, {}, 0, 0
+        """Afterwards `included` has the path of each file that the template included."""
+        self.find, self.included, self.steps, self.work = find, [], 0, 0
         self.files[file.source] = file
         pieces, size = [], 0
         try:
@@ -127,9 +127,9 @@ class Renderer(ImmutableSandboxedEnvironment):
     def join_path(self, template: str, parent: str) -> str:
         self._step()
         file = self.find(posixpath.normpath(template))
-        self.asked[posixpath.normpath(template)] = file and file.digest
         if file is None:
             raise TemplateNotFound(template)
+        self.included.append(file.source)
         self.files[file.source] = file
         return file.source
 

@@ -11,6 +11,7 @@ from skillc.base.errors import Refusal
 from skillc.base.paths import (
     ENTRY,
     ENTRY_TEMPLATE,
+    SERVICE_FILES,
     ancestors,
     basename,
     is_credential,
@@ -21,7 +22,6 @@ from skillc.base.paths import (
 from skillc.core.formats.rules import LIMIT
 from skillc.core.trees.tree import CREDENTIAL, FILE, FOLDER, IGNORED, LINK, NOT_FETCHED, PERSONAL, Tree
 
-SERVICE_FILES = ("skill.service.json", "skill.service.yaml")
 ENTRIES = (ENTRY, ENTRY_TEMPLATE, *SERVICE_FILES)
 
 INSTALLED, SPECIAL = "installed", "special"

@@ -3,18 +3,20 @@
 import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
-from typing import Any
 
 from skillc.base import limits
 from skillc.base.errors import Refusal, UsageError
-from skillc.base.parallel import parallel_map
-from skillc.base.paths import ancestors, basename, is_canonical, join, parent
+from skillc.base.parallel import fill_tables
+from skillc.base.paths import CONFIG, ancestors, basename, is_canonical, is_within, join, parent
 from skillc.core.git import checkout as modes
 from skillc.core.git.checkout import Checkout
+from skillc.core.git.command import GitError, fields
 from skillc.core.git.conversions import Attributes, Converted, is_filtered, lfs_pointer, with_crlf
 from skillc.core.git.objects import INDEX, Entry, Repository
+from skillc.core.queries.memo import Memo
+from skillc.core.queries.reads import KIND, LISTING, note
+from skillc.core.queries.results import Results
 from skillc.core.trees import rules
-from skillc.core.trees.memo import Memo
 from skillc.core.trees.tree import (
     FILE,
     FOLDER,
@@ -29,6 +31,7 @@ from skillc.core.trees.tree import (
 )
 from skillc.core.trees.work import WorkTree
 
+_MANY_FOLDERS = 50
 _KINDS = {modes.FOLDER: FOLDER, modes.LINK: LINK, modes.SUBMODULE: FOLDER}
 
 
@@ -68,6 +71,10 @@ class _Revision:
                     self._attributes = self._attributes or self.repository.attributes(self.tree_id, text)
         return (self._attributes or {}).get(path, {})
 
+    @property
+    def converts(self) -> bool:
+        return bool(self._attributes)
+
     @cached_property
     def filtered(self) -> dict[str, Converted]:
         paths = [path for path, found in (self._attributes or {}).items() if is_filtered(found)]
@@ -76,13 +83,15 @@ class _Revision:
 
 
 class GitTree(Tree):
-    """Trees that share a memo read and parse each blob once between them."""
+    """The trees of one `work` read and parse each blob once between them, and share their results."""
 
     def __init__(
-        self, repository: Repository, tree_id: str | None, prefix: str = "", memo: Memo | None = None
+        self, repository: Repository, tree_id: str | None, prefix: str = "", work: WorkTree | None = None
     ) -> None:
         """The folder `prefix` of a commit, a tree or `INDEX`; empty for None."""
-        self.repository, self.memo = repository, memo or Memo()
+        self.repository, self.memo = repository, work.memo if work else Memo()
+        self._place_key = (tree_id or "", prefix)
+        self._shared = work.commits.known if work and tree_id and tree_id != INDEX else None
         self._places: dict[str, tuple[_Revision, str]] = {"": (_Revision(repository, tree_id), prefix)}
         self._listings: dict[str, dict[str, str]] = {}
         self._missing: set[str] = set()
@@ -93,20 +102,59 @@ class GitTree(Tree):
         checkout = require_checkout(work)
         repository = repository or Repository.of(checkout)
         prefix = work.root[len(checkout.top) + 1 :].replace(os.sep, "/")
-        return cls(
-            repository, revision if revision == INDEX else repository.commit(revision), prefix, work.memo
-        )
+        return cls(repository, revision if revision == INDEX else repository.commit(revision), prefix, work)
 
     @classmethod
     def staged(cls, work: WorkTree) -> GitTree:
         """The library in `work`, as the next commit would have it."""
         return cls.at(work, INDEX)
 
+    @cached_property
+    def results(self) -> Results:  # type: ignore[override]
+        """Those of the commit that was last looked at, but for what differs from it."""
+        shared, (tree_id, prefix) = self._shared, self._place_key
+        self.attributes([CONFIG])
+        if shared is None or self._shared is None:
+            return Results()
+        results = shared.pop(self._place_key, None)
+        near = next((place for place in reversed(shared) if place[1] == prefix), None)
+        if not results and near and (reads := self._differences(near[0], tree_id, prefix)) is not None:
+            (results := shared[near].fork()).changed(reads)
+        shared[self._place_key] = results = results or Results()
+        return results
+
+    def _differences(self, other: str, tree_id: str, prefix: str) -> list[str] | None:
+        """The reads that two trees answer differently; None if that could be any."""
+        try:
+            rows = fields(
+                self.repository.git(
+                    "diff-tree", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none", other, tree_id
+                )
+            )
+        except GitError:  # the other one has been pruned
+            return None
+        reads = []
+        for facts, path in zip(rows[::2], rows[1::2], strict=True):
+            if "160000" in facts[:14] or basename(path) == ".gitattributes":
+                return None
+            if is_within(path, prefix):
+                path = path[len(prefix) :].lstrip("/")
+                is_edit = facts[-1] == "M" and facts[1:4] != "120"
+                reads += [path] if is_edit else [path, path + KIND, path + LISTING, parent(path) + LISTING]
+        return reads
+
+    def _keep_apart(self) -> None:
+        """What submodules and filters give depends on this clone, and not on the commit alone."""
+        if self._shared is not None:
+            self._shared.pop(self._place_key, None)
+            self._shared = None
+
     def _folder(self, folder: str) -> tuple[_Revision, str]:
         """Which repository has what is in a folder, and where."""
         if folder not in self._places:
             revision, path = self._places[folder] = self._place(folder)
             if (entry := revision.entry(path)) and entry.mode == modes.SUBMODULE:
+                self._keep_apart()
                 inner = revision.repository.submodule(path, entry.id, revision.entry(".gitmodules"))
                 if inner:
                     self._places[folder] = _Revision(inner, entry.id), ""
@@ -124,7 +172,15 @@ class GitTree(Tree):
         revision, inside = self._place(path)
         return revision.entry(inside)
 
+    def kind(self, path: str) -> str | None:
+        note(path + KIND)
+        return self._listing(parent(path)).get(basename(path)) if path else FOLDER
+
     def entries(self, folder: str) -> Mapping[str, str]:
+        note(folder + LISTING)
+        return self._listing(folder)
+
+    def _listing(self, folder: str) -> Mapping[str, str]:
         if folder not in self._listings:
             revision, inside = self._folder(folder)
             # A crafted tree can hold names such as `..`, which no checkout would create.
@@ -134,6 +190,11 @@ class GitTree(Tree):
             }
         return self._listings[folder]
 
+    def list_below(self, folder: str) -> None:
+        revision, inside = self._folder(folder)
+        if len(revision.children(inside)) > _MANY_FOLDERS and revision.tree_id != INDEX:
+            revision.repository.list_whole(revision.tree_id)
+
     def exclusions(self, folder: str) -> dict[str, Exclusion]:
         self._folder(folder)
         fix = (
@@ -142,8 +203,8 @@ class GitTree(Tree):
         return {folder: Exclusion(NOT_FETCHED, fix)} if folder in self._missing else {}
 
     def _existing(self, path: str) -> Entry:
-        entry = self.entry(path)
-        if entry is None:
+        note(path)
+        if (entry := self.entry(path)) is None:
             raise FileNotFoundError(2, "not in this revision", path)
         return entry
 
@@ -151,6 +212,7 @@ class GitTree(Tree):
         return os.fsdecode(self._place(path)[0].repository.blob(self._existing(path).id))
 
     def read(self, path: str) -> bytes:
+        note(path)
         revision, inside = self._place(path)
         if is_filtered(revision.attributes(inside)):
             return revision.filtered[inside][0]
@@ -166,7 +228,10 @@ class GitTree(Tree):
         return (self.content(self.checked_out(file) if file.on_disk else file),)
 
     def attributes(self, paths: Iterable[str]) -> dict[str, Attributes]:
-        return {path: found for path in paths if (found := _Revision.attributes(*self._place(path)))}
+        converted = {path: found for path in paths if (found := _Revision.attributes(*self._place(path)))}
+        if self._places[""][0].converts:
+            self._keep_apart()
+        return converted
 
     def encrypted(self, paths: Iterable[str]) -> dict[str, str]:
         filters = {
@@ -178,25 +243,21 @@ class GitTree(Tree):
         entries = {path: self._existing(path) for path in paths}
         memo, readers = self.memo, readers or {}
 
-        def look(path: str) -> tuple[str, int, Any]:
-            content, reader = self._place(path)[0].repository.small_blob(entries[path].id), readers.get(path)
-            if isinstance(content, int):
-                return f"unread:{content}", content, None
-            if pointer := lfs_pointer(content):  # it states the digest, so nothing need be fetched
-                return *pointer, None
-            digest, size = digest_of(content), len(content)
-            if reader and size <= limits.MARKDOWN_BYTES and (reader.__name__, digest) not in memo.stored:
-                return digest, size, reader(content)
-            return digest, size, None
+        def look(path: str) -> None:
+            content = self._place(path)[0].repository.small_blob(entries[path].id)
+            # A pointer states the digest, so nothing need be fetched.
+            found = (f"unread:{content}", content) if isinstance(content, int) else lfs_pointer(content)
+            if not found and isinstance(content, bytes):
+                found = digest_of(content), len(content)
+                if len(content) <= limits.MARKDOWN_BYTES and (reader := readers.get(path)):
+                    memo.remember((reader.__name__, found[0]), partial(reader, content))
+            memo.put(("blob", entries[path].id), found)
 
         unread = list({e.id: p for p, e in entries.items() if ("blob", e.id) not in memo.stored}.values())
         if len(unread) > 1:
             own = (path for path in unread if self._place(path)[0].repository is self.repository)
             self.repository.prefetch(entries[path].id for path in own)
-        for path, (digest, size, parsed) in zip(unread, parallel_map(look, unread), strict=True):
-            memo.put(("blob", entries[path].id), (digest, size))
-            if parsed is not None:
-                memo.put((readers[path].__name__, digest), parsed)
+        fill_tables(self.tables, look, unread)
         files = {}
         for path, entry in entries.items():
             digest, size = memo.get(("blob", entry.id))

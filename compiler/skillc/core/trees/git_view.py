@@ -16,13 +16,13 @@ from skillc.core.git import checkout as git
 from skillc.core.git import conversions
 from skillc.core.git.checkout import Checkout
 from skillc.core.git.command import git as run_git
+from skillc.core.trees.stat_cache import GIT_MARKERS
 from skillc.core.trees.tree import FILE, FOLDER, IGNORED, LINK, NOT_FETCHED, PERSONAL, Exclusion, digest_of
 
 if TYPE_CHECKING:
     from skillc.core.trees.work import WorkTree
 
 _DEEPEST_LOOK = 12  # folders below this are asked about one at a time
-_MARKERS = (".git", ".gitignore", ".gitattributes")
 
 
 class _Rules(NamedTuple):
@@ -98,13 +98,13 @@ class GitView:
                 # Git refuses to answer for a path behind a symlink.
                 rules = self._rules[folder] = rules._replace(ignore_key="") if kind == LINK else rules
                 return rules
-            listing = {name: found for name in _MARKERS if (found := self.work.kind(join(folder, name)))}
+            listing = {name: found for name in GIT_MARKERS if (found := self.work.kind(join(folder, name)))}
         if folder and ".git" in listing and (checkout := self.checkout(folder)):
             inner = _Rules((*rules.tops, (folder, True)), rules.ignore_key, folder)
             rules = self._with_files(inner, checkout.exclude_files, checkout.attribute_files)
         if ".gitignore" in listing or ".gitattributes" in listing:
             own = (
-                [f"{self._absolute(folder)}/{name}"] * (listing.get(name) == FILE) for name in _MARKERS[1:]
+                [f"{self._absolute(folder)}/{name}"] * (listing.get(name) == FILE) for name in GIT_MARKERS[1:]
             )
             rules = self._with_files(rules, *own)
         self._rules[folder] = rules

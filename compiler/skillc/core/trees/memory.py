@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping
 from skillc.base.errors import Refusal
 from skillc.base.paths import basename, parent
 from skillc.core.git.conversions import lfs_pointer
+from skillc.core.queries.memo import Memo
+from skillc.core.queries.results import Results
 from skillc.core.trees import rules
-from skillc.core.trees.memo import Memo
 from skillc.core.trees.tree import FILE, FOLDER, LINK, File, Reader, Tree, digest_of
 
 
@@ -25,7 +26,7 @@ def listings_of(kinds: Mapping[str, str]) -> dict[str, dict[str, str]]:
 class MemoryTree(Tree):
     def __init__(self, members: Mapping[str, tuple[bytes, bool, bool]]) -> None:
         """Each path has its content, whether it is executable, and whether it is a symlink."""
-        self.members, self.memo = members, Memo()
+        self.members, self.memo, self.results = members, Memo(), Results()
         self._listings = listings_of({path: LINK if one[2] else FILE for path, one in members.items()})
 
     def entries(self, folder: str) -> Mapping[str, str]:

@@ -1,9 +1,12 @@
 """Another tree as it would be after some changes. Nothing is written."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from skillc.base.paths import ancestors, basename, is_within, join, parent
 from skillc.core.git.conversions import Attributes
+from skillc.core.queries.reads import KIND, LISTING, is_recording
+from skillc.core.queries.results import Results
 from skillc.core.trees.tree import FILE, FOLDER, LINK, Exclusion, File, Reader, Tree
 
 
@@ -21,6 +24,22 @@ class Overlay(Tree):
         if move:
             self._set(move[1], base.kind(move[0]) or FOLDER)
             self._set(move[0], None)
+
+    @cached_property
+    def results(self) -> Results:  # type: ignore[override]
+        """The other tree's, but for what the changes reach."""
+        if is_recording():  # the query around it must see its reads
+            return Results(passes_on=True)
+        results, paths = (
+            self.base.results.fork(),
+            [join(f, n) for f, some in self._changes.items() for n in some],
+        )
+        ignored = self.base.ignored(paths)  # what is placed here counts as added
+        new = [path for path in paths if self.kind(path) != self.base.kind(path) or path in ignored]
+        listings = (folder + LISTING for path in new for folder in (path, parent(path)))
+        paths = [path for path in paths if self.kind(path) != FOLDER] + new
+        results.changed([*paths, *(path + KIND for path in paths), *listings], self.move or ())
+        return results
 
     def before(self, path: str) -> str:
         """Where a path is in the other tree."""
@@ -53,6 +72,7 @@ class Overlay(Tree):
     def _set(self, path: str, kind: str | None) -> None:
         self._changes.setdefault(folder := parent(path), {})[basename(path)] = kind
         self._listings.pop(folder, None)
+        self.__dict__.pop("results", None)
         if kind and folder and self._changes.get(parent(folder), {}).get(basename(folder)) != FOLDER:
             self._set(folder, FOLDER)
 

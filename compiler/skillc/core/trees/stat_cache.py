@@ -11,18 +11,21 @@ import os
 import stat
 import time
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from skillc.base import limits
 from skillc.base.errors import TreeChanged
 from skillc.base.parallel import parallel_map
-from skillc.base.paths import STATE, ancestors
+from skillc.base.paths import STATE, join, parent
 from skillc.core.git.conversions import LARGEST_POINTER, lfs_pointer
-from skillc.core.trees.cache import load_cache, save_cache
-from skillc.core.trees.memo import Memo
-from skillc.core.trees.tree import FILE, FOLDER, LINK, OTHER, POINTER, digest_of
+from skillc.core.queries.files import load_cache, save_cache
+from skillc.core.queries.memo import Memo
+from skillc.core.queries.reads import KIND, LISTING, note
+from skillc.core.queries.results import Results, remove_unused_files
+from skillc.core.trees.tree import FILE, FOLDER, LINK, OTHER, POINTER, File, digest_of
 
 # What was seen of a file: digest, size, executable; and the digest and size that Git may take it to have,
 # if it has CRLF or is a Git LFS pointer.
@@ -31,6 +34,11 @@ Seen = tuple[str, int, bool, tuple[str, int] | None]
 UNTRUSTED = 0
 READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 
+GIT_MARKERS = (".git", ".gitignore", ".gitattributes")
+
+_NAME = "snapshot"
+_BATCH = 500
+_WHOLE = {FOLDER, LINK}  # when one comes or goes, so does all that is below it
 _KINDS = {stat.S_IFREG: FILE, stat.S_IFDIR: FOLDER, stat.S_IFLNK: LINK}
 _LARGEST_READ_OUTSIDE = 256 * 1024
 _COARSEST_TICK_NS = 3_000_000_000
@@ -49,40 +57,40 @@ class StatCache:
         self.root = root
         self.writable = writable
         self.clock = 0
-        self.changed: set[str] = set()
+        self.changes = 0  # how many times it has found a change
+        self._whole_looks = 0
         self.dirty = False
-        self.stamps: dict[str, int] = {}  # files read and folders listed
-        self.probes: dict[str, tuple[str | None, str]] = {}  # kind and link target of single paths
-        self.outside: dict[str, int] = {}  # Git's files, by absolute path
-        self.results: dict[str, Any] = {}  # answers that hold while nothing changes
-        self._packed = marshal.dumps(({}, {}, {}))
-        self._unpacked: tuple[dict[str, Any], dict[str, Any], Memo] | None = None
-        if stored := load_cache(root, "snapshot"):
-            self.stamps, self.probes, self.outside, self.results, self._packed = stored
+        self.files: dict[str, File] = {}  # as Git would store them, until the next look
+        self.stamps: dict[str, int]  # files read and folders listed
+        self.probes: dict[str, tuple[str | None, str]]  # kind and link target of single paths
+        self.outside: dict[str, int]  # Git's files and our own, by absolute path
+        self.answers: dict[str, Any]  # of `recall`
+        self._seen: bytes
+        stored: Any = load_cache(root, _NAME) or ({}, {}, {}, {}, b"", None)
+        self.stamps, self.probes, self.outside, self.answers, self._seen, results = stored
+        self.memo, self.results = Memo(root), Results(results, root)
 
-    @property
+    @cached_property
     def seen(self) -> dict[str, Any]:
-        """Path to `Seen`, or to a folder's listing."""
-        return self._unpack()[0]
+        """Path to `Seen`, or to a folder's listing. A build with nothing to do needs the stamps alone."""
+        found: dict[str, Any] = marshal.loads(self._seen) if self._seen else {}
+        self._seen = b""
+        return found
 
     @property
-    def memo(self) -> Memo:
-        return self._unpack()[2]
-
-    def _unpack(self) -> tuple[dict[str, Any], dict[str, Any], Memo]:
-        # A build with nothing to do needs the stamps alone.
-        if self._unpacked is None:
-            seen, recalled, memo = marshal.loads(self._packed)
-            self._unpacked, self._packed = (seen, recalled, Memo(memo)), b""
-        return self._unpacked
+    def shape(self) -> tuple[int, int, int]:
+        """It changes when a folder may have been looked into for the first time, or made anew."""
+        return len(self.stamps), len(self.probes), self._whole_looks
 
     def save(self) -> None:
-        if not self.writable or not (self.dirty or (self._unpacked and self.memo.grew)):
-            return
-        seen, recalled, memo = self._unpack()
-        packed = marshal.dumps((seen, recalled, memo.stored))
-        save_cache(self.root, "snapshot", (self.stamps, self.probes, self.outside, self.results, packed))
-        self.dirty = memo.grew = False
+        if self.writable:
+            self.memo.save(2000 + 2 * len(self.stamps))
+        if self.writable and (self.dirty or self.results.dirty):
+            seen, results = self._seen or marshal.dumps(self.seen), self.results.stored(self.root, _NAME)
+            tables = (self.stamps, self.probes, self.outside, self.answers)
+            save_cache(self.root, _NAME, (*tables, seen, results))
+            remove_unused_files(self.root, _NAME, [results])
+            self.dirty = False
 
     def now(self) -> int:
         """The file system's own time, which can lag or differ from this machine's."""
@@ -92,25 +100,47 @@ class StatCache:
                 return os.stat(f"{self.root}/{STATE}/lock").st_mtime_ns
         return time.time_ns() - _COARSEST_TICK_NS
 
-    def refresh(self) -> None:
-        """Look again at everything seen so far, and forget what no longer holds."""
-        self.clock = self.now()
-        self.changed = {path for path, was in self.probes.items() if self._probe(path) != was}
-        self.changed |= {path for path, was in self.outside.items() if _outside_stamp(path) != was}
+    def refresh(self, only: Collection[str] | None = None) -> None:
+        """Look again at everything seen so far, and tell the results what has changed.
+
+        `only` has the paths that a watcher saw change. If they were just edited, nothing else is looked at.
+        """
+        self.clock, self.files = self.now(), {}
+        outside = [path for path, was in self.outside.items() if _outside_stamp(path) != was]
+        if only is None:
+            probes, stamps = self.probes, self.stamps
+            self._whole_looks += 1
+        else:
+            probes = {path: self.probes[path] for path in only if path in self.probes}
+            stamps = {p: self.stamps[p] for path in only for p in (path, parent(path)) if p in self.stamps}
+        probed = [path for path, was in probes.items() if self._probe(path) != was]
+        rows = list(stamps.items())
+        batches = [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]
+        found = self._recheck([path for some in parallel_map(self._suspects, batches, 8) for path in some])
+        # A watcher must hear of a folder that was made anew, even with the same files.
+        folders = (path for path in (*found, *(only or ())) if isinstance(self.seen.get(path), dict))
+        is_edit = only is not None and not outside and not probed and not any(folders)
+        if only is not None and not is_edit:
+            self.refresh()
+        elif outside or probed or found:
+            self.changes += 1
+            self._update(found | dict.fromkeys(outside), probed)
+
+    def _suspects(self, rows: list[tuple[str, int]]) -> list[str]:
+        """Nearly all of an idle build is this loop, so `stamp` is spelt out in it."""
         prefix, lstat, suspects = self.root + "/", os.lstat, []
-        for path, was in self.stamps.items():
+        for path, was in rows:
             try:
-                if stamp(lstat(prefix + path)) != was:
+                s = lstat(prefix + path)
+                if hash((s.st_size, s.st_mode, s.st_ino, s.st_mtime_ns, s.st_ctime_ns)) != was:
                     suspects.append(path)
             except OSError:
-                self.changed.add(path)
-        self._recheck(suspects)
-        if self.changed:
-            self.forget(self.changed)
+                suspects.append(path)
+        return suspects
 
-    def _recheck(self, suspects: list[str]) -> None:
-        """A new stamp on the same content (a touch, a checkout, our own write) changes nothing."""
-        seen = self.seen if suspects else {}
+    def _recheck(self, suspects: list[str]) -> dict[str, tuple[int, Any] | None]:
+        """Those that differ. A new stamp on the same content (a touch, a checkout) is no change."""
+        seen, differing = self.seen if suspects else {}, {}
 
         def look(path: str) -> tuple[int, Any] | None:
             try:
@@ -125,7 +155,43 @@ class StatCache:
                 self.dirty |= found[0] != self.stamps[path]
                 self.stamps[path] = found[0]
             else:
-                self.changed.add(path)
+                differing[path] = found
+        return differing
+
+    def _update(self, found: Mapping[str, tuple[int, Any] | None], probed: Iterable[str] = ()) -> None:
+        """Take in what is now at some paths; None where nothing is, or where it is not known."""
+        reads, whole, kinds, seen = list(found), set[str](), list(probed), self.seen
+        for path, now in found.items():
+            was, listing = seen.get(path), now[1] if now and isinstance(now[1], dict) else None
+            if isinstance(was, dict) or listing is not None:
+                reads.append(path + LISTING)
+                if isinstance(was, dict) and listing is not None:
+                    differing = {name for name, _ in was.items() ^ listing.items()}
+                    kinds += (join(path, name) for name in differing)
+                    whole.update(join(path, n) for n in differing if {was.get(n), listing.get(n)} & _WHOLE)
+                else:
+                    whole.add(path)
+            self.files.pop(path, None)
+            if now:
+                self.stamps[path], seen[path] = now
+            else:
+                for table in (self.stamps, self.outside, seen):
+                    table.pop(path, None)
+        for path in probed:
+            was, self.probes[path] = self.probes[path], self._probe(path)
+            whole.update([path] if {was[0], self.probes[path][0]} & _WHOLE else ())
+        for name in [
+            name for name, (_, inputs, _) in self.answers.items() if not found.keys().isdisjoint(inputs)
+        ]:
+            del self.answers[name]
+        self.dirty = True
+        # Git's rules and its index can change the answer to any read.
+        ours = f"{self.root}/{STATE}/"
+        rules = [p for p in found if os.path.isabs(p) and not p.startswith(ours)]
+        if rules := rules + [path for path in kinds if path.endswith(GIT_MARKERS)]:
+            self.results.all_changed(os.path.relpath(os.path.join(self.root, rules[0]), self.root))
+        else:
+            self.results.changed([*reads, *kinds, *(path + KIND for path in kinds)], whole)
 
     def still_holds(self, path: str) -> bool:
         """Whether a file is as it was seen, asked just before it is replaced or removed."""
@@ -139,15 +205,9 @@ class StatCache:
             return False
 
     def forget(self, paths: Iterable[str]) -> None:
-        seen, recalled, _ = self._unpack()
-        gone = set(paths)
-        for path in gone:
-            for table in (self.stamps, self.probes, self.outside, seen):
-                table.pop(path, None)
-        for name in [name for name, (_, inputs, _) in recalled.items() if not gone.isdisjoint(inputs)]:
-            del recalled[name]
-        self.results.clear()
-        self.dirty = True
+        """The next look finds out what is there. Nothing that was worked out from them holds."""
+        paths = list(paths)
+        self._update(dict.fromkeys(paths), [path for path in paths if path in self.probes])
 
     def record(self, path: str, its_stamp: int, seen: Any) -> None:
         self.stamps[path], self.seen[path] = its_stamp, seen
@@ -155,17 +215,17 @@ class StatCache:
 
     def recall[T](self, name: str, key: object, ask: Callable[[], tuple[T, list[str]]]) -> T:
         """An answer from Git, kept until its key or one of the files that it names changes."""
-        recalled = self._unpack()[1]
-        if name not in recalled or recalled[name][0] != key:
+        if name not in self.answers or self.answers[name][0] != key:
             answer, inputs = ask()
             for path in inputs:
                 self.watch(path)
-            recalled[name] = (key, inputs, answer)
-        value: T = recalled[name][2]
+            self.answers[name], self.dirty = (key, inputs, answer), True
+        value: T = self.answers[name][2]
         return value
 
     def watch(self, absolute: str) -> int:
         """Depend on a file anywhere. The number changes with it, and is 0 if it does not exist."""
+        note(absolute)
         if absolute not in self.outside:
             self.outside[absolute] = _outside_stamp(absolute)
             self.dirty = True
@@ -234,21 +294,24 @@ class StatCache:
         listings: dict[str, dict[str, str]] = {}
         for path, update in updates.items():
             folder, _, name = path.rpartition("/")
-            if folder not in updates and isinstance(seen.get(folder), dict):
+            kind = update and (FOLDER if isinstance(update[1], dict) else FILE)
+            if (
+                folder not in updates
+                and isinstance(seen.get(folder), dict)
+                and seen[folder].get(name) != kind
+            ):
                 listing = listings.get(folder) or listings.setdefault(folder, dict(seen[folder]))
-                if update is None:
-                    listing.pop(name, None)
+                if kind:
+                    listing[name] = kind
                 else:
-                    listing[name] = FOLDER if isinstance(update[1], dict) else FILE
-        probed = [p for p in self.probes if p in updates or not updates.keys().isdisjoint(ancestors(p))]
-        self.forget(updates)
-        for path in probed:
-            self.probes[path] = self._probe(path)
+                    del listing[name]
+        probed = self.probes.keys() & updates.keys() | {p for p in self.probes if parent(p) in updates}
         for folder, listing in listings.items():
-            self.record(folder, UNTRUSTED, dict(sorted(listing.items())))
-        for path, (its_stamp, found) in written.items():
-            # With nothing known of its content, the next run finds it changed and reads it.
-            self.stamps[path], seen[path] = (its_stamp, found) if found else (UNTRUSTED, ("", 0, False, None))
+            updates[folder] = (UNTRUSTED, dict(sorted(listing.items())))
+        for path, (_, found) in written.items():
+            if not found:  # with nothing known of its content, the next run finds it changed and reads it
+                updates[path] = (UNTRUSTED, ("", 0, False, None))
+        self._update(updates, [path for path in probed if self._probe(path) != self.probes[path]])
 
 
 def _kind_of(entry: os.DirEntry[str]) -> str:

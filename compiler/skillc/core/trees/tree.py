@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from skillc.base.paths import basename, is_credential, is_junk, is_public, join, parent
 from skillc.core.git.conversions import Attributes, with_crlf
-from skillc.core.trees.memo import Memo
+from skillc.core.queries.memo import Memo
+from skillc.core.queries.results import Results
 
 FILE, FOLDER, LINK, OTHER = "file", "folder", "link", "other"
 POINTER = "lfs:"  # starts `File.on_disk` where only a Git LFS pointer is there
@@ -41,6 +42,9 @@ class File(NamedTuple):
         data = content.encode() if isinstance(content, str) else content
         return cls(digest_of(data), len(data), executable, source, data)
 
+    def mark_read(self) -> None:
+        """Say that the current query depends on this file's text."""
+
     @property
     def mode(self) -> str:
         return "100755" if self.executable else "100644"
@@ -62,6 +66,7 @@ class Tree(ABC):
     """Files by relative POSIX path. Only `resolve` follows symlinks."""
 
     memo: Memo
+    results: Results
     tracks_modes = True  # False where Git takes a file's mode from its index and not from the disk
 
     @abstractmethod
@@ -86,6 +91,10 @@ class Tree(ABC):
     def kind(self, path: str) -> str | None:
         return self.entries(parent(path)).get(basename(path)) if path else FOLDER
 
+    def tables(self) -> list[dict[Any, Any]]:
+        """What has been learnt of the files. Entries are only added, so a worker can hand back its own."""
+        return [self.memo.stored]
+
     @contextmanager
     def reading_ahead(self, read: Callable[[], object]) -> Iterator[None]:
         """Let `read` look at files on another core during the block, to save looking at them after it."""
@@ -101,6 +110,10 @@ class Tree(ABC):
 
     def look_below(self, folder: str) -> None:
         """Prepare for a walk from a folder, which is read even if it is ignored, since it was asked for."""
+        self.list_below(folder)
+
+    def list_below(self, folder: str) -> None:
+        """Prepare for listing every folder below one."""
         return
 
     def is_source(self, path: str) -> bool:

@@ -2,20 +2,22 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from skillc.base import limits
 from skillc.base.errors import Refusal, TreeChanged
-from skillc.base.parallel import in_background, parallel_map
+from skillc.base.parallel import fill_tables, in_background
 from skillc.base.paths import STATE
 from skillc.core.git.checkout import EXECUTABLE, UNMERGED, Checkout
 from skillc.core.git.conversions import Attributes, is_filtered
+from skillc.core.queries.commits import Commits
+from skillc.core.queries.reads import KIND, LISTING, note, note_all, unrecorded
 from skillc.core.trees import rules
 from skillc.core.trees.git_view import GitView
-from skillc.core.trees.memo import Memo
-from skillc.core.trees.stat_cache import READ_FLAGS, StatCache
+from skillc.core.trees.stat_cache import READ_FLAGS, StatCache, stamp
 from skillc.core.trees.tree import FILE, FOLDER, POINTER, Exclusion, File, Reader, Tree, digest_of
 
 _GIT_ENVIRONMENT = ("GIT_CONFIG", "GIT_INDEX", "HOME", "XDG_CONFIG_HOME")
@@ -28,35 +30,32 @@ class WorkTree(Tree):
         """Without `look`, call `refresh` first: a build does, once it has the lock."""
         self.root = os.path.realpath(root)
         self.stat_cache = StatCache(self.root, writable=writable)
+        self.memo, self.results = self.stat_cache.memo, self.stat_cache.results
+        self.commits = Commits(self.root)
         self.git = GitView(self, "")
         if look:
             self.refresh()
 
-    def refresh(self) -> None:
-        """Notice what has changed on disk since the last look."""
-        self.stat_cache.refresh()
+    def refresh(self, only: Collection[str] | None = None) -> None:
+        """Notice what has changed on disk since the last look. A watcher can say where to look."""
+        self.stat_cache.refresh(only)
         overrides = sorted(i for i in os.environ.items() if i[0].startswith(_GIT_ENVIRONMENT))
         self.git = GitView(self, digest_of(ascii(overrides).encode()))
-        if self.results.get("git overrides") != self.git.overrides:
-            self.results.clear()
+        if self.stat_cache.answers.get("environment", ("",))[0] != self.git.overrides:
+            self.stat_cache.answers["environment"] = (self.git.overrides, [], None)
+            self.results.all_changed("Git's environment")
 
     def save(self) -> None:
         self.stat_cache.save()
+        if self.stat_cache.writable:
+            self.commits.save()
 
-    @property
-    def results(self) -> dict[str, Any]:
-        """Plain data kept with `keep`, dropped as soon as anything that was looked at changes."""
-        return self.stat_cache.results
-
-    def keep(self, name: str, result: Any) -> None:
-        self.results.update({name: result, "git overrides": self.git.overrides})
-        self.stat_cache.dirty = True
-
-    @property
-    def memo(self) -> Memo:  # type: ignore[override]
-        return self.stat_cache.memo
+    def tables(self) -> list[dict[Any, Any]]:
+        cache = self.stat_cache
+        return [self.memo.stored, cache.stamps, cache.seen, cache.probes, cache.outside, cache.answers]
 
     def entries(self, folder: str) -> Mapping[str, str]:
+        note(folder + LISTING)
         if folder in self.stat_cache.stamps:
             listing = self.stat_cache.seen[folder]
             return listing if isinstance(listing, dict) else {}
@@ -66,19 +65,28 @@ class WorkTree(Tree):
         folder, _, name = path.rpartition("/")
         if not path:
             return FOLDER
+        note(path + KIND)
         if isinstance(listing := self.stat_cache.seen.get(folder), dict):
             return listing.get(name)
         return self.stat_cache.probe(path)[0] if self.kind(folder) == FOLDER else None
 
     def readlink(self, path: str) -> str:
+        note(path + KIND)
         target = self.stat_cache.probe(path)[1].replace(os.sep, "/")
         if os.path.isabs(target):
             return os.path.relpath(os.path.realpath(target), os.path.dirname(f"{self.root}/{path}"))
         return target
 
     def files(self, paths: Iterable[str], readers: Mapping[str, Reader] | None = None) -> dict[str, File]:
-        paths, seen = list(paths), self.stat_cache.seen
-        self._look_at([path for path in paths if path not in seen], readers or {})
+        note_all(paths := list(paths))
+        known = self.stat_cache.files
+        if new := [path for path in paths if path not in known]:
+            known.update(self._as_stored(new, readers or {}))
+        return {path: known[path] for path in paths}
+
+    def _as_stored(self, paths: list[str], readers: Mapping[str, Reader]) -> dict[str, File]:
+        seen = self.stat_cache.seen
+        self._look_at([path for path in paths if path not in seen], readers)
         files, with_crlf, make = {}, {}, tuple.__new__
         for path in paths:
             digest, size, executable, other = seen[path]
@@ -108,38 +116,31 @@ class WorkTree(Tree):
     def _look_at(self, paths: list[str], readers: Mapping[str, Reader]) -> None:
         stat_cache, memo = self.stat_cache, self.memo
 
-        def look(path: str) -> tuple[int, Any, Any]:
-            stamp, seen, content = stat_cache.look_at(path)
-            reader = readers.get(path)
-            if reader and content is not None and (reader.__name__, seen[0]) not in memo.stored:
-                return stamp, seen, reader(content)
-            return stamp, seen, None
+        def look(path: str) -> None:
+            its_stamp, seen, content = stat_cache.look_at(path)
+            stat_cache.record(path, its_stamp, seen)
+            if content is not None and (reader := readers.get(path)):
+                memo.remember((reader.__name__, seen[0]), partial(reader, content))
 
-        for path, (stamp, seen, parsed) in zip(paths, parallel_map(look, paths), strict=True):
-            stat_cache.record(path, stamp, seen)
-            if parsed is not None:
-                memo.put((readers[path].__name__, seen[0]), parsed)
+        fill_tables(self.tables, look, paths)
 
     @contextmanager
     def reading_ahead(self, read: Callable[[], object]) -> Iterator[None]:
-        stat_cache = self.stat_cache
-        if stat_cache.stamps:  # a warm cache leaves too little to read
+        if self.stat_cache.stamps:  # a warm cache leaves too little to read
             yield
             return
 
-        def look() -> tuple[dict[str, int], dict[str, Any], dict[Any, Any]]:
+        def look() -> list[dict[Any, Any]]:
             read()
-            return stat_cache.stamps, stat_cache.seen, self.memo.stored
+            return self.tables()
 
         wait = in_background(look)
         try:
             yield
         finally:
-            stamps, seen, memo = wait() or ({}, {}, {})
-        self.memo.stored.update(memo)
-        # Where both looked, the later look is ours.
-        for table, found in ((stat_cache.stamps, stamps), (stat_cache.seen, seen)):
-            table.update(found | table)
+            learnt = wait() or []
+        for table, found in zip(self.tables(), learnt, strict=False):
+            table.update(found | table)  # where both looked, the later look is ours
 
     def read(self, path: str) -> bytes:
         return self.content(self.file(path))
@@ -157,16 +158,22 @@ class WorkTree(Tree):
             return
         if file.is_pointer:
             raise Refusal(rules.NOT_FETCHED.at(file.source, "this is a Git LFS pointer, and not the file"))
-        hasher = hashlib.sha256()
+        # A stamp that still holds after the read proves the content, as it does everywhere else.
+        known, expected = self.stat_cache.stamps.get(file.source), file.on_disk or file.digest
         descriptor = os.open(f"{self.root}/{file.source}", READ_FLAGS)
         try:
+            is_known = (
+                known == stamp(os.fstat(descriptor)) and self.stat_cache.seen[file.source][0] == expected
+            )
+            hasher = None if is_known else hashlib.sha256()
             while chunk := os.read(descriptor, min(file.size + 1, limits.MIB)):
-                hasher.update(chunk)
+                if hasher:
+                    hasher.update(chunk)
                 yield chunk
+            if f"sha256:{hasher.hexdigest()}" != expected if hasher else known != stamp(os.fstat(descriptor)):
+                raise TreeChanged(file.source)
         finally:
             os.close(descriptor)
-        if f"sha256:{hasher.hexdigest()}" != (file.on_disk or file.digest):
-            raise TreeChanged(file.source)
 
     @property
     def checkout(self) -> Checkout | None:
@@ -188,12 +195,16 @@ class WorkTree(Tree):
         return self.git.mode(path) == UNMERGED
 
     def ignored(self, paths: Iterable[str]) -> dict[str, Exclusion]:
+        paths = list(paths)
+        note_all(path + KIND for path in paths)  # a rule can be for folders alone
         return self.git.ignored(paths)
 
     def look_below(self, folder: str) -> None:
-        self.git.look_below(folder)
+        with unrecorded():
+            self.git.look_below(folder)
 
     def exclusions(self, folder: str) -> dict[str, Exclusion]:
+        note(folder + LISTING)
         return self.git.exclusions(folder)
 
     def attributes(self, paths: Iterable[str]) -> dict[str, Attributes]:

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from skillc.base.parallel import parallel_map
 from skillc.core.source.model import Library, Record
 from skillc.evaluate.evals.datasets import Dataset
 from skillc.evaluate.evals.metrics import Rate, summarise
 from skillc.explore.routing.router import Router, Routing
+from skillc.explore.routing.store import router_of
 
 
 class Case(NamedTuple):
@@ -42,10 +44,17 @@ def evaluate(
     evaluations = {}
     for dataset in datasets:
         examples = [example for example in dataset.examples if _is_labelled(example)]
-        router = router or (Router.of(library) if examples else None)
-        cases = [_judge(library, one, router.route(one["prompt"])) for one in examples if router]
+        router = router or (router_of(library.tree) if examples else None)
+        cases = _cases(library, router, examples) if router else []
         evaluations[dataset.id] = Evaluation(dataset, cases, summarise(case.scores for case in cases))
     return evaluations
+
+
+def _cases(library: Library, router: Router, examples: list[Record]) -> list[Case]:
+    def judge(example: Record) -> tuple[object, ...]:
+        return tuple(_judge(library, example, router.route(example["prompt"])))
+
+    return list(map(Case._make, parallel_map(judge, examples, 50)))
 
 
 def metrics_of(evaluations: Mapping[str, Evaluation]) -> dict[str, dict[str, Rate]]:

@@ -15,7 +15,7 @@ from skillc.evaluate.evals.metrics import Rate
 from skillc.evaluate.evals.routing import Evaluation, evaluate, metrics_of
 from skillc.evaluate.evals.trigger_cases import TriggerCase, tally_by_type, trigger_cases
 from skillc.explore.routing.router import Router
-from skillc.explore.routing.store import router_for
+from skillc.explore.routing.store import router_of
 
 TRIGGER_CASES = "(trigger cases)"  # stands where a dataset's id would; no id can be spelt so
 
@@ -73,7 +73,7 @@ def check_gate(work: WorkTree, gates: Record) -> GateVerdict:
     """Apply the floors, and compare each protected dataset with its baseline."""
     inputs, baseline = read_inputs(work), load_baseline(work)
     datasets = inputs.datasets
-    report = measure(inputs, router_for(work, inputs.library))
+    report = measure(inputs, router_of(work))
     measured = report.measurements
     before = {
         dataset_id: entry["metrics"]

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from skillc.base.paths import DEFAULT_PATHS
 from skillc.base.process import Finished, Limits
 from skillc.core.source.model import Record
-from skillc.core.source.settings import DEFAULT_PATHS
 from skillc.evaluate.harness.workspace import Workspace
 
 READ, WRITE, SHELL = TOOL_LEVELS = ("read", "write", "shell")

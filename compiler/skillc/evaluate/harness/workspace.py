@@ -8,10 +8,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from skillc.base.paths import ENTRY
+from skillc.base.paths import DEFAULT_PATHS, ENTRY
 from skillc.core.emit.projection import Built, project
 from skillc.core.source.model import Library, Target
-from skillc.core.source.settings import DEFAULT_PATHS
 from skillc.core.trees.tree import File, Tree
 
 _ANSWERS = ("evals/", "eval_queries.json")  # a target may project these; a workspace never has them

@@ -12,8 +12,8 @@ from skillc.base.errors import Refusal, UsageError
 from skillc.core.engine.transaction import write_source
 from skillc.core.engine.workspace import find_root
 from skillc.core.formats.text import check_size
+from skillc.core.queries.memo import Memo
 from skillc.core.source.records import record_reader
-from skillc.core.trees.memo import Memo
 from skillc.core.trees.tree import digest_of
 from skillc.core.trees.work import WorkTree
 from skillc.evaluate.lint.suppression import can_hide

@@ -1,10 +1,8 @@
 """Lints a loaded library. Only the skills whose files have changed are read again."""
 
-from collections.abc import Callable, Collection, Iterator
-from functools import partial
-from itertools import chain
+from collections.abc import Collection, Iterator
 
-from skillc.base.diagnostics import Diagnostic, errors, freeze, thaw
+from skillc.base.diagnostics import Diagnostic, errors, thaw
 from skillc.base.paths import (
     CONFIG,
     EVALS,
@@ -21,10 +19,12 @@ from skillc.core.source.model import Library
 from skillc.core.source.rules import NEEDS_REPAIR
 from skillc.core.trees.tree import CREDENTIAL, FILE, Tree
 from skillc.evaluate.lint import rules
-from skillc.evaluate.lint.cache import key_of, results_of
 from skillc.evaluate.lint.comments import Comment
+from skillc.evaluate.lint.lookalikes import start_on_library
 from skillc.evaluate.lint.skill import Checked, check_file, check_skill, source_paths
 from skillc.evaluate.lint.suppression import Findings, apply_settings
+
+_JOBS_FOR_A_PROCESS = 50
 
 
 def lint_library(
@@ -60,12 +60,11 @@ def lint_library(
                 for path in s.content.uses
                 if library.tree.kind(path) == FILE and path not in owned
             }
-    jobs = dict(_jobs(library, sources, others))
-    described = [
-        (s.entry, s.name, s.description, s.lines, s.contract, s.manual_only) for s in library.skills.values()
-    ]
-    pairs = {key_of(described): partial(_lookalikes, library)} if len(described) > 1 else {}
-    checked: list[Checked] = results_of(library.tree, jobs, pairs, prune=skills is None)
+    lookalikes = start_on_library(library)
+    try:
+        checked = _checked(library, sources, others)
+    finally:
+        found += lookalikes()
     found += _without_borrowed(library, thaw(row for rows, _ in checked for row in rows))
     ordered = sorted(set(found))
     comments = {Comment._make(row) for _, rows in checked for row in rows}
@@ -81,25 +80,16 @@ def lint_library(
     return findings._replace(diagnostics=[one for one in findings.diagnostics if is_chosen(one.path)])
 
 
-def _jobs(
-    library: Library, sources: dict[str, list[str]], others: dict[str, bool]
-) -> Iterator[tuple[bytes, Callable[[], Checked]]]:
-    files = library.tree.files([*chain.from_iterable(sources.values()), *others])
-    settings = library.settings.data.get("lint", {})
+def _checked(library: Library, sources: dict[str, list[str]], others: dict[str, bool]) -> list[Checked]:
+    tree, settings = library.tree, library.settings.data.get("lint", {})
     policy = {key: value for key, value in settings.items() if key not in ("rules", "ignore", "baseline")}
-    for name, paths in sources.items():
-        skill = library.skills[name]
-        built = [
-            (path, file.digest)
-            for content in (skill.content, *skill.variants.values())
-            for path, file in content.files.items()
-        ]
-        read = [(path, files[path].digest) for path in paths]
-        key = key_of(policy, skill.folder, skill.sources, built, read)
-        yield key, partial(check_skill, library, skill, files)
-    for path, reaches_agent in others.items():
-        key = key_of(path, files[path].digest, reaches_agent)
-        yield key, partial(check_file, library.tree, files[path], reaches_agent=reaches_agent)
+    paths = {library.skills[name].folder: some for name, some in sources.items()}
+    return check_skill.each(
+        tree,
+        [(library.skills[name].folder, library.skills[name], policy) for name in sources],
+        prepare=lambda folders: tree.files(path for folder in folders for path in paths[folder]),
+        per_worker=_JOBS_FOR_A_PROCESS,
+    ) + check_file.each(tree, list(others.items()), prepare=tree.files, per_worker=_JOBS_FOR_A_PROCESS)
 
 
 def _records(tree: Tree) -> dict[str, bool]:
@@ -133,9 +123,3 @@ def _without_borrowed(library: Library, found: list[Diagnostic]) -> list[Diagnos
         if ref.skill != skill.name and ref.skill in library.skills
     }
     return [one for one in found if one.code != rules.ORPHAN.code or one.path not in borrowed]
-
-
-def _lookalikes(library: Library) -> Checked:
-    from skillc.evaluate.lint.lookalikes import in_library
-
-    return freeze(in_library(library)), []

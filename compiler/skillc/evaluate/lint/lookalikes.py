@@ -1,6 +1,6 @@
 """Pairs of skills that the router cannot tell apart."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import permutations
 
 from skillc.base.diagnostics import Diagnostic
@@ -8,12 +8,18 @@ from skillc.base.paths import ENTRY
 from skillc.core.source.discovery import Found
 from skillc.core.source.model import Library
 from skillc.evaluate.lint import rules
-from skillc.explore.routing.confusable import Pair, confusable_pairs, similar_pairs
+from skillc.explore.routing.confusable import Pair, similar_pairs, start_on_pairs
 from skillc.explore.routing.tokens import terms
 
 
-def in_library(library: Library) -> Iterator[Diagnostic]:
-    for pair in confusable_pairs(library):
+def start_on_library(library: Library) -> Callable[[], list[Diagnostic]]:
+    """What is returned waits for the findings, which a spare core may be working on."""
+    pairs = start_on_pairs(library)
+    return lambda: list(_in_library(library, pairs()))
+
+
+def _in_library(library: Library, pairs: list[Pair]) -> Iterator[Diagnostic]:
+    for pair in pairs:
         first, second = library.skills[pair.first], library.skills[pair.second]
         declared = [one.contract.get("routing", {}).get("confusableWith", ()) for one in (first, second)]
         is_known = second.name in declared[0] or first.name in declared[1]

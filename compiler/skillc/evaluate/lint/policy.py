@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import CONTRACT, ENTRY, SIDECAR, ancestors, parent
 from skillc.core.formats.frontmatter import split
-from skillc.core.source.model import Library, Record, Skill
+from skillc.core.source.model import Record, Skill
+from skillc.core.trees.tree import Tree
 from skillc.evaluate.lint import rules
 
 
-def check_policy(library: Library, skill: Skill, settings: Record) -> Iterator[Diagnostic]:
+def check_policy(tree: Tree, skill: Skill, settings: Record) -> Iterator[Diagnostic]:
     yield from _contract(skill, settings.get("requireContract", False))
     if "maxFileBytes" in settings or "suffixes" in settings:
         yield from _files(skill, settings)
     if not settings.keys().isdisjoint(("requiredSections", "maxBodyLines", "maxBodyBytes")):
-        content = library.tree.content(skill.content.files[ENTRY]).replace(b"\r\n", b"\n")
+        content = tree.content(skill.content.files[ENTRY]).replace(b"\r\n", b"\n")
         yield from _body(skill, content[split(content)[2] :], settings)
 
 

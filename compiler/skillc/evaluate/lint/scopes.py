@@ -7,9 +7,11 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from skillc.base.diagnostics import Diagnostic, freeze, thaw
+from skillc.base.diagnostics import Diagnostic, thaw
 from skillc.base.paths import CONFIG, ENTRY, ENTRY_TEMPLATE, EVALS, KNOWLEDGE, PACKS, SOURCE
 from skillc.core.engine.workspace import find_root, recover
+from skillc.core.queries.query import query
+from skillc.core.trees.tree import Tree
 from skillc.core.trees.work import WorkTree
 
 
@@ -91,25 +93,29 @@ def _placed(diagnostics: Iterable[Diagnostic], folder: str) -> list[Diagnostic]:
     return [found.moved(os.path.normpath(f"{folder}/{found.path}")) for found in diagnostics]
 
 
+@query
+def _lint(tree: Tree, mode: str) -> tuple[list[Diagnostic], int, list[str], str]:
+    """The findings, how many were suppressed, the skills' folders, and the baseline's path."""
+    from skillc.core.engine.compile import compile_tree, foreign_skills
+    from skillc.core.hosts.plugin_checks import check_plugins
+    from skillc.evaluate.lint.library import lint_library
+
+    (library, plan, diagnostics), suppress = compile_tree(tree, indexes=False), not mode
+    diagnostics += [reason for edit in plan.edits.values() for reason in edit.reasons] if plan else []
+    diagnostics = [one for one in diagnostics if one.code not in ("W_FOREIGN_SKILL", "W_BROKEN_PLUGIN")]
+    diagnostics += check_plugins(library, plan)
+    if foreign := plan and foreign_skills(library, plan):
+        diagnostics += lint_library(foreign, suppress=suppress).diagnostics
+    found, suppressed = lint_library(library._replace(diagnostics=diagnostics), suppress=suppress)
+    baseline = library.settings.data.get("lint", {}).get("baseline", "")
+    return found, suppressed, [skill.folder for skill in library.skills.values()], baseline
+
+
 def _library(root: str, named: list[str], suppress: bool) -> Scope:
     recover(root)
-    work, topic = WorkTree(root, writable=True), f"lint {suppress}"
-    if topic not in work.results:
-        from skillc.core.engine.compile import compile_tree, foreign_skills
-        from skillc.core.hosts.plugin_checks import check_plugins
-        from skillc.evaluate.lint.library import lint_library
-
-        library, plan, diagnostics = compile_tree(work)
-        diagnostics += [reason for edit in plan.edits.values() for reason in edit.reasons] if plan else []
-        diagnostics = [one for one in diagnostics if one.code not in ("W_FOREIGN_SKILL", "W_BROKEN_PLUGIN")]
-        diagnostics += check_plugins(library, plan)
-        if foreign := plan and foreign_skills(library, plan):
-            diagnostics += lint_library(foreign, suppress=suppress).diagnostics
-        found, suppressed = lint_library(library._replace(diagnostics=diagnostics), suppress=suppress)
-        baseline = library.settings.data.get("lint", {}).get("baseline", "")
-        work.keep(topic, (freeze(found), suppressed, [s.folder for s in library.skills.values()], baseline))
-    rows, suppressed, folders, baseline = work.results[topic]
-    scope = Scope(work, named, _placed(thaw(rows), root), suppressed, len(folders), baseline)
+    work = WorkTree(root, writable=True)
+    found, suppressed, folders, baseline = _lint(work, "" if suppress else "unsuppressed")
+    scope = Scope(work, named, _placed(found, root), suppressed, len(folders), baseline)
     if root in named:
         return scope
     # With broken settings, a clean result for the named files would mean nothing.
@@ -158,7 +164,7 @@ def _single_file(path: str, suppress: bool) -> Scope:
     work = WorkTree(folder)
     if not os.path.isfile(path):
         return Scope(work, [path], [PATH.at(path, "this is not a regular file or folder")], 0, 0)
-    rows, comments = check_file(work, work.file(name), reaches_agent=True)
+    rows, comments = check_file(work, name, True)
     found = [
         one for one in thaw(rows) if not suppress or not any(Comment(*row).covers(one) for row in comments)
     ]

@@ -1,6 +1,6 @@
-"""Every check that needs only one skill. The results are plain data, so they can be cached."""
+"""Every check that needs only one skill."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from skillc.base import limits
@@ -8,8 +8,9 @@ from skillc.base.diagnostics import Diagnostic, freeze
 from skillc.base.errors import Refusal
 from skillc.base.paths import CONTRACT, ENTRY
 from skillc.core.formats.frontmatter import split
+from skillc.core.queries.query import query
 from skillc.core.source.documents import read_entry
-from skillc.core.source.model import Library, Skill
+from skillc.core.source.model import Record, Skill
 from skillc.core.source.records import YamlLoader
 from skillc.core.trees.tree import File, Tree
 from skillc.evaluate.lint import rules, safety, spec, wording
@@ -58,10 +59,11 @@ class _Scanner:
         return freeze(self.found), self.comments
 
 
-def check_file(tree: Tree, file: File, *, reaches_agent: bool) -> Checked:
+@query
+def check_file(tree: Tree, path: str, reaches_agent: bool) -> Checked:
     """A file that belongs to no valid skill."""
     scanner = _Scanner(tree)
-    scanner.scan(file, reaches_agent=reaches_agent)
+    scanner.scan(tree.file(path), reaches_agent=reaches_agent)
     return scanner.result()
 
 
@@ -73,9 +75,10 @@ def source_paths(skill: Skill) -> list[str]:
     return list(paths)
 
 
-def check_skill(library: Library, skill: Skill, files: Mapping[str, File]) -> Checked:
-    """`files` has each of `source_paths`."""
-    settings, scanner = library.settings.data.get("lint", {}), _Scanner(library.tree)
+@query
+def check_skill(tree: Tree, _: str, skill: Skill, settings: Record) -> Checked:
+    """`settings` has the house rules."""
+    files, scanner = tree.files(source_paths(skill)), _Scanner(tree)
     built, entry = skill.content.files, skill.content.files[ENTRY].source
     is_written = ENTRY in skill.sources or entry.endswith(".j2")  # and not made from a service tree
     given = {file.source for file in built.values()} | {*skill.content.inputs, skill.sources.get(CONTRACT)}
@@ -90,7 +93,7 @@ def check_skill(library: Library, skill: Skill, files: Mapping[str, File]) -> Ch
     # A contract's negative triggers may quote an attack.
     scanner.found = [f for f in scanner.found if f.path != contract or f.code != rules.OVERRIDE.code]
     for file in _rendered(skill):
-        scanner.scan_derived(library.tree.content(file), file.source)
+        scanner.scan_derived(tree.content(file), file.source)
     found = scanner.found
     if is_written:
         text = texts[entry]
@@ -103,16 +106,16 @@ def check_skill(library: Library, skill: Skill, files: Mapping[str, File]) -> Ch
         found += wording.check_positionals(skill, text)
         found += (dead := list(check_named_paths(skill, text)))
         found += (one for one in check_case(skill, text) if all(one.line != other.line for other in dead))
-        found += check_policy(library, skill, settings) if settings else ()
+        found += check_policy(tree, skill, settings) if settings else ()
     if ENTRY in skill.sources and not _is_template(skill, ENTRY):
-        content = library.tree.content(files[entry]) if built[ENTRY].content else texts[entry].content
-        found += spec.check_source(skill, content, library.tree.parsed(files[entry], read_entry)[0])
+        content = tree.content(files[entry]) if built[ENTRY].content else texts[entry].content
+        found += spec.check_source(skill, content, tree.parsed(files[entry], read_entry)[0])
     if len(built) > 1:
         found += check_orphans(skill, {path: texts[file.source] for path, file in built.items()})
     if skill.contract:
         from skillc.evaluate.lint.permissions import check_permissions
 
-        records = YamlLoader(library.tree)
+        records = YamlLoader(tree)
         check_permissions(skill, records)
         found += records.diagnostics
     return scanner.result()

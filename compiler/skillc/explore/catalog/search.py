@@ -1,6 +1,6 @@
 """Ranks catalog entries by name and description, with the router's tokenizer and scoring."""
 
-from skillc.core.trees.cache import load_cache, save_cache
+from skillc.core.queries.files import load_cache, save_cache
 from skillc.explore.catalog.model import Catalog
 from skillc.explore.catalog.snapshot import Entry
 from skillc.explore.routing.model import Profile

@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from skillc.base.parallel import in_background
 from skillc.explore.routing.negation import split_description
 from skillc.explore.routing.profiles import routable, triggers
 from skillc.explore.routing.query import weight
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from skillc.core.source.model import Library
 
 ALIKE = 0.8  # the cosine from which two skills are a pair
+_FEW = 200
 _KEYS = 6  # a skill is compared with those that share one of its rarest terms
 _NEIGHBOURS = 8  # and, for each of those terms, with no more than this many
 
@@ -25,7 +27,11 @@ class Pair(NamedTuple):
 
 
 def confusable_pairs(library: Library) -> list[Pair]:
-    """Kept in the tree's memo until a description or trigger changes."""
+    return start_on_pairs(library)()
+
+
+def start_on_pairs(library: Library) -> Callable[[], list[Pair]]:
+    """What is returned waits for the pairs. They are kept until a description or trigger changes."""
     from skillc.core.trees.tree import digest_of
 
     texts = {
@@ -34,8 +40,15 @@ def confusable_pairs(library: Library) -> list[Pair]:
         if not skill.manual_only
     }
     key = ("confusable pairs", digest_of(ascii(texts).encode()))
-    rows = library.tree.memo.remember(key, lambda: [tuple(pair) for pair in similar_pairs(texts)])
-    return list(map(Pair._make, rows))
+    memo = library.tree.memo
+
+    def rows() -> list[tuple[object, ...]]:
+        return [tuple(pair) for pair in similar_pairs(texts)]
+
+    wait = in_background(rows) if len(texts) > _FEW and memo.get(key) is None else lambda: None
+    return lambda: list(
+        map(Pair._make, memo.remember(key, lambda: found if (found := wait()) is not None else rows()))
+    )
 
 
 def similar_pairs(texts: Mapping[str, str], least: float = ALIKE) -> list[Pair]:

@@ -27,6 +27,7 @@ RELATIVE = 0.8
 SYNONYM = 0.6
 
 Counts = Mapping[str, int]
+Size = tuple[int, int, float]  # of a field: its spaced terms, its unspaced ones, and what one is worth
 
 
 class Hit(NamedTuple):
@@ -52,19 +53,39 @@ class Index:
         self._scales: dict[str, tuple[list[float], list[float]]] = data[2]  # field, script, then document
         self._stems: str = data[3]  # those outside bodies, one a line
         self.vocabulary: int = data[4]  # how many terms it knows
+        self._sizes: dict[str, list[Size]] = data[5]  # field, then document
         self._hits: dict[str, Hit] = {}
 
     @classmethod
     def of(cls, documents: Sequence[Mapping[str, Counts]]) -> Index:
-        postings, scales = {}, {}
-        for field in WEIGHTS:
-            column = [document.get(field, {}) for document in documents]
-            if any(column):
-                postings[field], scales[field] = _invert(column), _scales(field, column)
+        columns = {field: [document.get(field, {}) for document in documents] for field in WEIGHTS}
+        sizes = {field: [_size(field, counts) for counts in column] for field, column in columns.items()}
+        return cls._of(len(documents), {field: _invert(column) for field, column in columns.items()}, sizes)
+
+    def updated(self, changes: Mapping[int, tuple[Mapping[str, Counts], Mapping[str, Counts]]]) -> Index:
+        """What `of` would give. `changes` has some documents as they were, and as they are now."""
+        postings = {field: dict(self._postings.get(field, {})) for field in WEIGHTS}
+        sizes = {field: list(some) for field, some in self._sizes.items()}
+        for number, versions in changes.items():
+            for field, terms_of_field in postings.items():
+                old, new = (version.get(field, {}) for version in versions)
+                sizes[field][number] = _size(field, new)
+                for term in {term for term, _ in old.items() ^ new.items()}:
+                    found = array("I", terms_of_field.pop(term, b""))
+                    start, end = (bisect_left(found, n << 8) for n in (number, number + 1))
+                    found[start:end] = array("I", [number << 8 | min(new[term], 255)] if term in new else [])
+                    if found:
+                        terms_of_field[term] = found.tobytes()
+        return self._of(self.size, postings, sizes)
+
+    @classmethod
+    def _of(cls, size: int, postings: dict[str, dict[str, bytes]], sizes: dict[str, list[Size]]) -> Index:
+        postings = {field: found for field, found in postings.items() if found}
         stated = {term for field in postings if field != BODY for term in postings[field] if " " not in term}
         stems = sorted(term for term in stated if term.isalpha() and not is_unspaced(term))
         vocabulary = len(stated.union(postings.get(BODY, ())))
-        return cls((len(documents), postings, scales, "\n".join(["", *stems, ""]), vocabulary))
+        scales = {field: _scales(sizes[field]) for field in postings}
+        return cls((size, postings, scales, "\n".join(["", *stems, ""]), vocabulary, sizes))
 
     def hit(self, term: str) -> Hit:
         if term not in self._hits:
@@ -145,16 +166,20 @@ def _invert(column: Sequence[Counts]) -> dict[str, bytes]:
     return {term: found.tobytes() for term, found in postings.items()}
 
 
-def _scales(field: str, column: Sequence[Counts]) -> tuple[list[float], list[float]]:
-    """Each script has its own lengths, so that translating a field does not weaken the original."""
-    unspaced = [
-        0 if "".join(counts).isascii() else sum(n for term, n in counts.items() if is_unspaced(term))
-        for counts in column
-    ]
-    spaced = [sum(counts.values()) - length for counts, length in zip(column, unspaced, strict=True)]
-    worths = [WEIGHTS[field] * (body_variety(counts) if field == BODY else 1) for counts in column]
+def _size(field: str, counts: Counts) -> Size:
+    unspaced = 0 if "".join(counts).isascii() else sum(n for term, n in counts.items() if is_unspaced(term))
+    return (
+        sum(counts.values()) - unspaced,
+        unspaced,
+        WEIGHTS[field] * (body_variety(counts) if field == BODY else 1),
+    )
 
-    def scale(lengths: list[int]) -> list[float]:
+
+def _scales(sizes: list[Size]) -> tuple[list[float], list[float]]:
+    """Each script has its own lengths, so that translating a field does not weaken the original."""
+    spaced, unspaced, worths = zip(*sizes, strict=True)
+
+    def scale(lengths: Sequence[int]) -> list[float]:
         # The median, so that one bloated field cannot make itself the measure.
         present = sorted(filter(None, lengths)) or [1]
         usual = present[(len(present) - 1) // 2]

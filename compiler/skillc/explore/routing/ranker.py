@@ -43,12 +43,20 @@ class Ranker:
 
     @classmethod
     def of(cls, profiles: Sequence[Profile], bodies: Sequence[Counts] = ()) -> Ranker:
-        documents, stuffed = [], []
-        for profile, body in zip(profiles, bodies or [{}] * len(profiles), strict=True):
-            documents.append({BODY: body} | {name: counted(texts) for name, texts in profile.fields.items()})
-            stuffed.append(stuffing((text for texts in profile.fields.values() for text in texts), body))
+        pairs = list(zip(profiles, bodies or [{}] * len(profiles), strict=True))
         names, exclusions = [one.name for one in profiles], [one.exclusions for one in profiles]
-        return cls((names, Index.of(documents).data, exclusions, stuffed))
+        index = Index.of([_document(*pair) for pair in pairs])
+        return cls((names, index.data, exclusions, [_stuffing(*pair) for pair in pairs]))
+
+    def updated(self, changes: Mapping[int, tuple[tuple[Profile, Counts], tuple[Profile, Counts]]]) -> Ranker:
+        """`changes` has some documents as they were, and as they are now."""
+        exclusions, stuffed = list(self._exclusions), list(self._stuffing)
+        for number, (_, now) in changes.items():
+            exclusions[number], stuffed[number] = now[0].exclusions, _stuffing(*now)
+        index = self.index.updated(
+            {n: (_document(*old), _document(*now)) for n, (old, now) in changes.items()}
+        )
+        return Ranker((self.names, index.data, exclusions, stuffed))
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -150,3 +158,11 @@ class Ranker:
 
 def best_first(scores: Mapping[str, float]) -> dict[str, float]:
     return dict(sorted(scores.items(), key=lambda item: (-item[1], item[0])))
+
+
+def _document(profile: Profile, body: Counts) -> dict[str, Counts]:
+    return {BODY: body} | {name: counted(texts) for name, texts in profile.fields.items()}
+
+
+def _stuffing(profile: Profile, body: Counts) -> tuple[float, str]:
+    return stuffing((text for texts in profile.fields.values() for text in texts), body)

@@ -1,6 +1,7 @@
 """Routes a request: categories, then skills, or an abstention."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillc.explore.routing.model import Facts
@@ -8,8 +9,6 @@ from skillc.explore.routing.query import Query, parse
 from skillc.explore.routing.ranker import Ranker, best_first
 
 if TYPE_CHECKING:
-    from skillc.core.source.model import Library
-    from skillc.explore.routing.index import Counts
     from skillc.explore.routing.model import Profiles
 
 NAMED = 3.0  # points for a skill that the request calls by name
@@ -47,22 +46,23 @@ class Router:
         self.passages: list[tuple[str, str, list[str]]] = data[3]  # what a model reads of each skill
 
     @classmethod
-    def of(
-        cls, library: Library, bodies: Sequence[Counts] | None = None, profiles: Profiles | None = None
-    ) -> Router:
-        """Index a library. `store` passes in what it has already worked out."""
-        from skillc.explore.routing.profiles import body_counts, profiles_of, routable
-
-        skills, categories, facts = profiles or profiles_of(library)
-        bodies = bodies or [body_counts(library, skill) for skill in routable(library)]
+    def of(cls, profiles: Profiles, skills: Ranker) -> Router:
         passages = [
             (one.fields["name"][0], " ".join(one.fields["description"]), one.fields["triggers"])
-            for one in skills
+            for one in profiles.skills
         ]
-        return cls((Ranker.of(skills, bodies).data, Ranker.of(categories).data, facts, passages))
+        return cls((skills.data, Ranker.of(profiles.categories).data, profiles.facts, passages))
 
     def facts(self, name: str) -> Facts:
         return Facts._make(self._facts[name])
+
+    @cached_property
+    def _shares(self) -> dict[str, list[tuple[str, float]]]:
+        """How much of each skill's score counts for each of its categories."""
+        return {
+            name: [(one, SECONDARY if place else 1) for place, one in enumerate(self.facts(name).categories)]
+            for name in self._facts
+        }
 
     def route(self, request: str) -> Routing:
         return self.route_query(parse(request))
@@ -89,8 +89,9 @@ class Router:
             return {}
         scores: dict[str, float] = {}
         for name, score in skills.items():
-            for place, category in enumerate(self.facts(name).categories):
-                scores[category] = max(scores.get(category, 0), score * (SECONDARY if place else 1))
+            for category, share in self._shares[name]:
+                if score * share > scores.get(category, -1):
+                    scores[category] = score * share
         for number, score in self.categories.scores(query).items():
             category = self.categories.names[number]
             scores[category] = scores.get(category, 0) + CATEGORY_TEXT * score

@@ -7,7 +7,7 @@ from typing import Any
 from skillc.base.errors import UsageError
 from skillc.base.text import shorten
 from skillc.base.words import words
-from skillc.core.trees.cache import load_cache, save_cache
+from skillc.core.queries.files import load_cache, save_cache
 from skillc.explore.routing.router import Router
 from skillc.explore.routing.tokens import is_unspaced
 

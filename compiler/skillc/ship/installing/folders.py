@@ -7,9 +7,9 @@ from skillc.base.errors import Refusal
 from skillc.base.paths import CONTRACT, ENTRY, SOURCE, basename, is_skill_name, join
 from skillc.core.source.discovery import Found, discover
 from skillc.core.source.documents import read_entry
+from skillc.core.source.drafts import repaired_entry
 from skillc.core.source.model import stated_version
 from skillc.core.source.records import record_reader
-from skillc.core.source.skills import repaired_entry
 from skillc.core.trees.tree import NOT_FETCHED, Tree
 from skillc.ship import records, rules
 from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, declarations, is_manifest, seal

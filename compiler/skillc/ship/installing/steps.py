@@ -9,8 +9,8 @@ from skillc.core.hosts.capabilities import infer, unmet
 from skillc.core.hosts.table import Host
 from skillc.core.source.authority import widenings
 from skillc.core.source.documents import read_entry
+from skillc.core.source.drafts import RESERVED_NAMES
 from skillc.core.source.model import Content, Record
-from skillc.core.source.skills import RESERVED_NAMES
 from skillc.ship import rules
 from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, listing_of
 from skillc.ship.installing.available import AvailableVersion

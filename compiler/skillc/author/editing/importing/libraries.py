@@ -3,6 +3,7 @@
 from skillc.author.editing.importing.placement import Item
 from skillc.author.editing.importing.sources import Source
 from skillc.base.paths import (
+    DEFAULT_PATHS,
     ENTRY,
     EVALS,
     KNOWLEDGE,
@@ -17,7 +18,6 @@ from skillc.base.paths import (
     parent,
 )
 from skillc.core.engine.ownership import manifest_in
-from skillc.core.source.settings import DEFAULT_PATHS
 from skillc.core.trees.tree import FILE, FOLDER
 
 # Where each file or folder is in the origin, and where it goes. The first that matches counts.

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from skillc.base import limits
 from skillc.base.errors import UsageError
-from skillc.base.paths import ENTRY, SOURCE, ancestors, is_junk, is_within
+from skillc.base.paths import DEFAULT_PATHS, ENTRY, SOURCE, ancestors, is_junk, is_within
 from skillc.core.formats.text import check_size
 from skillc.core.service.importing import MANIFEST_SUFFIXES, service_skills
 from skillc.core.source.origin import ARCHIVE, FOLDER, open_origin, origin_kind
-from skillc.core.source.settings import DEFAULT_PATHS
 from skillc.core.trees import tree as kinds
 from skillc.core.trees.memory import MemoryTree
 from skillc.core.trees.tree import Tree

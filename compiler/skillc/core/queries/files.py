@@ -4,6 +4,7 @@ import marshal
 import os
 import sys
 import zlib
+from collections.abc import Container
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -34,6 +35,13 @@ def save_cache(root: str, name: str, value: Any) -> None:
         write_atomically(path, _header(root) + zlib.crc32(body).to_bytes(4) + body)
 
 
+def remove_cache_files(root: str, prefix: str, keep: Container[str]) -> None:
+    with suppress(OSError):
+        for name in os.listdir(folder := f"{root}/{STATE}/cache"):
+            if name.startswith(prefix) and name not in keep:
+                os.unlink(f"{folder}/{name}")
+
+
 def _header(root: str) -> bytes:
     # The inode and ctime cannot be committed or copied, so a cache from elsewhere is never read.
     marker = os.stat(f"{root}/{STATE}/.gitignore")
@@ -44,5 +52,5 @@ def _header(root: str) -> bytes:
 @cache
 def _code_stamp(folder: str = os.path.dirname(skillc.__file__)) -> int:
     """Changes with the installed code, which a version number alone does not in a Git install."""
-    entries = (entry for entry in os.scandir(folder) if entry.name not in ("__pycache__", "cli"))
+    entries = (entry for entry in os.scandir(folder) if entry.name != "__pycache__")
     return sum(_code_stamp(one.path) if one.is_dir() else one.stat().st_mtime_ns for one in entries)

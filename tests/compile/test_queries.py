@@ -1,0 +1,87 @@
+"""One change costs the change. These count what is opened, and time nothing."""
+
+import os
+import sys
+
+import pytest
+
+
+def opened_by(lib, *arguments):
+    def arm():
+        def hook(event, given):
+            if event == "open" and isinstance(given[0], str) and "/skill-src/" in given[0]:
+                os.write(2, f"opened {given[0].partition('/skill-src/')[2]}\n".encode())
+
+        sys.addaudithook(hook)
+        from skillc.core.source import loader
+
+        loader._load_tree = lambda tree, load=loader._load_tree: (
+            os.write(2, b"opened everything\n"),
+            load(tree),
+        )[1]
+
+    said = lib.run(*arguments, before=arm).err
+    return {line.removeprefix("opened ") for line in said.splitlines() if line.startswith("opened ")}
+
+
+@pytest.fixture
+def built(lib):
+    lib.write("skillc.yaml", "name: demo\n")
+    lib.write("skill-src/_shared/rule.md", "Rule.\n")
+    for name in ("alpha", "beta"):
+        lib.skill(
+            name, f"Does the {name} {name} job. Use when asked.", body="See [it](../_shared/rule.md).\n"
+        )
+    lib.commit()
+    return lib
+
+
+@pytest.mark.parametrize("command", ["build", "list", "graph", "lint", "knowledge list"])
+def test_an_edited_body_loads_no_library(built, command):
+    built.run(*command.split())
+    built.write(
+        "skill-src/alpha/SKILL.md", built.read("skill-src/alpha/SKILL.md").replace("See", "New.\nSee")
+    )
+    assert "everything" not in opened_by(built, *command.split())
+    built.skill("alpha", "Does something else. Use when asked.")
+    assert "everything" in opened_by(built, *command.split())
+
+
+def test_an_edited_shared_file_reaches_its_copies_alone(built):
+    built.append("skill-src/_shared/rule.md", "More.\n")
+    assert "everything" not in opened_by(built, "build")
+    built.commit(build=False)
+    built.run("check", "--rev", "HEAD")
+
+
+def test_explain_gives_the_cause_of_each_file(built):
+    built.append("skill-src/alpha/SKILL.md", "More.\n")
+    built.skill("beta", "Does something else.", body="See [it](../_shared/rule.md).\n")
+    reasons = {one["path"]: one["reason"] for one in built.run("build", "--json").json["changes"]}
+    assert reasons["skills/alpha/SKILL.md"] == "skill-src/alpha/SKILL.md changed"
+    assert reasons["build/index.json"] == "skill-src/beta/SKILL.md changed"
+
+
+def test_a_diff_starts_from_the_last_one(built, tmp_path):
+    built.write("evals/datasets/d.yaml", {"examples": [{"prompt": "brew tea", "expectedAtoms": ["beta"]}]})
+    for number, description in enumerate(("Paints walls.", "Brews tea.", "Mends shoes.")):
+        built.skill("beta", description)
+        built.commit()
+        clone = built.clone(tmp_path / f"clone-{number}")
+        assert built.run("diff", "--json").json == clone.run("diff", "--json").json
+    assert built.run("diff", "--json").json["flips"]
+
+
+def test_a_lost_cache_file_only_costs_time(lib):
+    for number in range(400):
+        lib.skill(f"skill-{number}", f"Does job {number}. " * 50)
+    listed = lib.run("list").out
+    large = list((lib / ".skillc/cache").glob("snapshot-*"))
+    assert large
+    lib.run("build")
+    for file in (lib / ".skillc/cache").glob("snapshot-*"):
+        file.unlink()
+    lib.append("skill-src/skill-1/SKILL.md", "More.\n")
+    assert lib.run("list").out == listed
+    lib.run("build")
+    lib.run("check")
