@@ -17,6 +17,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "adopt": ("author.editing:adopt", "Move a hand edit in an output back to its source."),
         "rename": ("author.editing:rename", "Rename a skill everywhere it is mentioned."),
         "bump": ("author.editing:bump", "Raise the version of each plugin and skill that changed."),
+        "improve": ("author.improve:improve", "Have an agent edit a skill, and keep what measures better."),
         "distill": ("author.distill:distill", "Draft a skill from successful runs."),
     },
     "Explore": {
@@ -24,6 +25,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "graph": ("explore.graph:graph", "Show how skills relate."),
         "hosts": ("explore.hosts:hosts", "Show what each agent host does with each skill."),
         "site": ("explore.site:site", "Generate a static catalog site."),
+        "mcp": ("explore.mcp:mcp", "Serve the library to agents over MCP."),
         "route": ("explore.route:route", "Rank the skills for a request, and say why."),
         "compose": ("explore.compose:compose", "Recommend a pack for a request."),
         "knowledge": ("explore.knowledge:knowledge", "Search the lessons in knowledge/patterns/."),

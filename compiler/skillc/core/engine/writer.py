@@ -6,7 +6,6 @@ renames, with the manifest last; the journal keeps every file ours if the run is
 """
 
 import os
-import shutil
 import time
 from contextlib import suppress
 from typing import Any
@@ -163,6 +162,8 @@ class _Writer:
                 raise TreeChanged(path)
             if was == FOLDER and os.path.isdir(absolute):
                 self.save_copy(path)
+                import shutil
+
                 shutil.rmtree(absolute)
             os.replace(f"{self.root}/{self.temporary[path]}", absolute)
         removed += self.remove([path for path in gone if path == manifest_path])
@@ -181,6 +182,8 @@ class _Writer:
         return removed
 
     def save_copy(self, path: str) -> None:
+        import shutil  # it imports every compression library, and few builds need it
+
         if not self.backup:
             self.backup = f"{STATE}/backups/{time.strftime('%Y%m%d-%H%M%S')}-{self.token}"
             state_folder(self.root, "backups")

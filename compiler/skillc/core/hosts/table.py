@@ -50,6 +50,9 @@ class Host(NamedTuple):
     evidence: str
     project_folders: tuple[str, ...]
     user_folders: tuple[str, ...]  # each starts with `~/`
+    folder_variables: dict[
+        str, str
+    ]  # each environment variable that moves one of the user's folders, to that
     plugins: bool
     plugin_paths: bool
     manual_only: str
@@ -120,6 +123,7 @@ def _host(name: str, base: Record, own: Record) -> Host:
         data.get("evidence", "read"),
         tuple(folder.rstrip("/") for folder in data.get("projectFolders", [".agents/skills"])),
         tuple(folder.rstrip("/") for folder in data.get("userFolders", ())),
+        data.get("folderVariables", {}),
         data.get("plugins", False),
         data.get("pluginPaths", False),
         data.get("manualOnly", "none"),
