@@ -1,4 +1,6 @@
+import inspect
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,23 +15,35 @@ PROGRAMS = (
     "git git-lfs sh bash env cat sleep make ssh-keygen sed tr uname basename dirname rm mkdir true false"
 )
 REAL_PATH = os.environ["PATH"]
+KEPT_VARIABLES = ("PYTEST", "SKILLC_TEST", "SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")
+WINDOWS = sys.platform == "win32"
+POSIX_ONLY = r"symlink|mkfifo|chmod|umask|executable=True|signal\.|\.terminate\(|#!/bin"
+
+
+def pytest_runtest_setup(item):
+    if WINDOWS and (found := re.search(POSIX_ONLY, inspect.getsource(item.function))):
+        pytest.skip(f"Windows has no {found[0]}")
 
 
 @pytest.fixture(scope="session", autouse=True)
 def sealed_environment(tmp_path_factory):
     home, programs = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("bin")
-    for name in PROGRAMS.split():
-        if found := shutil.which(name):
-            (programs / name).symlink_to(found)
+    found = {name: path for name in PROGRAMS.split() if (path := shutil.which(name))}
+    if WINDOWS:  # Git's programs need the libraries beside them
+        programs = os.pathsep.join(dict.fromkeys(map(os.path.dirname, found.values())))
+    else:
+        for name, path in found.items():
+            (programs / name).symlink_to(path)
     (home / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
         "[gc]\nauto = 0\n[core]\nfsync = none\n"
     )
-    kept = {name: value for name, value in os.environ.items() if name.startswith(("PYTEST", "SKILLC_TEST"))}
+    kept = {name: value for name, value in os.environ.items() if name.startswith(KEPT_VARIABLES)}
     os.environ.clear()
     os.environ.update(
         kept,
         HOME=str(home),
+        USERPROFILE=str(home),
         PATH=f"{os.path.dirname(sys.executable)}{os.pathsep}{programs}",
         GIT_CONFIG_NOSYSTEM="1",
         SKILLC_DEBUG="1",

@@ -89,6 +89,13 @@ def is_canonical(path: str) -> bool:
     return not any(part in ("", ".", "..", ".git") for part in path.lower().split("/"))
 
 
+def windows_refuses(name: str) -> bool:
+    """Whether Windows cannot have a file of this name, such as `aux.md`, `a:b` or `notes.`."""
+    from ntpath import isreserved
+
+    return isreserved(f"folder/{name}")  # or `a:` would be taken for a drive
+
+
 def folded(name: str) -> str:
     """A name as a case-insensitive file system sees it."""
     if name.isascii():

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -63,7 +64,7 @@ def execute(
         started = time.monotonic()
         try:
             process = subprocess.Popen(
-                command,
+                [_program(command[0], env), *command[1:]],
                 bufsize=0,
                 cwd=folder,
                 env={**env, "PWD": folder},
@@ -84,6 +85,11 @@ def execute(
             _stop(process)
         stdout, stderr = (_start_of(stream, limits.output_bytes) for stream in (out, err))
         return Finished(stdout, stderr, status, limit, round(seconds, 3))
+
+
+def _program(name: str, env: Mapping[str, str]) -> str:
+    """Windows starts only an `.exe` by its bare name, and npm installs its programs as `.cmd` files."""
+    return (sys.platform == "win32" and shutil.which(name, path=env.get("PATH"))) or name
 
 
 def _watch(
@@ -108,6 +114,7 @@ def _watch(
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
     if sys.platform == "win32":
+        subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
         process.kill()
     else:
         # Asked first, since a host gives its shells process groups of their own, which only it can end.
