@@ -15,10 +15,14 @@ from skillc.base.paths import STATE
 from skillc.base.state import state_folder, write_atomically
 
 
+def cache_path(root: str, name: str) -> str:
+    return f"{root}/{STATE}/cache/{name}"
+
+
 def load_cache(root: str, name: str) -> Any:
     try:
         header = _header(root)
-        with open(f"{root}/{STATE}/cache/{name}", "rb") as stream:
+        with open(cache_path(root, name), "rb") as stream:
             if stream.read(len(header)) != header:
                 return None
             checksum, body = stream.read(4), stream.read()
@@ -37,9 +41,9 @@ def save_cache(root: str, name: str, value: Any) -> None:
 
 def remove_cache_files(root: str, prefix: str, keep: Container[str]) -> None:
     with suppress(OSError):
-        for name in os.listdir(folder := f"{root}/{STATE}/cache"):
+        for name in os.listdir(folder := cache_path(root, "")):
             if name.startswith(prefix) and name not in keep:
-                os.unlink(f"{folder}/{name}")
+                os.unlink(folder + name)
 
 
 def _header(root: str) -> bytes:

@@ -79,12 +79,9 @@ class Query[**P, R]:
                     if repr(unpacked(tree, record.arguments)) != repr(arguments):
                         return None
                 record.arguments, results.dirty = packed, True
-            if not results.holds(tree, key):
-                return None
-            record.value  # noqa: B018
-        except Lost, LookupError:
+            return record if results.holds(tree, key) and record.is_readable() else None
+        except Lost, LookupError:  # the earlier arguments named a file that has gone
             return None
-        return record
 
     def _run(self, tree: Source, subject: str, arguments: tuple[Any, ...]) -> Record:
         compute = partial(self.function, tree, subject, *arguments)

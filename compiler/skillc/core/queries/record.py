@@ -39,6 +39,12 @@ class Record:
             self._value = pickle.loads(packed)
         return self._value
 
+    def is_readable(self) -> bool:
+        try:
+            return self.value is not _PACKED
+        except Lost:
+            return False
+
     def row(self, root: str = "", folder: str = "") -> Row:
         """With a `root`, a large result goes to a file of its own, which most commands never open."""
         self._packed = self._packed or pickle.dumps(self._value, pickle.HIGHEST_PROTOCOL)

@@ -66,7 +66,7 @@ class Results:
 
     def prepare(self) -> None:
         """Do now what the first change would have to wait for."""
-        self._wildcards  # noqa: B018
+        _ = self._wildcards
 
     def record(self, key: str) -> Record | None:
         if isinstance(found := self.records.get(key), tuple):
@@ -129,7 +129,7 @@ class Results:
         """Bring a result up to date, with the arguments that it had."""
         if (record := self.record(key)) is None:
             raise Lost
-        if self.holds(tree, key):
+        if self.holds(tree, key) and record.is_readable():
             return record
         module, name, subject = key[1:].split(":", 2)
         query = getattr(import_module(module), name)

@@ -6,7 +6,6 @@ clock could otherwise leave the same stamp on other content.
 """
 
 import hashlib
-import marshal
 import os
 import stat
 import time
@@ -21,10 +20,10 @@ from skillc.base.errors import TreeChanged
 from skillc.base.parallel import parallel_map
 from skillc.base.paths import STATE, join, parent
 from skillc.core.git.conversions import LARGEST_POINTER, lfs_pointer
-from skillc.core.queries.files import load_cache, save_cache
 from skillc.core.queries.memo import Memo
 from skillc.core.queries.reads import KIND, LISTING, note
 from skillc.core.queries.results import Results, remove_unused_files
+from skillc.core.queries.tables import SavedTables
 from skillc.core.trees.tree import FILE, FOLDER, LINK, OTHER, POINTER, File, digest_of
 
 # What was seen of a file: digest, size, executable; and the digest and size that Git may take it to have,
@@ -61,21 +60,18 @@ class StatCache:
         self._whole_looks = 0
         self.dirty = False
         self.files: dict[str, File] = {}  # as Git would store them, until the next look
-        self.stamps: dict[str, int]  # files read and folders listed
-        self.probes: dict[str, tuple[str | None, str]]  # kind and link target of single paths
-        self.outside: dict[str, int]  # Git's files and our own, by absolute path
-        self.answers: dict[str, Any]  # of `recall`
-        self._seen: bytes
-        stored: Any = load_cache(root, _NAME) or ({}, {}, {}, {}, b"", None)
-        self.stamps, self.probes, self.outside, self.answers, self._seen, results = stored
-        self.memo, self.results = Memo(root), Results(results, root)
+        self._saved = SavedTables(root, _NAME)
+        small: Any = self._saved.small or ({}, {}, {}, ({}, {}, 0))
+        self.stamps: dict[str, int] = self._saved.table("stamps")  # files read and folders listed
+        self.probes: dict[str, tuple[str | None, str]] = small[0]  # kind and link target of single paths
+        self.outside: dict[str, int] = small[1]  # Git's files and our own, by absolute path
+        self.answers: dict[str, Any] = small[2]  # of `recall`
+        self.memo, self.results = Memo(root), Results((self._saved.table("results"), *small[3]), root)
 
     @cached_property
     def seen(self) -> dict[str, Any]:
         """Path to `Seen`, or to a folder's listing. A build with nothing to do needs the stamps alone."""
-        found: dict[str, Any] = marshal.loads(self._seen) if self._seen else {}
-        self._seen = b""
-        return found
+        return self._saved.table("seen")
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -86,9 +82,10 @@ class StatCache:
         if self.writable:
             self.memo.save(2000 + 2 * len(self.stamps))
         if self.writable and (self.dirty or self.results.dirty):
-            seen, results = self._seen or marshal.dumps(self.seen), self.results.stored(self.root, _NAME)
-            tables = (self.stamps, self.probes, self.outside, self.answers)
-            save_cache(self.root, _NAME, (*tables, seen, results))
+            rows, *marks = results = self.results.stored(self.root, _NAME)
+            tables = {"stamps": self.stamps, "results": rows}
+            tables |= {"seen": self.seen} if "seen" in self.__dict__ else {}
+            self._saved.save(tables, (self.probes, self.outside, self.answers, marks))
             remove_unused_files(self.root, _NAME, [results])
             self.dirty = False
 
