@@ -2,6 +2,8 @@ import re
 import subprocess
 from pathlib import Path
 
+from support.library import Library
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -21,8 +23,33 @@ def test_the_readmes_commands_work(lib):
         assert done.returncode == 0, command + done.stdout + done.stderr
 
 
+def follow(page, folder):
+    """Run a page's commands in one shell, which stops at the first that fails."""
+    script = "".join(re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs" / page).read_text()))
+    done = subprocess.run(["sh", "-ec", script], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def test_the_tutorial_works(tmp_path):
+    said = follow("tutorial.md", tmp_path)
+    for expected in ("W_BROKEN_LINK", "Selected: release-notes", "CI would fail here"):
+        assert expected in said
+    assert Library(tmp_path / "team-skills").json(".claude-plugin/plugin.json")["version"] == "0.1.1"
+
+
+def test_the_guide_to_migrating_works(lib):
+    lib.remove("skill-src")
+    lib.write("skills/one/SKILL.md", "---\nname: one\ndescription: Use when: asked.\n---\n[Gone](gone.md)\n")
+    lib.write(".claude-plugin/plugin.json", manifest := {"name": "kit", "version": "1.0.0"})
+    lib.commit(build=False)
+    follow("migrating.md", lib.root)
+    assert lib.read("skills/one/SKILL.md") == lib.read("skill-src/one/SKILL.md")
+    assert lib.json(".claude-plugin/plugin.json") == manifest
+
+
 def test_links_in_the_docs_lead_somewhere():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
         prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
         for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / path if path else page
