@@ -22,16 +22,18 @@ def semantic_options[F: Callable[..., Any]](function: F) -> F:
     model: Callable[[F], F] = click.option(
         "--model", metavar="NAME|DIR", help="The embedding model: a hub repository or a folder."
     )
-    semantic = click.option("--semantic", is_flag=True, help="Also rank by meaning; needs skillc[semantic].")
+    semantic = click.option(
+        "--semantic", is_flag=True, help="Also rank by meaning; needs the extra `semantic`."
+    )
     return semantic(model(function))
 
 
 def with_options(router: Router, root: str, semantic: bool, model: str | None) -> Router:
     if not semantic and not model:
         return router
-    from skillc.explore.routing.semantic import with_meaning
+    from skillc.explore.routing.semantic import Meaning
 
-    return with_meaning(router, root, model)
+    return Meaning(model, root).added_to(router)
 
 
 def request_of(words: tuple[str, ...], where: str = "the request") -> str:

@@ -23,6 +23,7 @@ except ImportError as missing:
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 _WEIGHT_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_CACHE = "router-vectors"
 _MOST_TOKENS = 256
 _CHINESE = "翻译这份数据报告"
 _NAME_SHARE = 0.5  # beside 1 for the description and 1 for the triggers together
@@ -68,27 +69,36 @@ class Model:
         return _unit(output.mean(axis=0) if output.ndim == 2 else output)
 
 
-def with_meaning(router: Router, root: str, source: str | None) -> Router:
-    """The same router, adding each skill's likeness in meaning. Only new passages are embedded."""
-    from concurrent.futures import ThreadPoolExecutor
+class Meaning:
+    """A model, and the vectors of the skills that it has read."""
 
-    model = Model(source or DEFAULT_MODEL)
-    identity, stored = load_cache(root, "router-vectors") or (None, {})
-    known: dict[str, bytes] = stored if identity == model.identity else {}
-    keys = [repr(passages) for passages in router.passages]
-    new = {key: passages for key, passages in zip(keys, router.passages, strict=True) if key not in known}
-    if new:
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            known.update(
-                zip(new, pool.map(lambda one: _skill_vector(model, *one), new.values()), strict=True)
-            )
-        save_cache(root, "router-vectors", (model.identity, {key: known[key] for key in keys}))
-    vectors = np.frombuffer(b"".join(known[key] for key in keys), dtype=np.float32).reshape(-1, model.width)
+    def __init__(self, source: str | None, root: str | None) -> None:
+        """With a `root`, the vectors are kept in that library's cache."""
+        self._model, self._root = Model(source or DEFAULT_MODEL), root
+        identity, stored = (root and load_cache(root, _CACHE)) or (None, {})
+        self._known: dict[str, bytes] = stored if identity == self._model.identity else {}
 
-    def similarity(request: str) -> Sequence[float] | None:
-        return (vectors @ model.embed(request)).tolist() if model.reads(request) else None
+    def added_to(self, router: Router) -> Router:
+        """The same router, adding each skill's likeness in meaning. Only new passages are embedded."""
+        from concurrent.futures import ThreadPoolExecutor
 
-    return Router(router.data, similarity)
+        model, known = self._model, self._known
+        keys = [repr(passages) for passages in router.passages]
+        new = {key: passages for key, passages in zip(keys, router.passages, strict=True) if key not in known}
+        if new:
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+                embedded = pool.map(lambda one: _skill_vector(model, *one), new.values())
+                known.update(zip(new, embedded, strict=True))
+            self._known = {key: known[key] for key in keys}
+            if self._root:
+                save_cache(self._root, _CACHE, (model.identity, self._known))
+        rows = b"".join(known[key] for key in keys)
+        vectors = np.frombuffer(rows, dtype=np.float32).reshape(-1, model.width)
+
+        def similarity(request: str) -> Sequence[float] | None:
+            return (vectors @ model.embed(request)).tolist() if model.reads(request) else None
+
+        return Router(router.data, similarity)
 
 
 def _skill_vector(model: Model, name: str, description: str, triggers: list[str]) -> bytes:

@@ -1,0 +1,1 @@
+"""Serves a library to agents over the Model Context Protocol."""

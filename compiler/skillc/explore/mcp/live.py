@@ -1,0 +1,128 @@
+"""The library that is being served: as it was last saved, or as it last loaded without errors."""
+
+import os
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.errors import Refusal, SkillcError, TreeChanged
+from skillc.base.paths import ENTRY, is_within, parent
+from skillc.core.engine.workspace import find_root, recover
+from skillc.core.trees.tree import Tree
+from skillc.core.trees.work import WorkTree
+from skillc.explore.mcp.catalog import Catalog, as_library, catalog_of, summary_of
+
+if TYPE_CHECKING:
+    from skillc.explore.mcp.saves import Saves
+    from skillc.explore.mcp.snapshot import Snapshot
+    from skillc.explore.routing.semantic import Meaning
+
+_MOST_ATTEMPTS = 3  # while files keep changing under a load
+
+
+class LiveLibrary:
+    def __init__(self, folder: str, revision: str | None, on_broken: Callable[[Exception], None]) -> None:
+        """Raises `Refusal` for a library with errors. A bare folder serves those of its skills that load."""
+        library_root = find_root(folder)
+        if library_root:
+            recover(library_root, may_write=False)
+        # Nothing is written into a folder that is no skillc library, not even a cache.
+        self.work = WorkTree(library_root or folder, writable=bool(library_root))
+        self._source: Tree = self.work
+        if revision is not None:
+            from skillc.core.trees.git_tree import GitTree
+
+            self._source = GitTree.at(self.work, revision)
+        self._tree, passed_over = as_library(self._source)
+        self.summary = summary_of(self._tree, "")
+        self.left_out = passed_over | self.summary.left_out
+        self.work.save()
+        if self.summary.errors and (self._tree is self._source or not self.summary.skills):
+            raise Refusal(*self.summary.errors)
+        self.meaning: Meaning | None = None
+        self.problem = ""  # why the latest save is not served
+        self._on_broken = on_broken
+        self._lock = threading.Lock()
+        self._snapshot: Snapshot | None = None
+        self._saves: Saves | None = None
+        self._changes = self.work.stat_cache.changes
+        self._is_stale = True
+
+    @property
+    def is_loaded(self) -> bool:
+        return self._snapshot is not None
+
+    def load_in_background(self) -> None:
+        """A host waits for the handshake, and searches only later."""
+        threading.Thread(target=self._update, daemon=True).start()
+
+    def current(self) -> Snapshot:
+        from skillc.explore.mcp.snapshot import NotServed
+
+        self._update()
+        if self._snapshot is None:
+            raise NotServed(f"The library does not load: {self.problem}")
+        return self._snapshot
+
+    def _update(self) -> None:
+        with self._lock:
+            for _ in range(_MOST_ATTEMPTS):
+                self._notice_saves()
+                if not self._is_stale:
+                    return
+                try:
+                    self._load()
+                    self.problem, self._is_stale = "", False
+                except (SkillcError, OSError) as error:
+                    self._is_stale = isinstance(error, TreeChanged | FileNotFoundError)
+                    if not self._is_stale and _describe(error) != self.problem:
+                        self._on_broken(error)
+                    self.problem = _describe(error)
+
+    def _notice_saves(self) -> None:
+        if self._source is not self.work:
+            return
+        if self._saves is None:
+            if self._is_stale and not self._snapshot and not self.problem:
+                return  # first take the state that the handshake described
+            from skillc.explore.mcp.saves import Saves
+
+            self._saves = Saves(self.work)
+        self._saves.follow()
+        self._saves.refresh()
+        if self._changes != self.work.stat_cache.changes:
+            self._changes, self._is_stale = self.work.stat_cache.changes, True
+
+    def _load(self) -> None:
+        from skillc.explore.mcp.snapshot import Snapshot
+        from skillc.explore.routing.store import router_of
+
+        is_first = self._saves is None
+        tree = self._tree if is_first else as_library(self._source)[0]
+        catalog = catalog_of(tree, "")
+        if problems := catalog.errors if tree is self._source else self._newly_broken(catalog):
+            raise Refusal(*problems)
+        router = router_of(tree)
+        if self.meaning:
+            router = self.meaning.added_to(router)
+        root = self.work.root if self._source is self.work else None
+        self._snapshot = Snapshot(tree, root, catalog, router, self._snapshot)
+        self.summary = summary_of(tree, "")
+        if is_first:
+            self.work.save()
+
+    def _newly_broken(self, catalog: Catalog) -> list[Diagnostic]:
+        """In a bare folder, only an error that would take away a skill that is being served."""
+        served = self._snapshot.skills if self._snapshot else {}
+        lost = [parent(one.files[ENTRY].source) for name, one in served.items() if name not in catalog.skills]
+        return [one for one in catalog.errors if any(is_within(one.path, folder) for folder in lost)]
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, Refusal) and error.diagnostics:
+        first = error.diagnostics[0]
+        return f"{first.path}:{first.line}: {first.message}"
+    if isinstance(error, OSError) and error.errno:
+        return f"{error.filename}: {os.strerror(error.errno)}"
+    return str(error)
