@@ -11,7 +11,7 @@ from skillc.base.paths import ENTRY, SIDECAR, is_within, join, parent
 from skillc.core.emit.layout import NESTED_ENTRY, relative_link
 from skillc.core.formats.frontmatter import split
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES, rewrite_links
-from skillc.core.source.documents import read_companion
+from skillc.core.source.documents import NAMED, read_companion
 from skillc.core.trees.tree import File, Tree
 from skillc.ship import rules
 
@@ -44,6 +44,8 @@ def embed(tree: Tree, skills: Mapping[str, Mapping[str, File]], name: str) -> Em
         file, here, new = skills[owner][path], place(owner, path), {}
         is_markdown = path.endswith(MARKDOWN_SUFFIXES) and file.size <= limits.MARKDOWN_BYTES
         for written, target, suffix, _, _ in tree.parsed(file, read_companion)[0] if is_markdown else ():
+            if suffix == NAMED:
+                continue
             other, _, inside = posixpath.normpath(f"{owner}/{parent(path)}/{target}").partition("/")
             wanted = _reached(skills.get(other, {}), inside)
             if not wanted or other == owner == name:

@@ -17,6 +17,7 @@ from skillc.core.engine.ownership import Ownership, manifest_in
 from skillc.core.engine.report import EDITED, EXTRA, FOREIGN, MISSING, MODE_CHANGED, Change
 from skillc.core.engine.status import status_of
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES, find_links, rewrite_links
+from skillc.core.formats.named_paths import find_paths, rewrite_paths
 from skillc.core.source.model import Content
 from skillc.core.trees.tree import FILE, File
 from skillc.core.trees.work import WorkTree
@@ -154,6 +155,10 @@ class _Adopter:
             pairs = zip(*(find_links(self.work.content(file)) for file in (planned, written)), strict=False)
             as_written = {new.destination: old.destination for new, old in pairs}
             sides = [rewrite_links(side, as_written) for side in sides]
+            built, own = (find_paths(self.work.content(file)) for file in (planned, written))
+            if len(built) == len(own):
+                as_written = {new.written: old.written for new, old in zip(built, own, strict=True)}
+                sides = [rewrite_paths(side, as_written) for side in sides]
         is_template = written.content is not None and (inside != ENTRY or source.endswith(".j2"))
         merged, line = carry(sides[0], sides[1], self.edit_set.bytes_at(source))
         if line and is_template:

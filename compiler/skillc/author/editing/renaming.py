@@ -11,16 +11,29 @@ from skillc.author.editing.names import check_name, skill_named
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal, UsageError
-from skillc.base.paths import BUILD, ENTRY, SERVICE_FILES, SIDECAR, basename, is_within, join, parent
+from skillc.base.paths import (
+    BUILD,
+    ENTRY,
+    SERVICE_FILES,
+    SIDECAR,
+    ancestors,
+    basename,
+    is_canonical,
+    is_within,
+    join,
+    parent,
+)
 from skillc.core.emit.readme import without_regions
 from skillc.core.emit.releases import ships
 from skillc.core.engine.compile import valid_library
 from skillc.core.engine.edit_set import EditSet
 from skillc.core.formats import json_edit
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES, find_links, split_destination
+from skillc.core.formats.named_paths import NamedPath, find_paths, rewrite_paths
 from skillc.core.formats.text import position
 from skillc.core.source.components import COMMAND, SUBAGENT, path_in
 from skillc.core.source.model import Component, Library, Skill
+from skillc.core.source.references import body_start, candidates
 from skillc.core.trees.tree import FILE, LINK
 from skillc.core.trees.work import WorkTree
 from skillc.evaluate.evals.trials.scenarios import scenario_file
@@ -188,6 +201,7 @@ class _Renamer:
     def __init__(self, library: Library, skill: Skill, new: str, edit_set: EditSet) -> None:
         self.skill, self.new, self.edit_set = skill, new, edit_set
         self.in_place = library.settings.in_place
+        self.skill_folders = {one.folder for one in library.skills.values()}
         self.folders = {skill.folder, *(f"{target.path}/{skill.name}" for target in library.settings.targets)}
         # Links that the linker found to lead here, though not by their path: they are written for the
         # flat output, or stand in a partial and are relative to the skill that includes it.
@@ -213,6 +227,25 @@ class _Renamer:
             parts[n] = self.new + split_destination(parts[n])[1]
         return "/".join(parts)
 
+    def new_named_path(self, file: str, named: NamedPath) -> str:
+        """The same for a path that is no link, which counts only if it leads to a real file of the skill."""
+        tree, old = self.edit_set.work, basename(self.skill.folder)
+        folder = next((up for up in ancestors(file) if up in self.skill_folders), parent(file))
+        places = (place for place, _ in candidates(named.anchor, named.path, file, folder))
+        real = next((place for place in places if is_canonical(place) and tree.kind(place)), "")
+        if named.written not in self.resolved.get(file, ()) and not (
+            old and is_within(real, self.skill.folder)
+        ):
+            return named.written
+        parts = named.path.split("/")
+        # The skill's folder is the part that is followed by a path in the skill.
+        for number, part in enumerate(parts):
+            inside = "/".join(parts[number + 1 :]).rstrip("/")
+            if part in (old, self.skill.name) and any(is_within(p, inside) for p in self.skill.content.files):
+                parts[number] = self.new
+                break
+        return named.written.removesuffix(named.path) + "/".join(parts)
+
     def rewrite_links(self, path: str) -> None:
         content = before = self.edit_set.bytes_at(self.edit_set.after(path))
         for link in reversed(find_links(content)):
@@ -227,6 +260,10 @@ class _Renamer:
                     edited = edited[:start] + self.new.encode() + edited[start + len(label[1]) :]
                 # A README's generated table is the build's to change.
                 content = edited if without_regions(edited) != without_regions(content) else content
+        renamed = {
+            one.written: self.new_named_path(path, one) for one in find_paths(content, body_start(content))
+        }
+        content = rewrite_paths(content, renamed, body_start(content))
         if content != before:
             self.edit_set.write(self.edit_set.after(path), content)
 

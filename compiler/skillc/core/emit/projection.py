@@ -1,15 +1,18 @@
 """The skills of one target, as files."""
 
+import posixpath
 from functools import partial
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import DEFAULT_PATHS, ENTRY, SIDECAR, ancestors, basename, folded
+from skillc.base.paths import DEFAULT_PATHS, ENTRY, SIDECAR, ancestors, basename, folded, join, parent
 from skillc.core.emit import categories, packs, rules
 from skillc.core.emit.layout import NESTED_FOLDER, Layout, Place, lay_out, relative_link
 from skillc.core.emit.sidecar import sidecar
 from skillc.core.formats.markdown import as_destination, split_destination
-from skillc.core.source.model import Content, Library, Skill, Target
+from skillc.core.formats.named_paths import HOST, PLAIN, PLUGIN, SKILL, split_anchor
+from skillc.core.source.model import Content, Library, Ref, Skill, Target
+from skillc.core.source.references import LINK, SKILL_FOLDER, Reference, anchor_of, spelt
 from skillc.core.source.rules import CONTRADICTION
 from skillc.core.source.tracked import relinked
 from skillc.core.trees.tree import File
@@ -152,16 +155,41 @@ def _new_destinations(
     place, new = layout[skill.name], {}
     folder = path[: path.rfind("/") + 1]
     for written, ref in content.links[path].items():
-        if ref.skill == skill.name and folder + written.removeprefix("./") == ref.path != ENTRY:
+        if (
+            ref.skill == skill.name
+            and ref.from_file
+            and folder + written.removeprefix("./") == ref.path != ENTRY
+        ):
             continue
         if ref.skill not in layout:
             message = f'this links to "{ref.skill}", which {target.path} leaves out'
             problems.append(rules.LEFT_OUT.at(content.files[path].source, message))
         there = layout.get(ref.skill, Place(ref.skill, ENTRY)).path(ref.path)
+        if ref.kind != LINK:
+            if (text := _named_path(written, ref, place, path, there, target)) != written:
+                new[written] = text
+            continue
         link, was = relative_link(place.path(path), there), split_destination(written)[0]
         if link != as_destination(was).removeprefix("./").rstrip("/") and was not in ("./", ""):
             new[written] = link + "/" * was.endswith("/") + ref.suffix
     return new
+
+
+def _named_path(written: str, ref: Ref, place: Place, file: str, there: str, target: Target) -> str:
+    """A path that is no link, as it must be in one target. `there` is where it leads, from the target."""
+    reference = Reference(written, ref.kind, split_anchor(written)[1], "", 0)
+    anchor, rest = anchor_of(reference), reference.path.removeprefix("./").rstrip("/")
+    start = parent(place.path(file)) if ref.from_file else place.folder
+    from_root = rest == join(basename(target.path) or "skills", there) and target.name == "plugin"
+    if ref.kind == HOST and target.name != "plugin" and not anchor.startswith(("~", "$HOME", "${HOME")):
+        kept = anchor[: anchor.rfind("/.") + 1] if "/." in anchor else ""  # such as $CLAUDE_PROJECT_DIR/
+        return spelt(reference, "", there, f"{kept}{target.path or DEFAULT_PATHS[target.name]}/")
+    if ref.kind == PLUGIN and target.name == "plugin":
+        return written if from_root else spelt(reference, start, there, SKILL_FOLDER)
+    if ref.kind in (PLAIN, SKILL) and (from_root or posixpath.normpath(f"{start}/{rest}") == there):
+        return written
+    expands = ref.kind == PLUGIN and target.name == "claude" and file == ENTRY and place.listed
+    return spelt(reference, start, there, SKILL_FOLDER if expands else anchor * (ref.kind == SKILL))
 
 
 def _clashes(one: Built, target: Target) -> list[Diagnostic]:

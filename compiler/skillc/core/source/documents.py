@@ -8,6 +8,7 @@ from skillc.base.diagnostics import freeze
 from skillc.base.errors import Refusal
 from skillc.core.formats.frontmatter import read_frontmatter, split
 from skillc.core.formats.markdown import find_links, split_destination
+from skillc.core.formats.named_paths import find_paths
 from skillc.core.formats.text import decode
 from skillc.core.queries.memo import Memo
 from skillc.core.trees.tree import Reader
@@ -19,7 +20,13 @@ FEATURES = {
     "inline-shell": (b"!", rb"!(?<!\S!)`[^`\n]+`|!(?<=```!)"),
 }
 
-LinkRow = tuple[str, str, str, int, int]  # destination as written, its path, its fragment, line, column
+# A destination as written, its path, its fragment, line and column. A path that is no link has NAMED for a
+# fragment, and no place.
+LinkRow = tuple[str, str, str, int, int]
+NAMED = "named"
+
+# The build follows only a path that can lead out of its skill and into another, or into the shared files.
+_LEADS_OUT = (b"../", b"skills/", b"_shared/", b"skill-src/", b"PLUGIN_ROOT")
 
 
 def read_entry(content: bytes, memo: Memo | None = None) -> tuple[Any, list[tuple[object, ...]]]:
@@ -54,10 +61,18 @@ def read_companion(content: bytes) -> tuple[list[LinkRow], int]:
 
 
 def _links(content: bytes, start: int) -> list[LinkRow]:
-    return [
+    rows = [
         (link.destination, *split_destination(link.destination), link.line, link.column)
         for link in find_links(content, start)
     ]
+    if any(sign in content for sign in _LEADS_OUT):
+        named = {
+            (one.written, one.path, NAMED, 0, 0)
+            for one in find_paths(content, start)
+            if any(sign in one.written.encode() for sign in _LEADS_OUT)
+        }
+        rows += sorted(named)
+    return rows
 
 
 def _conflict_line(content: bytes) -> int:

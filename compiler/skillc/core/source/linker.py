@@ -1,4 +1,4 @@
-"""Follows each skill's Markdown links: bundles shared files, and finds where every link leads."""
+"""Follows each skill's links and named paths: bundles shared files, and finds where each one leads."""
 
 import posixpath
 import re
@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 
 from skillc.base.paths import (
+    BUILD,
     CONTRACT,
     ENTRY,
     SHARED,
@@ -18,10 +19,13 @@ from skillc.base.paths import (
     parent,
 )
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
+from skillc.core.formats.named_paths import PLAIN, PLUGIN, split_anchor
 from skillc.core.source import rules
+from skillc.core.source.documents import NAMED
 from skillc.core.source.drafts import Draft, Unlinked
 from skillc.core.source.model import Content, Ref, Settings
 from skillc.core.source.records import YamlLoader
+from skillc.core.source.references import LINK, candidates, once_installed
 from skillc.core.source.skills import Drafts
 from skillc.core.trees.tree import File
 
@@ -40,6 +44,8 @@ class Linker:
         self.drafts, self.generated, self.roots = drafts, generated, settings.sources
         self.in_place, self.shared = settings.in_place, drafts.shared.files
         self.homes: dict[str, list[str]] = {}  # in place: by skill folder, the folders of its plugins
+        self.outputs = [BUILD, *(target.path for target in settings.targets)]
+        self.loose = any(target.name != "plugin" for target in settings.targets)  # built outside a plugin too
         self.keep_evals = settings.data.get("projectEvals", False)
         self._folders: dict[int, tuple[Collection[str], int, dict[str, list[str]]]] = {}
         self._templates: dict[str, bytes] = {}
@@ -78,19 +84,31 @@ class Linker:
             else:
                 rows, beside = self.drafts.shared.links.get(origins[path][len(SHARED) + 1 :], ()), "/"
             for written, target, suffix, line, column in rows:
-                if (near := beside + target.removeprefix("./")) in form.files and near in files:
+                kind, from_file = LINK, True
+                if suffix == NAMED:
+                    if written in links.get(path, ()):
+                        continue
+                    kind, suffix = split_anchor(written)[0], ""
+                    found, from_file = self.locate_named(
+                        draft, form, files, path, origins[path], kind, target
+                    )
+                    if found is None:
+                        uses += self.outside(draft, origins[path], files[path], written)
+                        continue
+                elif (near := beside + target.removeprefix("./")) in form.files and near in files:
                     links.setdefault(path, {})[written] = Ref(draft.name, near, suffix)
                     continue
-                found = self.locate(draft, form, files, path, origins[path], files[path].source, target)
-                wanted = posixpath.normpath(join(parent(origins[path]), target)) if self.in_place else ""
-                if self.in_place and not self.ships_with(draft, wanted, found):
-                    found = None
-                elif self.in_place and found is None:
-                    uses.append(wanted)
-                    continue
-                if found is None:
-                    self.report(draft, origins[path], files[path], target, line, column)
-                    continue
+                else:
+                    found = self.locate(draft, form, files, path, origins[path], files[path].source, target)
+                    wanted = posixpath.normpath(join(parent(origins[path]), target)) if self.in_place else ""
+                    if self.in_place and not self.ships_with(draft, wanted, found):
+                        found = None
+                    elif self.in_place and found is None:
+                        uses.append(wanted)
+                        continue
+                    if found is None:
+                        self.report(draft, origins[path], files[path], target, line, column)
+                        continue
                 owner, inside = found
                 if owner == SHARED:
                     for each in self.below(self.shared, inside) if found not in followed else ():
@@ -105,7 +123,7 @@ class Linker:
                     for each in self.below(form.files, inside) if found not in followed else ():
                         bundle(each, form.files[each], join(draft.folder, each))
                     followed.add(found)
-                links.setdefault(path, {})[written] = Ref(owner, inside, suffix)
+                links.setdefault(path, {})[written] = Ref(owner, inside, suffix, kind, from_file)
         return Content(form.frontmatter, files, links, form.features, draft.partials, tuple(sorted({*uses})))
 
     def ships_with(self, draft: Draft, wanted: str, found: tuple[str, str] | None) -> bool:
@@ -149,22 +167,69 @@ class Linker:
         """The skill (or `_shared/`) that a link leads to, and the path in it."""
         # Text that came through a symlink or a partial may be relative to where that stands.
         for base in (origin, source, *draft.partials):
-            wanted = posixpath.normpath(join(parent(base), target))
-            if is_within(wanted, SHARED):
-                inside = wanted[len(SHARED) + 1 :]
-                if self.below(self.shared, inside):
-                    return SHARED, inside
-            elif (
-                folder := next((f for f in (wanted, *ancestors(wanted), "") if f in self.by_folder), None)
-            ) is not None:
-                owner, inside = self.by_folder[folder], wanted[len(folder) :].lstrip("/")
-                if found := self.find_in(owner.name, inside, form.files if owner is draft else None):
-                    return found
+            if found := self.at(draft, form, posixpath.normpath(join(parent(base), target))):
+                return found
         if self.in_place:
             return None
         # A link may also be written for the built library, where skills are siblings.
         name, _, inside = posixpath.normpath(f"{draft.name}/{parent(path)}/{target}").partition("/")
         return self.find_in(name, inside, files if name == draft.name else None)
+
+    def locate_named(
+        self,
+        draft: Draft,
+        form: Unlinked,
+        files: dict[str, File],
+        path: str,
+        origin: str,
+        kind: str,
+        target: str,
+    ) -> tuple[tuple[str, str] | None, bool]:
+        """As `locate`, for a path that is no link; and whether it is relative to its file."""
+        for base in dict.fromkeys((origin, files[path].source, *draft.partials)):
+            for wanted, from_file in candidates(kind, target, base, draft.folder):
+                # A bare `skills/` or `_shared/` is a word about the layout, and no file that is needed.
+                if wanted != SHARED and (found := self.at(draft, form, wanted)):
+                    return found, from_file
+        for name, inside, from_file in once_installed(kind, target, path, draft.name):
+            if found := self.find_in(name, inside, files if name == draft.name else None):
+                return found, from_file
+        return None, False
+
+    def at(self, draft: Draft, form: Unlinked, wanted: str) -> tuple[str, str] | None:
+        """The skill (or `_shared/`) that has a path of the tree, and the path in it."""
+        if is_within(wanted, SHARED):
+            inside = wanted[len(SHARED) + 1 :]
+            return (SHARED, inside) if self.below(self.shared, inside) else None
+        folder = next((f for f in (wanted, *ancestors(wanted), "") if f in self.by_folder), None)
+        if folder is None:
+            return None
+        owner, inside = self.by_folder[folder], wanted[len(folder) :].lstrip("/")
+        return self.find_in(owner.name, inside, form.files if owner is draft else None)
+
+    def outside(self, draft: Draft, origin: str, file: File, written: str) -> list[str]:
+        """What a named path uses of the skill's plugin. A real file that does not ship is reported."""
+        kind, target = split_anchor(written)
+        if kind != PLUGIN and ".." not in target:
+            return []
+        for wanted, _ in candidates(kind, target, origin, draft.folder):
+            is_built = any(is_within(wanted, output) for output in self.outputs)
+            if is_built or is_within(draft.folder, wanted) or not is_canonical(wanted):
+                continue
+            if self.tree.kind(wanted) and self.tree.is_source(wanted):
+                if self.in_place and self.ships_with(draft, wanted, None):
+                    return [wanted]
+                if kind == PLAIN or (kind == PLUGIN and self.loose and not self.in_place):
+                    file.mark_read()
+                    content = self.tree.content(file)
+                    line = content.count(b"\n", 0, max(content.find(written.encode()), 0)) + 1
+                    message = f'"{written}" does not ship with the skill'
+                    fix = f"Move it into the skill, or into {SHARED}/, and name it there." * (
+                        not self.in_place
+                    )
+                    self.records.add(rules.LINK_OUTSIDE.at(file.source, message, line, fix=fix))
+                break
+        return []
 
     def find_in(self, name: str, inside: str, own: dict[str, File] | None) -> tuple[str, str] | None:
         if name in self.generated and re.fullmatch(_GENERATED, inside):

@@ -51,11 +51,13 @@ class Settings(NamedTuple):
 
 
 class Ref(NamedTuple):
-    """Where a link leads: a file or folder of a skill, which may be the linking skill itself."""
+    """Where a link or a named path leads: a file or folder of a skill, which may be its own."""
 
     skill: str
     path: str
     suffix: str  # its #fragment
+    kind: str = "link"  # or, for a path that is no link, its anchor; see `references`
+    from_file: bool = True  # and not from the skill's folder
 
 
 class Content(NamedTuple):

@@ -89,7 +89,7 @@ BROKEN_LINK = rule(
 )
 LINK_OUTSIDE = rule(
     "W_LINK_OUTSIDE",
-    "A Markdown link leads outside every skill or its plugin, so it is dead once that is installed.",
+    "A link or a named path leads outside every skill or its plugin, so it is dead once that is installed.",
     "Link to it by URL. If only this skill needs it, move it into the skill.",
 )
 UNKNOWN_DATASET = rule(

@@ -76,7 +76,7 @@ def _unpacked(*fields: Any) -> File:
 
 
 def relinked(tree: Tree, file: File, new: Mapping[str, str], path: str) -> File:
-    """With other destinations for some links. `path` is its own, in its skill."""
+    """With other destinations for some links and named paths. `path` is its own, in its skill."""
     links = tuple(sorted(new.items()))
     if isinstance(file, TrackedFile):
         return tracked(relinked(tree, File._make(file), new, path), file.origin._replace(links=links))
@@ -84,8 +84,10 @@ def relinked(tree: Tree, file: File, new: Mapping[str, str], path: str) -> File:
     def rewrite() -> bytes:
         from skillc.core.formats.frontmatter import split
         from skillc.core.formats.markdown import rewrite_found_links
+        from skillc.core.formats.named_paths import rewrite_paths
 
         content = tree.content(file)
-        return rewrite_found_links(content, new, split(content)[2] if path == ENTRY else 0)
+        linked = rewrite_found_links(content, new, split(content)[2] if path == ENTRY else 0)
+        return rewrite_paths(linked, new, split(linked)[2] if path == ENTRY else 0)
 
     return tree.derived(file, ("links", path == ENTRY, links), rewrite)

@@ -12,7 +12,7 @@ from skillc.core.emit.layout import relative_link
 from skillc.core.formats.frontmatter import split
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES, find_links, rewrite_links
 from skillc.core.source.discovery import SAMPLE_ENTRY, Found
-from skillc.core.source.documents import read_companion
+from skillc.core.source.documents import NAMED, read_companion
 from skillc.core.trees.tree import File, Tree
 
 _LINKING = (*MARKDOWN_SUFFIXES, ".md.j2")
@@ -61,6 +61,8 @@ class Relinker:
             return {}
         new = {}
         for written, target, suffix, _, _ in self.tree.parsed(file, read_companion)[0]:
+            if suffix == NAMED:
+                continue
             # Text that came through a symlink may be relative to where its file stands.
             wanted = [posixpath.normpath(join(parent(base), target)) for base in (was, file.source)]
             real = next(

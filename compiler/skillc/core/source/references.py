@@ -1,0 +1,192 @@
+"""The one resolver: every way in which a skill names a file, and where each name leads.
+
+A name counts only if it leads to a real file, so a path in an example stays quiet.
+"""
+
+import posixpath
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from skillc.base import limits
+from skillc.base.errors import Refusal
+from skillc.base.paths import ENTRY, ancestors, basename, is_within, join, parent
+from skillc.core.formats.frontmatter import split
+from skillc.core.formats.markdown import (
+    MARKDOWN_SUFFIXES,
+    as_destination,
+    find_links,
+    rewrite_links,
+    split_destination,
+)
+from skillc.core.formats.named_paths import HOST, PLAIN, PLUGIN, SKILL, find_paths, rewrite_paths
+from skillc.core.trees.tree import FILE, File, Tree
+
+LINK = "link"  # a Markdown link; the other kinds are the anchors of `named_paths`
+SKILL_FOLDER = "${CLAUDE_SKILL_DIR}/"
+
+
+class Reference(NamedTuple):
+    written: str
+    kind: str
+    path: str  # without its anchor, escapes or fragment
+    suffix: str  # a link's #fragment
+    line: int
+
+
+class Located(NamedTuple):
+    """A skill, as the resolver needs to know it."""
+
+    folders: tuple[str, ...]  # its own, then those of its copies
+    files: Collection[str]
+
+
+class Resolved(NamedTuple):
+    skill: str | None  # None for a file or folder outside every skill
+    path: str  # in that skill, or else in the tree
+    from_file: bool = False  # it is relative to the file that names it, and not to the skill's folder
+
+
+def body_start(content: bytes) -> int:
+    try:
+        return split(content)[2] if content[:20].lstrip(b"\xef\xbb\xbf \r\n").startswith(b"---") else 0
+    except Refusal:
+        return 0
+
+
+def read_references(content: bytes) -> list[tuple[str, str, str, str, int]]:
+    """A tree's reader: the fields of each `Reference` in a Markdown file, at its first place."""
+    body, rows = body_start(content), dict[tuple[str, bool], tuple[str, str, str, str, int]]()
+    try:
+        links = find_links(content, body)
+    except Refusal:
+        links = []
+    for link in links:
+        row = (link.destination, LINK, *split_destination(link.destination), link.line)
+        rows.setdefault((link.destination, True), row)
+    line, done = 1, 0
+    for written, anchor, path, start in find_paths(content, body):
+        line, done = line + content.count(b"\n", done, start), start
+        rows.setdefault((written, False), (written, anchor, path, "", line))
+    return list(rows.values())
+
+
+def references_in(tree: Tree, path: str, file: File) -> list[Reference]:
+    """None for a file that is not Markdown; `scripts` reads those."""
+    if not path.removesuffix(".j2").endswith(MARKDOWN_SUFFIXES) or file.size > limits.MARKDOWN_BYTES:
+        return []
+    return [Reference(*row) for row in tree.parsed(file, read_references)]
+
+
+def rewritten(content: bytes, new: Mapping[Reference, str]) -> bytes:
+    if links := {one.written: text for one, text in new.items() if one.kind == LINK}:
+        content = rewrite_links(content, links, body_start(content))
+    if paths := {one.written: text for one, text in new.items() if one.kind != LINK}:
+        content = rewrite_paths(content, paths, body_start(content))
+    return content
+
+
+def candidates(kind: str, path: str, file: str, folder: str) -> Iterator[tuple[str, bool]]:
+    """Where in the tree a path may lead, likeliest first, and whether that is from the file that names it.
+
+    `file` is in the skill at `folder`, or is one that this skill uses.
+    """
+    if kind in (LINK, PLAIN) and (kind == LINK or parent(file) != folder):
+        yield _normal(parent(file), path), True
+    if kind in (PLAIN, SKILL):
+        yield _normal(folder, path), False
+    # A plugin's root and the repository's are among the folders above a skill.
+    if kind == PLUGIN or (kind == PLAIN and not path.startswith("../")):
+        above = [*ancestors(folder), ""]
+        roots = [parent(up) for up in above if basename(up) == "skills"]
+        for root in dict.fromkeys([*roots, *above, folder] if kind == PLUGIN else [*roots, *above]):
+            yield _normal(root, path), False
+
+
+def once_installed(kind: str, path: str, file: str, name: str) -> Iterator[tuple[str, str, bool]]:
+    """The same where skills lie side by side: a skill's name, and the path in it. `file` is in `name`."""
+    path = path.removeprefix("./")
+    if kind == HOST:
+        places = [(_normal("", path), False)]
+    elif kind in (PLAIN, PLUGIN) and path.startswith("skills/"):
+        places = [(_normal("", path.removeprefix("skills/")), False)]
+    elif kind != PLUGIN and ".." in path:
+        places = list(candidates(kind, path, f"{name}/{file}", name))
+    else:
+        places = []
+    for place, from_file in places:
+        other, _, inside = place.partition("/")
+        yield other, inside, from_file
+
+
+def spelt(reference: Reference, start: str, end: str, prefix: str = "") -> str:
+    """A reference as a path from the folder `start` to `end`, in the manner in which it was written."""
+    path = posixpath.relpath(f"/{end}", f"/{start}")
+    path += "/" * reference.path.endswith("/")
+    if reference.kind == LINK:
+        return as_destination(path) + reference.suffix
+    return prefix + path if prefix or "/" in path else f"./{path}"
+
+
+def anchor_of(reference: Reference) -> str:
+    """The variable or host folder that a path starts with, as it was written."""
+    return reference.written.removesuffix(reference.path) if reference.kind != LINK else ""
+
+
+class Resolver:
+    """Resolves references in a tree of any layout."""
+
+    def __init__(self, tree: Tree, skills: Mapping[str, Located]) -> None:
+        self.tree, self.skills = tree, skills
+        self.owners = {folder: name for name, one in skills.items() for folder in one.folders}
+
+    def resolve(self, reference: Reference, name: str, origin: str, source: str = "") -> Resolved | None:
+        """`origin` is the path in the tree of the text that has the reference, which the skill `name` uses.
+
+        Text that came through a symlink may also be relative to its `source`.
+        """
+        kind, path, folder = reference.kind, reference.path, self.skills[name].folders[0]
+        if not path:
+            return None
+        outside = None
+        for file in dict.fromkeys((origin, source or origin)):
+            for place, from_file in candidates(kind, path, file, folder):
+                if is_within(place, folder) and self.has(name, inside := place[len(folder) :].lstrip("/")):
+                    return Resolved(name, inside, from_file)
+                if (real := self.tree.resolve(place)) is None or not self.tree.kind(real):
+                    continue
+                if found := self.in_skill(place) or self.in_skill(real):
+                    return outside or Resolved(*found, from_file)
+                if not outside and self._may_mean(reference, real):
+                    outside = Resolved(None, real, from_file)
+        file = origin[len(folder) :].lstrip("/") if is_within(origin, folder) else ENTRY
+        for other, inside, from_file in once_installed(kind, path, file, name):
+            other = name if other == basename(folder) else other
+            if other in self.skills and self.has(other, inside) and not (outside and kind == LINK):
+                return Resolved(other, inside, from_file)
+        return outside
+
+    def in_skill(self, path: str) -> tuple[str, str] | None:
+        """The skill that has a path of the tree, and the path in it."""
+        folder = next((up for up in (path, *ancestors(path), "") if up in self.owners), None)
+        if folder is None:
+            return None
+        inside = path[len(folder) :].lstrip("/")
+        inside = ENTRY if inside.lower() == ENTRY.lower() else inside
+        return (self.owners[folder], inside) if self.has(self.owners[folder], inside) else None
+
+    def has(self, name: str, inside: str) -> bool:
+        files = self.skills[name].files
+        return inside in files or any(is_within(path, inside) for path in files)
+
+    def _may_mean(self, reference: Reference, real: str) -> bool:
+        """`docs/` or `.github/ci.yml` means the user's project, even if the skill's repository has one."""
+        if reference.kind != PLAIN or reference.path.startswith("../"):
+            return True
+        if "/_" in f"/{real}" and "skills" in real.split("/"):
+            return True  # such as skills/_shared/
+        return self.tree.kind(real) == FILE and not reference.path.removeprefix("./").startswith(".")
+
+
+def _normal(folder: str, path: str) -> str:
+    place = posixpath.normpath(join(folder, path))
+    return "" if place == "." else place
