@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import CONFIG, SOURCE, is_skill_name, join
-from skillc.base.secrets import mask
 from skillc.core.queries.query import query
 from skillc.core.trees.tree import File, Tree
+from skillc.explore.mcp.credentials import without_credentials
 
 if TYPE_CHECKING:
     from skillc.core.source.model import Library
@@ -109,7 +109,7 @@ def _catalog(library: Library) -> Catalog:
             categories.update(() if skill.manual_only else skill.categories)
         skills[name] = ServedSkill(
             name,
-            mask(built.description, likely_only=True),
+            without_credentials(built.description),
             frontmatter | {"name": name},
             {path: file._replace() for path, file in files.items()},  # plain copies, which can be stored
             bool(skill and skill.manual_only),

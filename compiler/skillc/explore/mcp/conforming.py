@@ -6,13 +6,13 @@ from mcp.extensions.skills.client import SkillVerificationError, verify_file
 from mcp.extensions.skills.types import Skill
 
 from skillc.base.paths import ENTRY
-from skillc.base.secrets import mask
 from skillc.base.text import for_yaml, shorten
 from skillc.core.formats.frontmatter import with_frontmatter
 from skillc.core.source.drafts import LONGEST_DESCRIPTION
 from skillc.core.trees.memory import MemoryTree
 from skillc.core.trees.tree import File
 from skillc.explore.mcp.catalog import ServedSkill
+from skillc.explore.mcp.credentials import without_credentials
 from skillc.ship.bundle import seal
 from skillc.ship.upload import for_upload
 
@@ -25,9 +25,9 @@ def conforming_entry(skill: ServedSkill, content: bytes) -> tuple[dict[str, Any]
     bundle = seal({"name": skill.name}, {ENTRY: File.of(content)}, skill.frontmatter, MemoryTree({}))
     uploaded = for_upload(bundle)[0].frontmatter
     front: dict[str, Any] = {
-        key: mask(value, likely_only=True) for key, value in uploaded.items() if key != "metadata" and value
+        key: without_credentials(value) for key, value in uploaded.items() if key != "metadata" and value
     }
-    metadata = {key: mask(value, likely_only=True) for key, value in uploaded.get("metadata", {}).items()}
+    metadata = {key: without_credentials(value) for key, value in uploaded.get("metadata", {}).items()}
     for key, longest in _LONGEST.items():
         if len(front.get(key, "")) > longest:
             metadata[f"full-{key}"], front[key] = front[key], shorten(front[key], longest)

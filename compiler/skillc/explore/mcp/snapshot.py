@@ -2,16 +2,17 @@
 
 import os
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillc.base import limits
 from skillc.base.errors import Refusal, SkillcError, TreeChanged
 from skillc.base.paths import ENTRY, SIDECAR, join
-from skillc.base.secrets import mask
 from skillc.core.trees.tree import File, Tree
 from skillc.explore.mcp.catalog import Catalog, ServedSkill
-from skillc.explore.routing.query import parse
-from skillc.explore.routing.router import Router
+from skillc.explore.mcp.credentials import without_credentials
+
+if TYPE_CHECKING:
+    from skillc.explore.routing.router import Router
 
 LARGEST_FILE = 16 * limits.MIB  # what the Skills extension allows a whole skill
 
@@ -30,11 +31,13 @@ class Snapshot:
         self, tree: Tree, root: str | None, catalog: Catalog, router: Router, earlier: Snapshot | None
     ) -> None:
         """`root` is the library's folder, unless it is served from a commit."""
-        self.skills, self._tree, self._root, self._router = catalog.skills, tree, root, router
+        from skillc.explore.mcp.search import Searcher
+
+        self.skills, self._tree, self._root = catalog.skills, tree, root
         self._offered = {
             one.library_name: one for one in self.skills.values() if one.library_name and not one.manual_only
         }
-        self._hidden = {name for name in router.skills.names if name not in self._offered}
+        self._searcher = Searcher(router, self._offered)
         # A broken save overwrites the only copy on disk, so each entry is held, by digest.
         self._entries: dict[str, bytes] = {}
         held = earlier._entries if earlier else {}
@@ -42,10 +45,8 @@ class Snapshot:
             self._entries[entry.digest] = held.get(entry.digest) or tree.content(entry)
 
     def search(self, request: str, limit: int) -> Found:
-        query = parse(request)
-        routing = self._router.route_query(query._replace(ruled_out=query.ruled_out | self._hidden))
-        best = [self._offered[name] for name in list(routing.skills)[:limit]]
-        return Found(best, bool(best) and not routing.abstain)
+        names, fits = self._searcher.search(request, limit)
+        return Found([self._offered[name] for name in names], fits)
 
     def offered_names(self) -> list[str]:
         return [one.name for one in self._offered.values()]
@@ -66,7 +67,7 @@ class Snapshot:
         except Refusal as refusal:
             raise NotServed(f"{path} cannot be read: {refusal.diagnostics[0].message}.") from None
         text = as_text(content)
-        return content if text is None else mask(text, likely_only=True).encode()
+        return content if text is None else without_credentials(text).encode()
 
     def local_folder(self, skill: ServedSkill) -> str | None:
         """A folder that has the skill's files as they are served, so that its scripts can run there."""
