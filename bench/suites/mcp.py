@@ -34,7 +34,7 @@ async def search_skills(query: str) -> str:
 server.run()
 """
 
-# The peers' server has no search, so it is given their selector as a tool. Skills that they refuse are left out.
+# The peers' server has no search, so this offers their selector as a tool, over the skills that they accept.
 PEER = """
 import asyncio, logging, pathlib, sys
 from agentskills_core import SkillRegistry

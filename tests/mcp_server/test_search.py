@@ -7,7 +7,11 @@ import pytest
 from skillc.core.trees.work import WorkTree
 from skillc.explore.routing.store import router_of
 
-WORDS = ["pdf", "merge", "debug", "debugger", "autodebug", "chart", "graph", "deploy", "release", "invoice", "mail", "translate", "review", "test", "database", "migrate", "image", "resize", "the", "create", "翻译", "报告", "数据"]
+TEXT = (
+    "pdf merge debug debugger autodebug chart graph deploy release invoice mail translate review test "
+    "database migrate image resize the create 翻译 报告 数据"
+)
+WORDS = TEXT.split()
 
 
 @pytest.mark.parametrize("with_meaning", [False, True])

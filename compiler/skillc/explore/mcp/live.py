@@ -12,10 +12,10 @@ from skillc.core.engine.workspace import find_root, recover
 from skillc.core.trees.tree import Tree
 from skillc.core.trees.work import WorkTree
 from skillc.explore.mcp.catalog import Catalog, as_library, catalog_of, summary_of
+from skillc.explore.mcp.snapshot import NotServed, Snapshot
 
 if TYPE_CHECKING:
     from skillc.explore.mcp.saves import Saves
-    from skillc.explore.mcp.snapshot import Snapshot
     from skillc.explore.routing.semantic import Meaning
 
 _MOST_ATTEMPTS = 3  # while files keep changing under a load
@@ -58,8 +58,6 @@ class LiveLibrary:
         threading.Thread(target=self._update, daemon=True).start()
 
     def current(self) -> Snapshot:
-        from skillc.explore.mcp.snapshot import NotServed
-
         self._update()
         if self._snapshot is None:
             raise NotServed(f"The library does not load: {self.problem}")
@@ -95,19 +93,13 @@ class LiveLibrary:
             self._changes, self._is_stale = self.work.stat_cache.changes, True
 
     def _load(self) -> None:
-        from skillc.explore.mcp.snapshot import Snapshot
-        from skillc.explore.routing.store import router_of
-
         is_first = self._saves is None
         tree = self._tree if is_first else as_library(self._source)[0]
         catalog = catalog_of(tree, "")
         if problems := catalog.errors if tree is self._source else self._newly_broken(catalog):
             raise Refusal(*problems)
-        router = router_of(tree)
-        if self.meaning:
-            router = self.meaning.added_to(router)
         root = self.work.root if self._source is self.work else None
-        self._snapshot = Snapshot(tree, root, catalog, router, self._snapshot)
+        self._snapshot = Snapshot(tree, root, catalog, self.meaning, self._snapshot)
         self.summary = summary_of(tree, "")
         if is_first:
             self.work.save()

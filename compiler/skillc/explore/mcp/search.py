@@ -16,8 +16,9 @@ from skillc.explore.routing.router import MEANING, Router
 from skillc.explore.routing.tokens import is_unspaced
 
 WHOLE_MENTION = 0.5
-_SPARE = 10  # places on the shortlist, for those that penalties move down
-_MOST_REMEMBERED = 32_000_000  # bytes of terms' scores
+_SPARE = 8  # places on the shortlist, for those that penalties move down
+_MOST_REMEMBERED = 64_000_000  # bytes of terms' scores
+_MOST_TERMS = 8192
 
 type Scores = NDArray[np.float64]  # by document
 
@@ -36,7 +37,14 @@ class _ShortlistIndex(Index):
         super().__init__(data)
         self._scale_arrays = {field: np.array(scales) for field, scales in data[2].items()}
         self._shortlist = np.zeros(0, np.intp)
-        self.term = lru_cache(_MOST_REMEMBERED // (9 * self.size + 1000))(self._term)
+        self._remembered = lru_cache(_MOST_REMEMBERED // (9 * self.size + 1000))(self._term)
+        self._stated = lru_cache(_MOST_TERMS)(self._stated_arrays)
+        self._related = lru_cache(_MOST_TERMS)(self._relatives)
+
+    def term(self, term: str) -> _Term | None:
+        """None if no document has it, or anything like it."""
+        is_known = any(term in postings for postings in self._postings.values())
+        return self._remembered(term) if is_known or self._related(term) else None
 
     def narrow_to(self, documents: Collection[int]) -> None:
         self._shortlist, self._hits = np.fromiter(documents, np.intp), {}
@@ -49,29 +57,32 @@ class _ShortlistIndex(Index):
         strength = {document: amount for document, amount in pairs if amount}
         return Hit(found.rarity, strength, frozenset(listed[found.stated[listed]].tolist()), {})
 
-    def _term(self, term: str) -> _Term | None:
-        """None if no document has it, or anything like it."""
-        relatives = self._relatives(term)
-        if not relatives and not any(term in postings for postings in self._postings.values()):
-            return None
+    def _term(self, term: str) -> _Term:
         amounts = np.zeros(self.size)
-        for field, postings in self._postings.items():
-            if field != BODY and term in postings:
-                documents, counts, scales = self._columns(field, term)
-                amounts[documents] += np.minimum(counts, MOST_REPEATS) * scales
+        documents, found = self._stated(term)
+        amounts[documents] = found
         stated = amounts > 0
         if term in self._postings.get(BODY, ()):
             documents, counts, scales = self._columns(BODY, term)
             amounts[documents] += np.minimum(counts * scales, MOST_BODY)
         rarity = self._rarity(float(np.minimum(amounts, WHOLE_MENTION).sum()) / WHOLE_MENTION)
         strength = _saturated(amounts)
-        for relative, likeness in relatives:
-            if related := self._stated_amounts(relative):  # few documents state any one term
-                share = likeness * min(self._rarity(len(related)) / rarity, 1)
-                documents = np.fromiter(related, np.intp)
-                found = share * _saturated(np.fromiter(related.values(), np.float64))
-                strength[documents] = np.maximum(strength[documents], found)
+        for relative, likeness in self._related(term):
+            documents, found = self._stated(relative)
+            if len(documents):
+                share = likeness * min(self._rarity(len(documents)) / rarity, 1)
+                strength[documents] = np.maximum(strength[documents], share * _saturated(found))
         return _Term(rarity, strength, stated, int(strength.argmax()))
+
+    def _stated_arrays(self, term: str) -> tuple[NDArray[np.intp], Scores]:
+        """The documents that have a term outside their body, and how much of it each has."""
+        amounts = np.zeros(self.size)
+        for field, postings in self._postings.items():
+            if field != BODY and term in postings:
+                documents, counts, scales = self._columns(field, term)
+                amounts[documents] += np.minimum(counts, MOST_REPEATS) * scales
+        documents = (amounts > 0).nonzero()[0]
+        return documents, amounts[documents]
 
     def _columns(self, field: str, term: str) -> tuple[NDArray[Any], NDArray[Any], Scores]:
         postings = np.frombuffer(self._postings[field][term], np.uintc).astype(np.intp)

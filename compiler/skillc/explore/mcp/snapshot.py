@@ -1,6 +1,7 @@
 """One good state of a library: its skills, their bytes and a router over them."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,7 +13,8 @@ from skillc.explore.mcp.catalog import Catalog, ServedSkill
 from skillc.explore.mcp.credentials import without_credentials
 
 if TYPE_CHECKING:
-    from skillc.explore.routing.router import Router
+    from skillc.explore.mcp.search import Searcher
+    from skillc.explore.routing.semantic import Meaning
 
 LARGEST_FILE = 16 * limits.MIB  # what the Skills extension allows a whole skill
 
@@ -28,21 +30,24 @@ class Found(NamedTuple):
 
 class Snapshot:
     def __init__(
-        self, tree: Tree, root: str | None, catalog: Catalog, router: Router, earlier: Snapshot | None
+        self,
+        tree: Tree,
+        root: str | None,
+        catalog: Catalog,
+        meaning: Meaning | None,
+        earlier: Snapshot | None,
     ) -> None:
         """`root` is the library's folder, unless it is served from a commit."""
-        from skillc.explore.mcp.search import Searcher
-
         self.skills, self._tree, self._root = catalog.skills, tree, root
         self._offered = {
             one.library_name: one for one in self.skills.values() if one.library_name and not one.manual_only
         }
-        self._searcher = Searcher(router, self._offered)
         # A broken save overwrites the only copy on disk, so each entry is held, by digest.
         self._entries: dict[str, bytes] = {}
         held = earlier._entries if earlier else {}
         for entry in (one.files[ENTRY] for one in self.skills.values() if root):
             self._entries[entry.digest] = held.get(entry.digest) or tree.content(entry)
+        self._searcher = _searcher(tree, self._offered, meaning)
 
     def search(self, request: str, limit: int) -> Found:
         names, fits = self._searcher.search(request, limit)
@@ -89,6 +94,14 @@ class Snapshot:
             return True
         with open(absolute, "rb") as stream:
             return stream.read(2 * file.size + 1) == self._tree.written_bytes(file)
+
+
+def _searcher(tree: Tree, offered: Collection[str], meaning: Meaning | None) -> Searcher:
+    from skillc.explore.mcp.search import Searcher
+    from skillc.explore.routing.store import router_of
+
+    router = router_of(tree)
+    return Searcher(meaning.added_to(router) if meaning else router, offered)
 
 
 def as_text(content: bytes) -> str | None:
