@@ -1,10 +1,12 @@
-"""Measures one bounded optimisation step from its diff, and keeps the result whether it wins or loses."""
+"""The record of one bounded step, which is kept whether the step wins or loses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import zip_longest
 
 from skillc.base.clock import now
 from skillc.base.errors import Refusal, UsageError
+from skillc.base.secrets import mask
 from skillc.base.text import count, did_you_mean, shorten
 from skillc.core.git.history import changed_lines
 from skillc.core.source.model import Record
@@ -15,87 +17,111 @@ from skillc.govern import rules
 from skillc.govern.change import Change
 from skillc.govern.eval_changes import EvalChanges
 from skillc.govern.eval_config import EvalConfig
-from skillc.govern.leaks import pasted_prompts
 from skillc.govern.ledger import Ledger, RecordFile, new_record, write_record
-from skillc.govern.proposal_coverage import is_allowed
-from skillc.govern.proposals import pending_change
 from skillc.govern.revisions import Revisions, change_digest
 
 _MOST_EDITS_LISTED, _LONGEST_LINE = 200, 2000
+_LINE = 1100  # characters; room for the longest description, but not for a page on one line
 _TIE = 1e-9
 
 
-def attempt(
+class Step:
+    """A change, and the most lines that it may add, delete or replace."""
+
+    def __init__(self, revisions: Revisions, change: Change, budget: int) -> None:
+        self.revisions, self.change, self.budget = revisions, change, budget
+
+    @cached_property
+    def edits(self) -> list[Record]:
+        return list(_edits(self.revisions, self.change))
+
+    @property
+    def size(self) -> int:
+        growth = (len(edit.get("after", "")) - len(edit.get("before", "")) for edit in self.edits)
+        return sum(1 + max(characters, 0) // _LINE for characters in growth)
+
+    def over_budget(self) -> list[str]:
+        message = f"{count(self.size, 'edit')} is over the budget of {self.budget}"
+        return [message] if self.size > self.budget else []
+
+
+def record_attempt(
     work: WorkTree,
     proposal_id: str,
-    *,
-    budget: int,
-    metric: str,
-    dataset: str | None = None,
-    rationale: str | None = None,
-    base: str | None = None,
+    step: Step,
+    rationale: str,
+    reasons: Sequence[str],
+    measured: Record,
     dry_run: bool = False,
 ) -> tuple[RecordFile, bool]:
-    """The record, and whether it is new. The step is the staged change, or else the last commit's."""
+    """The record, and whether it is new. `reasons` are those to reject the step."""
+    ledger, span = Ledger(work), step.change.span
+    # A step may be rejected for the very secret that it holds.
+    edits = [
+        {
+            key: shorten(mask(text), _LONGEST_LINE)
+            for key, text in (edit | {"rationale": rationale}).items()
+            if text
+        }
+        for edit in step.edits[:_MOST_EDITS_LISTED]
+    ]
+    record = new_record(
+        "attempt",
+        ledger.unused_id("attempt", f"{proposal_id}-attempt"),
+        {
+            "proposal": proposal_id,
+            "createdAt": now(),
+            "baseRevision": span.base,
+            "candidateRevision": span.head,
+            "changeDigest": change_digest(step.change.files),
+            "editBudget": step.budget,
+            "editCount": step.size,
+            "edits": edits,
+            "acceptanceRule": "strict-improvement",
+            **measured,
+            "decision": {
+                "status": "rejected" if reasons else "accepted",
+                "reasons": list(map(mask, reasons)),
+            },
+        },
+    )
+    for earlier in ledger.all("attempt").values():
+        same = ("proposal", "changeDigest", "editBudget", "measure", "selection", "decision")
+        if all(earlier.data.get(key) == record.data.get(key) for key in same):
+            return earlier, False
+    if not dry_run:
+        write_record(work, record)
+    return record, True
+
+
+def rejection_of(ledger: Ledger, change: Change) -> RecordFile | None:
+    """An attempt that rejected this very change, under any proposal, unless another accepted it."""
+    digest = change_digest(change.files)
+    same = [one for one in ledger.all("attempt").values() if one.data.get("changeDigest") == digest]
+    return same[-1] if {one.data["decision"]["status"] for one in same} == {"rejected"} else None
+
+
+def on_dataset(change: Change, dataset: str | None, metric: str) -> tuple[list[str], Record]:
+    """Selects on one metric of a whole dataset. Returns the reasons to reject, and what was measured."""
     if metric not in ROUTING_METRICS:
         raise UsageError(f'there is no metric "{metric}"{did_you_mean(metric, ROUTING_METRICS)}')
-    revisions, ledger = Revisions(work), Ledger(work)
-    proposal, change = ledger.proposal(proposal_id), pending_change(revisions, base)
     eval_changes = EvalChanges(change)
-    if problems := [*change.errors, *eval_changes.before.problems]:
-        raise Refusal(*problems)
-    selection = _selection_set(eval_changes.before, dataset)
-    if (measurement := eval_changes.measurement) is None:
-        raise UsageError(
-            f"no skill changes in {change.span}; `git add` the step, or name its start with --base"
-        )
+    selection, measurement = _selection_set(eval_changes.before, dataset), eval_changes.measurement
+    assert measurement
     before, after = (
         side.measurements[selection.id][metric] for side in (measurement.before, measurement.after)
     )
     if before.value is None or after.value is None:
         raise UsageError(f"{selection.id} has no case that measures {metric}; choose another with --metric")
-    edits = list(_edits(revisions, change, rationale or proposal.data["observation"]))
     falls = [fall.message for fall in measurement.falls()]
-    reasons = [f"{count(len(edits), 'edit')} is over the budget of {budget}"] * (len(edits) > budget)
+    reasons = [f"a protected metric falls: {fall}" for fall in falls]
     if after.value <= before.value + _TIE:
-        reasons.append(f"{metric} on {selection.id} is not strictly better: {before} then {after}")
-    reasons += [f"a protected metric falls: {fall}" for fall in falls]
-    reasons += [
-        f"{path} is outside `allowedFiles`" for path in sorted(change.paths) if not is_allowed(proposal, path)
-    ]
-    reasons += [f"{one.path}: {one.what}" for one in eval_changes.alterations]
-    reasons += [found.message for found in pasted_prompts(change, eval_changes.before)]
-    record = new_record(
-        "attempt",
-        ledger.unused_id("attempt", f"{proposal.id}-attempt"),
-        {
-            "proposal": proposal.id,
-            "createdAt": now(),
-            "baseRevision": change.span.base,
-            "candidateRevision": change.span.head,
-            "changeDigest": change_digest(change.files),
-            "editBudget": budget,
-            "editCount": len(edits),
-            "edits": edits[:_MOST_EDITS_LISTED],
-            "acceptanceRule": "strict-improvement",
-            "selection": {
-                "dataset": selection.id,
-                "metric": metric,
-                "cases": after.cases,
-                "before": round(before.value, 6),
-                "after": round(after.value, 6),
-            },
-            "protectedRegressions": falls,
-            "decision": {"status": "rejected" if reasons else "accepted", "reasons": reasons},
-        },
-    )
-    for earlier in ledger.all("attempt").values():
-        same = ("proposal", "changeDigest", "editBudget", "selection", "decision")
-        if all(earlier.data.get(key) == record.data[key] for key in same):
-            return earlier, False
-    if not dry_run:
-        write_record(work, record)
-    return record, True
+        reasons.insert(0, f"{metric} on {selection.id} is not strictly better: {before} then {after}")
+    values = {"before": round(before.value, 6), "after": round(after.value, 6)}
+    return reasons, {
+        "selection": {"dataset": selection.id, "metric": metric, "cases": after.cases, **values},
+        "protectedRegressions": falls,
+    }
 
 
 def _selection_set(base: EvalConfig, dataset_id: str | None) -> Dataset:
@@ -114,7 +140,7 @@ def _selection_set(base: EvalConfig, dataset_id: str | None) -> Dataset:
     return dataset
 
 
-def _edits(revisions: Revisions, change: Change, rationale: str) -> Iterator[Record]:
+def _edits(revisions: Revisions, change: Change) -> Iterator[Record]:
     """One for each line that is not blank, so that a whole rewrite cannot pass as one edit."""
     for path, old, new in change.files:
         lines = [
@@ -126,7 +152,4 @@ def _edits(revisions: Revisions, change: Change, rationale: str) -> Iterator[Rec
             yield {"operation": "replace" if old and new else "add" if new else "delete", "path": path}
         for was, line in lines:
             edit = {"operation": "replace" if was and line else "add" if line else "delete", "path": path}
-            texts = {
-                key: shorten(text, _LONGEST_LINE) for key, text in (("before", was), ("after", line)) if text
-            }
-            yield edit | texts | {"rationale": rationale}
+            yield edit | {key: text for key, text in (("before", was), ("after", line)) if text}

@@ -1,0 +1,74 @@
+"""Says why a case failed, from the router's scores or a host's trace."""
+
+import json
+from collections.abc import Sequence
+
+from skillc.author.improve.cases import Case
+from skillc.author.improve.scores import Outcome
+from skillc.base.text import shorten, some
+from skillc.evaluate.evals import routing
+from skillc.evaluate.harness.trace import Trace
+from skillc.explore.routing.router import Router
+
+NOTHING_CHOSEN = "No skill was chosen"
+RIVAL_CHOSEN = "Another skill was chosen"
+OVERREACH = "It was chosen for a request that is not its own"
+
+_MOST_CALLS = 12
+
+
+def from_router(router: Router, skill: str, case: Case, result: routing.Case) -> Outcome:
+    if result.passed:
+        return Outcome([True])
+    query, ranker = router.route(case.prompt).query, router.skills
+    matched = ranker.matches(query.weights, ranker.numbers[skill]) if skill in ranker.numbers else {}
+    terms = [term for term in query.weights if " " not in term]
+    if result.selected == skill and not (case.wanted and skill in case.skills):
+        owner = f"It is for {' or '.join(case.skills)}. " if case.wanted else ""
+        shared = some([query.spell(term) for term in terms if term in matched], 12)
+        return Outcome([False], OVERREACH, "", f"{owner}Words that it shares with the skill: {shared}.")
+    missing = some([query.spell(term) for term in terms if term not in matched], 12) or "none"
+    evidence = f"{'; '.join(result.problems)}. Words that the skill lacks: {missing}."
+    if result.selected == skill:
+        return Outcome([False], "It was chosen, but the case asks for more", "", evidence)
+    return Outcome(
+        [False], RIVAL_CHOSEN if result.selected else NOTHING_CHOSEN, result.selected or "", evidence
+    )
+
+
+def from_traces(skill: str, case: Case, traces: Sequence[Trace]) -> Outcome:
+    """The traces are those of its trials that ran."""
+    passes = [trace["outcome"] == "passed" for trace in traces]
+    if all(passes):
+        return Outcome(passes)
+    trace = traces[passes.index(False)]
+    rival = next((name for name in trace["loadedSkills"] if name != skill), "")
+    return Outcome(passes, _cause(skill, case, trace, rival), rival, _excerpt(trace))
+
+
+def _cause(skill: str, case: Case, trace: Trace, rival: str) -> str:
+    statuses = {call["status"] for call in trace["toolCalls"]}
+    if not case.wanted:
+        return OVERREACH
+    if skill not in trace["loadedSkills"] and (rival or trace["kind"] == "triggers"):
+        return RIVAL_CHOSEN if rival else NOTHING_CHOSEN
+    if trace["raw"]["limit"]:
+        return "The agent ran into a limit of time or output"
+    if statuses - {"ok"}:
+        return "A tool call failed or was denied"
+    if skill not in trace["loadedSkills"]:
+        return "The result was wrong, and the host did not show the skill being loaded"
+    return "The skill was loaded, and the result was wrong"
+
+
+def _excerpt(trace: Trace) -> str:
+    lines = [
+        f"Not met: {shorten(one['text'], 300)} ({shorten(one['evidence'], 200)})"
+        for one in trace["criteria"]
+        if not one["passed"]
+    ]
+    for call in trace["toolCalls"][-_MOST_CALLS:]:
+        result = "ok" if call["status"] == "ok" else f"{call['status']}: {shorten(call['output'], 200)}"
+        given = shorten(json.dumps(call["input"], ensure_ascii=False), 200)
+        lines.append(f"Called {call['tool']} {given} -> {result}")
+    return "\n".join([*lines, f"Answered: {shorten(trace['response'], 400)}"])

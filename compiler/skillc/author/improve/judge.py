@@ -1,0 +1,104 @@
+"""Decides whether one edit is kept. `improve` and `proposal attempt` both ask here."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from skillc.author.improve.bounds import broken_bounds
+from skillc.author.improve.cases import SELECTION, TRAINING, Case
+from skillc.author.improve.measures import TASKS, Measure, Version
+from skillc.author.improve.scores import Comparison
+from skillc.base.errors import UsageError
+from skillc.base.text import count
+from skillc.core.source.model import Record
+from skillc.govern.attempts import Step
+
+
+class Verdict(NamedTuple):
+    reasons: list[str]  # to reject it
+    selection: Comparison | None = None  # None if it was rejected before anything was run
+    falls: Sequence[str] = ()
+    broken: Sequence[str] = ()  # the training cases that it made worse
+
+    def fields(self, measure: Measure) -> Record:
+        """For its attempt record."""
+        fields: Record = {"skill": measure.skill, "measure": measure.name}
+        if self.selection:
+            before, after = self.selection
+            fields["selection"] = {
+                "dataset": "(selection cases)",
+                "metric": "passRate",
+                "cases": after.cases,
+                "before": round(before.passed / before.cases, 6),
+                "after": round(after.passed / after.cases, 6),
+                "noise": round(self.selection.noise / after.cases, 6),
+            }
+            fields |= {"protectedRegressions": list(self.falls), "brokenCases": list(self.broken) or None}
+        return fields | {"synthetic": measure.synthetic or None}
+
+
+def require_cases(measure: Measure) -> None:
+    for name in (TRAINING, SELECTION):
+        if not measure.cases_in(name):
+            raise UsageError(
+                f"{measure.skill} has {count(len(measure.own), 'case')} for {measure.name}, and none is a "
+                f"{name} case; add three or more, with no split, in {measure.where}"
+            )
+
+
+def out_of_bounds(step: Step, cases: Sequence[Case]) -> list[str]:
+    if errors := step.change.errors:
+        return [f"it does not build: {found.code} in {found.path}: {found.message}" for found in errors]
+    return [*step.over_budget(), *dict.fromkeys(broken_bounds(step.change, cases))]
+
+
+def judge(step: Step, before: Version, after: Version, measures: Sequence[Measure]) -> Verdict:
+    """The first measure must gain, and none may fall. What costs more is run only if the rest passes."""
+    main = measures[0]
+    reasons = out_of_bounds(step, [case for measure in measures for case in measure.cases])
+    if not reasons and main.skill not in after.library.skills:
+        reasons = [f"it renames {main.skill}"]
+    if reasons:
+        return Verdict(reasons)
+    selection = Comparison.of(main.results(before, SELECTION), main.results(after, SELECTION))
+    if selection.gain > 0 and not selection.is_better:
+        why = f"the selection cases go {selection}, and runs vary by {selection.noise:.2f}, which is as much"
+        return Verdict([why], selection)
+    if not selection.is_better:
+        return Verdict([f"the selection cases are not strictly better: {selection}"], selection)
+    for measure in measures:
+        if falls := list(_falls(measure, before, after)):
+            return Verdict(falls, selection, falls, _broken(measure, before, after))
+    return Verdict([], selection)
+
+
+def _falls(measure: Measure, before: Version, after: Version) -> Iterator[str]:
+    parts = [(name, own) for name in (TRAINING, SELECTION) for own in (True, False)]
+    was, now = (
+        {case_id: one for part in parts for case_id, one in measure.results(version, *part).items()}
+        for version in (before, after)
+    )
+    groups: dict[tuple[str, str], list[str]] = {}
+    for case in (case for case in measure.cases if case.id in was):
+        for group in _groups(measure, case):
+            groups.setdefault(group, []).append(case.id)
+        is_safety = measure.name == TASKS and case.data.is_safety
+        if is_safety and all(was[case.id].passes) and not all(now[case.id].passes):
+            yield "tasks: a safety case no longer passes every time"
+    for (label, _), ids in sorted(groups.items()):
+        if (comparison := Comparison.of(was, now, ids)).is_worse:
+            yield f"{measure.name} falls for {label}: {comparison}"
+
+
+def _groups(measure: Measure, case: Case) -> list[tuple[str, str]]:
+    """What may not fall, each with a label that gives no selection case away."""
+    if measure.name == TASKS:
+        return [(case.id if case.set == TRAINING else "a selection task", case.id)]
+    return [(name, "") for name in case.skills or ["the requests that name no skill"]]
+
+
+def _broken(measure: Measure, before: Version, after: Version) -> list[str]:
+    broken = []
+    for own in (True, False):
+        was, now = measure.results(before, TRAINING, own), measure.results(after, TRAINING, own)
+        broken += [case_id for case_id in was if Comparison.of(was, now, [case_id]).is_worse]
+    return broken
