@@ -76,7 +76,7 @@ class Routing(Measure):
         super().__init__(skill, routing_cases(start.library))
         # The requests that it takes from others are its failures too.
         visible = [case for case in self.cases if case.set != HELD_OUT]
-        taken = (one for one in _routed(start.library, visible) if one.selected == skill and not one.passed)
+        taken = (one for one in routed(start.library, visible) if one.selected == skill and not one.passed)
         self.own |= {one.id for one in taken}
 
     def run(self, version: Version, cases: Sequence[Case]) -> Outcomes:
@@ -85,11 +85,11 @@ class Routing(Measure):
             one.id: causes.from_router(router, self.skill, by_id[one.id], one)
             if one.id in self.own
             else Outcome([one.passed])
-            for one in _routed(version.library, cases)
+            for one in routed(version.library, cases)
         }
 
 
-def _routed(library: Library, cases: Sequence[Case]) -> list[routing.Case]:
+def routed(library: Library, cases: Sequence[Case]) -> list[routing.Case]:
     dataset = Dataset("", "", "", "", "", False, [case.data for case in cases], {})
     return routing.evaluate(library, [dataset])[""].cases
 
