@@ -6,34 +6,36 @@ from collections.abc import Sequence
 from skillc.author.improve.cases import Case
 from skillc.author.improve.scores import Outcome
 from skillc.base.text import shorten, some
+from skillc.core.source.model import Skill
 from skillc.evaluate.evals import routing
 from skillc.evaluate.harness.trace import Trace
 from skillc.explore.routing.router import Router
+from skillc.explore.routing.tokens import terms
 
 NOTHING_CHOSEN = "No skill was chosen"
 RIVAL_CHOSEN = "Another skill was chosen"
 OVERREACH = "It was chosen for a request that is not its own"
 
-_MOST_CALLS = 12
+_MOST_CALLS, _MOST_WORDS = 12, 20
 
 
-def from_router(router: Router, skill: str, case: Case, result: routing.Case) -> Outcome:
+def from_router(router: Router, skill: Skill, case: Case, result: routing.Case) -> Outcome:
     if result.passed:
         return Outcome([True])
-    query, ranker = router.route(case.prompt).query, router.skills
-    matched = ranker.matches(query.weights, ranker.numbers[skill]) if skill in ranker.numbers else {}
-    terms = [term for term in query.weights if " " not in term]
-    if result.selected == skill and not (case.wanted and skill in case.skills):
-        owner = f"It is for {' or '.join(case.skills)}. " if case.wanted else ""
-        shared = some([query.spell(term) for term in terms if term in matched], 12)
-        return Outcome([False], OVERREACH, "", f"{owner}Words that it shares with the skill: {shared}.")
-    missing = some([query.spell(term) for term in terms if term not in matched], 12) or "none"
-    evidence = f"{'; '.join(result.problems)}. Words that the skill lacks: {missing}."
-    if result.selected == skill:
-        return Outcome([False], "It was chosen, but the case asks for more", "", evidence)
-    return Outcome(
-        [False], RIVAL_CHOSEN if result.selected else NOTHING_CHOSEN, result.selected or "", evidence
-    )
+    query, described = router.route(case.prompt).query, set(terms(f"{skill.name} {skill.description}"))
+    asked = [term for term in query.weights if " " not in term]
+    owners = " or ".join(name for name in case.skills if name != skill.name)
+    if result.selected == skill.name and not (case.wanted and skill.name in case.skills):
+        shared = some([query.spell(term) for term in asked if term in described], _MOST_WORDS) or "none"
+        evidence = f"Words that it shares with the description: {shared}."
+        return Outcome([False], OVERREACH, "", f"It is for {owners}. {evidence}" if case.wanted else evidence)
+    missing = some([query.spell(term) for term in asked if term not in described], _MOST_WORDS) or "none"
+    evidence = f"{'; '.join(result.problems)}. Words that the description lacks: {missing}."
+    evidence += f" The case also names {owners}." if owners else ""
+    if result.selected in case.skills:
+        return Outcome([False], "A right skill was chosen, but the case asks for more", "", evidence)
+    cause = RIVAL_CHOSEN if result.selected else NOTHING_CHOSEN
+    return Outcome([False], cause, result.selected or "", evidence)
 
 
 def from_traces(skill: str, case: Case, traces: Sequence[Trace]) -> Outcome:

@@ -82,7 +82,7 @@ class Routing(Measure):
     def run(self, version: Version, cases: Sequence[Case]) -> Outcomes:
         router, by_id = router_of(version.library.tree), {case.id: case for case in cases}
         return {
-            one.id: causes.from_router(router, self.skill, by_id[one.id], one)
+            one.id: causes.from_router(router, version.library.skills[self.skill], by_id[one.id], one)
             if one.id in self.own
             else Outcome([one.passed])
             for one in routed(version.library, cases)
