@@ -132,3 +132,15 @@ def test_the_split_survives_reordering_and_new_cases():
     assert all({*sets_of(range(n, n + 3)).values()} == {*SETS} for n in range(40))
     assert {*sets_of(range(4), "selection").values()} == {*SETS[:2]}
     assert {*sets_of(range(4), HELD_OUT).values()} == {HELD_OUT}
+
+
+def test_ranks_break_a_tie_only_if_a_training_case_is_mended(lib, improver):
+    cases = {"train": "staple these handouts", "dev": "remove specks and stains from folios"}
+    for split, prompt in cases.items():
+        example = {"prompt": prompt, "expectedAtoms": ["pdf-merge"]}
+        lib.write(f"evals/datasets/{split}.yaml", {"split": split, "examples": [example]})
+    lib.remove("skill-src/pdf-merge/eval_queries.json")
+    edits = [entry(f"{OLD} It binds folios."), entry(f"{OLD} It staples handouts and folios.")]
+    first, second = improver.run(edits).json["rounds"]
+    assert "no more cases pass" in first["reasons"][0]
+    assert second["selection"] == "0/1 -> 0/1, with mean reciprocal rank 0.000 -> 0.500"

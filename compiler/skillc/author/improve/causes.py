@@ -21,7 +21,7 @@ _MOST_CALLS, _MOST_WORDS = 12, 20
 
 def from_router(router: Router, skill: Skill, case: Case, result: routing.Case) -> Outcome:
     if result.passed:
-        return Outcome([True])
+        return Outcome([True], nearness=1)
     query, described = router.route(case.prompt).query, set(terms(f"{skill.name} {skill.description}"))
     asked = [term for term in query.weights if " " not in term]
     owners = " or ".join(name for name in case.skills if name != skill.name)
@@ -32,10 +32,13 @@ def from_router(router: Router, skill: Skill, case: Case, result: routing.Case) 
     missing = some([query.spell(term) for term in asked if term not in described], _MOST_WORDS) or "none"
     evidence = f"{'; '.join(result.problems)}. Words that the description lacks: {missing}."
     evidence += f" The case also names {owners}." if owners else ""
+    nearness = result.scores.get("atomMrr", result.scores.get("specialMrr", 0))
     if result.selected in case.skills:
-        return Outcome([False], "A right skill was chosen, but the case asks for more", "", evidence)
+        return Outcome(
+            [False], "A right skill was chosen, but the case asks for more", "", evidence, nearness
+        )
     cause = RIVAL_CHOSEN if result.selected else NOTHING_CHOSEN
-    return Outcome([False], cause, result.selected or "", evidence)
+    return Outcome([False], cause, result.selected or "", evidence, nearness)
 
 
 def from_traces(skill: str, case: Case, traces: Sequence[Trace]) -> Outcome:

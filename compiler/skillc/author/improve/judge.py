@@ -23,14 +23,18 @@ class Verdict(NamedTuple):
         """For its attempt record."""
         fields: Record = {"skill": measure.skill, "measure": measure.name}
         if self.selection:
-            before, after = self.selection
+            by_rank = self.selection.is_nearer
+            before, after = (
+                (side.nearness if by_rank else side.passed) / side.cases for side in self.selection
+            )
+            cases = self.selection.after.cases
             fields["selection"] = {
                 "dataset": "(selection cases)",
-                "metric": "passRate",
-                "cases": after.cases,
-                "before": round(before.passed / before.cases, 6),
-                "after": round(after.passed / after.cases, 6),
-                "noise": round(self.selection.noise / after.cases, 6),
+                "metric": "meanReciprocalRank" if by_rank else "passRate",
+                "cases": cases,
+                "before": round(before, 6),
+                "after": round(after, 6),
+                "noise": round(self.selection.noise / cases, 6),
             }
             fields |= {"protectedRegressions": list(self.falls), "brokenCases": list(self.broken) or None}
         return fields | {"synthetic": measure.synthetic or None}
@@ -60,25 +64,42 @@ def judge(step: Step, before: Version, after: Version, measures: Sequence[Measur
     if reasons:
         return Verdict(reasons)
     selection = Comparison.of(main.results(before, SELECTION), main.results(after, SELECTION))
-    if selection.gain > 0 and not selection.is_better:
-        why = f"the selection cases go {selection}, and runs vary by {selection.noise:.2f}, which is as much"
+    if why := _why_no_gain(selection, main, before, after):
         return Verdict([why], selection)
-    if not selection.is_better:
-        return Verdict([f"the selection cases are not strictly better: {selection}"], selection)
+    edited = {one.skill.name for one in step.change.skills}
     for measure in measures:
-        if falls := list(_falls(measure, before, after)):
+        if falls := list(_falls(measure, before, after, edited)):
             return Verdict(falls, selection, falls, _broken(measure, before, after))
     return Verdict([], selection)
 
 
-def _falls(measure: Measure, before: Version, after: Version) -> Iterator[str]:
+def _why_no_gain(selection: Comparison, measure: Measure, before: Version, after: Version) -> str:
+    if selection.is_better:
+        return ""
+    if selection.is_nearer:
+        # A few cases seldom flip, so ranks break a tie. They count only if the edit mends something too.
+        training = Comparison.of(measure.results(before, TRAINING), measure.results(after, TRAINING))
+        return "" if training.is_better else f"no more cases pass, in training or selection: {selection}"
+    if selection.gain > 0:
+        return (
+            f"the selection cases go {selection}, which is within the {selection.noise:.2f} that runs vary by"
+        )
+    return f"the selection cases are not strictly better: {selection}"
+
+
+def _falls(measure: Measure, before: Version, after: Version, edited: set[str]) -> Iterator[str]:
     parts = [(name, own) for name in (TRAINING, SELECTION) for own in (True, False)]
     was, now = (
         {case_id: one for part in parts for case_id, one in measure.results(version, *part).items()}
         for version in (before, after)
     )
     groups: dict[tuple[str, str], list[str]] = {}
+    bystanders = False
     for case in (case for case in measure.cases if case.id in was):
+        changed = was[case.id].passes != now[case.id].passes
+        if changed and measure.is_bystander(after, case, edited):
+            bystanders = True
+            continue
         for group in _groups(measure, case):
             groups.setdefault(group, []).append(case.id)
         is_safety = measure.name == TASKS and case.data.is_safety
@@ -87,6 +108,8 @@ def _falls(measure: Measure, before: Version, after: Version) -> Iterator[str]:
     for (label, _), ids in sorted(groups.items()):
         if (comparison := Comparison.of(was, now, ids)).is_worse:
             yield f"{measure.name} falls for {label}: {comparison}"
+    if bystanders and (whole := Comparison.of(was, now)).is_worse:
+        yield f"{measure.name} falls for the library as a whole: {whole}"
 
 
 def _groups(measure: Measure, case: Case) -> list[tuple[str, str]]:

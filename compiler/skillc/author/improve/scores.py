@@ -1,7 +1,7 @@
 """What a set of cases scored, and whether two scores differ by more than repeated runs do."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from statistics import fmean, variance
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ class Outcome(NamedTuple):
     cause: str = ""  # the likely one, if a trial failed
     rival: str = ""  # the skill that was chosen instead
     evidence: str = ""
+    nearness: float = 0  # in routing: 1 if it passes, and otherwise 1 over the right skill's rank
 
 
 Outcomes = Mapping[str, Outcome]
@@ -28,12 +29,14 @@ class Score(NamedTuple):
     passed: float  # cases, in an average run
     cases: int
     variance: float  # of `passed`, from how the trials of each case differ
+    nearness: float
 
     @classmethod
-    def of(cls, outcomes: Iterable[Outcome]) -> Score:
+    def of(cls, outcomes: Collection[Outcome]) -> Score:
         trials = [one.passes for one in outcomes]
+        nearness = math.fsum(one.nearness for one in outcomes)
         spread = sum(variance(passes) / len(passes) for passes in trials if len(passes) > 1)
-        return cls(math.fsum(map(fmean, trials)), len(trials), spread)
+        return cls(math.fsum(map(fmean, trials)), len(trials), spread, nearness)
 
     def __str__(self) -> str:
         return f"{round(self.passed, 2):g}/{self.cases}" if self.cases else "n/a"
@@ -46,7 +49,7 @@ class Comparison(NamedTuple):
     @classmethod
     def of(cls, before: Outcomes, after: Outcomes, ids: Iterable[str] | None = None) -> Comparison:
         chosen = list(before if ids is None else ids)
-        return cls(*(Score.of(side[case_id] for case_id in chosen) for side in (before, after)))
+        return cls(*(Score.of([side[case_id] for case_id in chosen]) for side in (before, after)))
 
     @property
     def gain(self) -> float:
@@ -62,6 +65,11 @@ class Comparison(NamedTuple):
         return self.gain > self.noise + _TIE
 
     @property
+    def is_nearer(self) -> bool:
+        """As many cases pass, and the right skill ranks higher in the rest."""
+        return abs(self.gain) < _TIE and self.after.nearness > self.before.nearness + _TIE
+
+    @property
     def is_worse(self) -> bool:
         return -self.gain > self.noise * _FALL / _GAIN + _TIE
 
@@ -70,4 +78,7 @@ class Comparison(NamedTuple):
         return {"cases": self.after.cases, "before": before, "after": after}
 
     def __str__(self) -> str:
+        if self.is_nearer:
+            was, now = (side.nearness / side.cases for side in self)
+            return f"{self.before} -> {self.after}, with mean reciprocal rank {was:.3f} -> {now:.3f}"
         return f"{self.before} -> {self.after}" if self.after.cases else "n/a"
