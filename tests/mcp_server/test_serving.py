@@ -10,6 +10,7 @@ import tomllib
 import pytest
 
 from support.library import Library
+from support.samples import full_library
 
 TOKEN = "ghp_" + "k7Qz2Lm9Xw4Rt6Yb1Nc8Vd3Hs5Jf0Gp7Ue2A"
 SCRIPT = "#!/bin/sh\necho merged\n"
@@ -200,7 +201,18 @@ def test_a_bare_folder_serves_what_loads_and_is_left_untouched(tmp_path, connect
     assert folder_in(server.read("tax:init")) == str(folder / "plugins/tax/skills/init")
     assert [bool(server.verified(skill)) for skill in server.listed().values()] == [True, True]
     assert "plugins/tax/skills/draft/SKILL.md:1:1: error E_NO_FRONTMATTER" in server.log.read_text()
+    assert "release is not served" in server.log.read_text()
     assert sorted(folder.root.rglob("*")) == before
+
+
+def test_a_hosts_own_folder_may_have_a_skill_of_any_name(tmp_path):
+    home = Library(tmp_path)
+    for name in ("build", "knowledge", "mail", "test"):
+        home.write(f"skills/{name}/SKILL.md", entry(name, "Helps."))
+    home.write("elsewhere/tax/SKILL.md", entry("tax", "Helps."))
+    (home / "skills/tax").symlink_to(home / "elsewhere/tax")
+    said = home.run("mcp", "skills").err
+    assert "Serving 4 skills" in said and "tax is not served as a skill: it is a symlink out" in said
 
 
 def test_a_large_library_is_paged_and_described_briefly(lib, connect):
@@ -256,6 +268,15 @@ def test_every_host_has_an_entry(office):
         assert str(office.root) in office.run("mcp", "--print-config", host).out
         assert "http://127.0.0.1:8123/mcp" in office.run("mcp", "--print-config", host, "--port", 8123).out
     assert 'did you mean "codex"' in office.run("mcp", "--print-config", "codx", code=2).err
+
+
+def test_a_skill_that_is_broken_at_the_start_holds_up_no_other(lib):
+    full_library(lib)
+    whole = int(re.search(r"Serving (\d+)", lib.run("mcp").err)[1])
+    first = min(lib.root.glob("skill-src/**/SKILL.md"))
+    first.write_text("No frontmatter.")
+    said = lib.run("mcp").err
+    assert "E_NO_FRONTMATTER" in said and f"Serving {whole - 1} skills" in said
 
 
 def test_what_cannot_be_served_is_refused_at_the_start(office, tmp_path):

@@ -1,11 +1,11 @@
 """What the server offers of a tree: the skills that would ship, as queries."""
 
-import json
+from collections.abc import Container
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic, errors
-from skillc.base.errors import Refusal, UsageError
-from skillc.base.paths import CONFIG, SOURCE, is_skill_name, join
+from skillc.base.errors import Refusal
+from skillc.base.paths import ancestors, is_skill_name, join
 from skillc.core.queries.query import query
 from skillc.core.trees.tree import File, Tree
 from skillc.explore.mcp.credentials import without_credentials
@@ -27,7 +27,7 @@ class ServedSkill(NamedTuple):
 class Catalog(NamedTuple):
     skills: dict[str, ServedSkill]
     errors: list[Diagnostic]
-    left_out: dict[str, str]  # skills that load and cannot be served, and why
+    left_out: dict[str, str]  # skills that load and are not served, and why
     about: str  # the library's own description
     categories: list[str]  # the labels of those that search can lead to
 
@@ -41,60 +41,57 @@ class Summary(NamedTuple):
     left_out: dict[str, str]
 
 
-def as_library(tree: Tree) -> tuple[Tree, dict[str, str]]:
-    """A bare folder of skills is read as `init` would adopt it. It also gives what that passes over."""
-    if tree.kind(CONFIG) or tree.kind(SOURCE):
-        return tree, {}
-    from skillc.author.editing.layout import find_layout
-    from skillc.core.trees.overlay import Overlay
-
-    layout = find_layout(tree)
-    if not layout.sources and not layout.plugins:
-        reasons = "".join(f"; {path} is left out, since {why}" for path, why in layout.passed_over.items())
-        raise UsageError(f"there is no skill to serve in this folder{reasons}")
-    adopted = Overlay(tree)
-    adopted.put(CONFIG, tree, File.of(json.dumps({"sources": layout.sources}), CONFIG))
-    return adopted, layout.passed_over
-
-
 @query
-def summary_of(tree: Tree, _: str) -> Summary:
+def summary_of(tree: Tree, _: str, is_bare: bool) -> Summary:
     from skillc.explore.mcp.subjects import subjects
 
-    catalog = catalog_of(tree, "")
+    catalog = catalog_of(tree, "", is_bare)
     offered = [one.name for one in catalog.skills.values() if one.library_name and not one.manual_only]
     named = subjects(offered, catalog.categories, catalog.about)
     return Summary(len(catalog.skills), named, catalog.errors, catalog.left_out)
 
 
 @query
-def catalog_of(tree: Tree, _: str) -> Catalog:
+def catalog_of(tree: Tree, _: str, is_bare: bool) -> Catalog:
+    """Of the skills that load. A bare folder has no settings of its own."""
     from skillc.core.source.loader import load
 
     library = load(tree)
     problems = errors(library.diagnostics)
-    # Only a bare folder is served in spite of errors, and that is always read in place.
-    if problems and not library.settings.in_place:
+    owners = {one: _skill_folder(library, one.path) for one in problems}
+    # An error in the settings, the taxonomy or a pack could change which skills are kept back.
+    if not is_bare and None in owners.values():
         return Catalog({}, problems, {}, "", [])
     try:
-        return _catalog(library)
+        return _catalog(library, () if library.settings.in_place else set(owners.values()))
     except Refusal as refusal:
         return Catalog({}, [*problems, *refusal.diagnostics], {}, "", [])
 
 
-def _catalog(library: Library) -> Catalog:
+def _skill_folder(library: Library, path: str) -> str | None:
+    return next((folder for folder in (path, *ancestors(path)) if folder in library.found.skills), None)
+
+
+def _catalog(library: Library, unbuilt: Container[str | None]) -> Catalog:
+    """`unbuilt` has the folders of skills whose errors keep them from being built."""
     from skillc.core.emit.layout import lay_out
     from skillc.core.source.model import is_marked_internal, localised
     from skillc.ship.bundler import Bundler
 
     bundler, settings = Bundler(library), library.settings
     layouts = {target.path: lay_out(library, target) for target in settings.targets}
-    skills, left_out, categories = {}, {}, set[str]()
+    skills, categories = {}, set[str]()
+    unshipped = (name for name, built in bundler.built.items() if built.skill and name not in bundler.shipped)
+    left_out = dict.fromkeys(unshipped, "it is internal, or no plugin ships it")
     for name, files in bundler.shipped.items():
         built = bundler.built[name]
         skill = built.skill
         frontmatter = skill.content_for("plugin").frontmatter if skill else {"description": built.description}
+        if skill and skill.folder in unbuilt:
+            left_out[name] = "it has an error"
+            continue
         if is_marked_internal(frontmatter):
+            left_out[name] = "it is marked internal"
             continue
         sources = {file.source for file in files.values()}.union(skill.content.inputs if skill else ())
         if encrypted := sorted(sources & bundler.encrypted.keys()):

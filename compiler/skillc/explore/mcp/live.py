@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.errors import Refusal, SkillcError, TreeChanged
-from skillc.base.paths import ENTRY, is_within, parent
+from skillc.base.errors import Refusal, SkillcError, TreeChanged, UsageError
+from skillc.base.paths import CONFIG, ENTRY, SOURCE, is_within, parent
 from skillc.core.engine.workspace import find_root, recover
 from skillc.core.trees.tree import Tree
 from skillc.core.trees.work import WorkTree
-from skillc.explore.mcp.catalog import Catalog, as_library, catalog_of, summary_of
+from skillc.explore.mcp.catalog import Catalog, catalog_of, summary_of
 from skillc.explore.mcp.snapshot import NotServed, Snapshot
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _MOST_ATTEMPTS = 3  # while files keep changing under a load
 
 class LiveLibrary:
     def __init__(self, folder: str, revision: str | None, on_broken: Callable[[Exception], None]) -> None:
-        """Raises `Refusal` for a library with errors. A bare folder serves those of its skills that load."""
+        """It starts with the skills that load. Raises `Refusal` if errors leave none."""
         library_root = find_root(folder)
         if library_root:
             recover(library_root, may_write=False)
@@ -34,11 +34,12 @@ class LiveLibrary:
             from skillc.core.trees.git_tree import GitTree
 
             self._source = GitTree.at(self.work, revision)
-        self._tree, passed_over = as_library(self._source)
-        self.summary = summary_of(self._tree, "")
+        self._tree, passed_over = _as_library(self._source)
+        self._is_bare = self._tree is not self._source
+        self.summary = summary_of(self._tree, "", self._is_bare)
         self.left_out = passed_over | self.summary.left_out
         self.work.save()
-        if self.summary.errors and (self._tree is self._source or not self.summary.skills):
+        if self.summary.errors and not self.summary.skills:
             raise Refusal(*self.summary.errors)
         self.meaning: Meaning | None = None
         self.problem = ""  # why the latest save is not served
@@ -94,21 +95,39 @@ class LiveLibrary:
 
     def _load(self) -> None:
         is_first = self._saves is None
-        tree = self._tree if is_first else as_library(self._source)[0]
-        catalog = catalog_of(tree, "")
-        if problems := catalog.errors if tree is self._source else self._newly_broken(catalog):
+        tree = self._tree if is_first else _as_library(self._source)[0]
+        is_bare = tree is not self._source
+        if is_bare and not self._is_bare:  # it would give away what its settings kept back
+            raise UsageError(f"{CONFIG} and {SOURCE}/ are gone")
+        catalog = catalog_of(tree, "", is_bare)
+        if problems := self._newly_broken(catalog, is_bare):
             raise Refusal(*problems)
         root = self.work.root if self._source is self.work else None
         self._snapshot = Snapshot(tree, root, catalog, self.meaning, self._snapshot)
-        self.summary = summary_of(tree, "")
+        self.summary, self._is_bare = summary_of(tree, "", is_bare), is_bare
         if is_first:
             self.work.save()
 
-    def _newly_broken(self, catalog: Catalog) -> list[Diagnostic]:
-        """In a bare folder, only an error that would take away a skill that is being served."""
+    def _newly_broken(self, catalog: Catalog, is_bare: bool) -> list[Diagnostic]:
+        """The errors that make a state worse than the one being served."""
+        known = {(one.path, one.code) for one in self.summary.errors}
+        new = [one for one in catalog.errors if (one.path, one.code) not in known]
+        if not catalog.skills:
+            return catalog.errors
+        if not is_bare:
+            return new
+        # Other people's skills come and go in a bare folder. A faulty new one must not hold up the rest.
         served = self._snapshot.skills if self._snapshot else {}
         lost = [parent(one.files[ENTRY].source) for name, one in served.items() if name not in catalog.skills]
-        return [one for one in catalog.errors if any(is_within(one.path, folder) for folder in lost)]
+        return [one for one in new if any(is_within(one.path, folder) for folder in lost)]
+
+
+def _as_library(tree: Tree) -> tuple[Tree, dict[str, str]]:
+    if tree.kind(CONFIG) or tree.kind(SOURCE):
+        return tree, {}
+    from skillc.explore.mcp.bare_folder import adopted
+
+    return adopted(tree)
 
 
 def _describe(error: Exception) -> str:

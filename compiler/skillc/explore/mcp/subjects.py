@@ -11,6 +11,9 @@ LONGEST = 640  # characters; the instructions and the search tool's description 
 _LONGEST_ABOUT = 160
 _LONGEST_CATEGORIES = 240
 _LONGEST_LABEL = 40
+# Common in skills' names, and the subject of none.
+_ROLES = "advanced advisor best builder creator expert generator guide helper master patterns practices pro "
+_ROLES += "senior skill specialist"
 
 
 def subjects(names: Sequence[str], categories: Sequence[str], about: str) -> str:
@@ -29,11 +32,12 @@ def _covering_words(names: Sequence[str]) -> Iterator[str]:
     """Each next word is the one in most of the names that no word before it is in."""
     holders: dict[str, set[str]] = {}
     spelling: dict[str, str] = {}
+    roles = set(_ROLES.split())
     for name in names:
-        for word in name.split("-"):
+        for word in (word for word in name.split("-") if word not in roles):
             for term in filter(is_telling, terms_of(word)):
                 holders.setdefault(term, set()).add(name)
-                spelling.setdefault(term, word)
+                spelling[term] = min(spelling.get(term, word), word, key=len)
     queue = sorted((-len(some), term) for term, some in holders.items())
     covered: set[str] = set()
     while queue:
