@@ -12,6 +12,7 @@ def route(lib, request, *options):
     [
         ("fill in this PDF form", "pdf-forms"),
         ("don't use release-readiness, explain this trace", "debugger"),
+        ("explain this trace; this is not a release readiness check", "debugger"),
         ("a bug that does not reproduce", "debugger"),
         ("no need for a changelog, is the version ready?", "release-readiness"),
         ("请把这份文档翻译成英文", "translator"),

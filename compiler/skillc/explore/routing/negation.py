@@ -14,11 +14,26 @@ _CLAUSE_START = (
 _DO_NOT = r"(?:do not|don'?t|never)"
 # After these, "don't" is a report, a courtesy or a second negation.
 _NO_REFUSAL = "forget|know|understand|see|have|remember|hesitate|worry|mind|let|skip|omit|miss|ignore|lose"
+# "This is not a valid PDF" reports a fault, where "this is not an audit" says what the request is not.
+_FAULT = (
+    "valid|known|recogni[sz]ed|supported|proper|correct|real|good|great|big|huge|problem|number|function"
+    "|directory|git repo|member|module|registered|well"
+)
+_THE_REQUEST = r"(?:(?:this|that|my|the) (?:request|task|question|job|goal|point|one)|this|that|it)"
+_IS_NOT = r"(?:(?: is|['’]s)(?: \w+ly)? not| isn['’]?t)(?: really| just yet)?"
+_DISCLAIMER = (
+    rf"{_CLAUSE_START}{_THE_REQUEST}{_IS_NOT}"
+    rf" (?:an?(?! (?:{_FAULT})\b)|about|for|to|asking|(?:meant|intended|supposed) (?:as|to be))\b"
+    r"|\b(?:i'm|i am|we're|we are) not (?:after|interested in|here (?:for|to)|doing|requesting)\b"
+    r"|\b(?:has|have|it's) nothing to do with\b"
+    r"|(?:^|(?<=[,;.。、 ]))(?:这|這|这次|本次|此)(?:并|並)?(?:不是|非)(?!有效|合法)"
+)
 _REFUSAL = (
     rf"{_CLAUSE_START}(?:{_DO_NOT}(?! (?:{_NO_REFUSAL})\b)"
     r"|not(?! (?:sure|only|all|working|able|enough)\b)|skip(?= the\b)|avoid using)\b"
     rf"|\b(?:i|we|you) (?:{_DO_NOT} (?:want|need)|(?:must|should) not)\b"
     r"|\b(?:i'm|i am|we're|we are) not (?:asking|looking|trying)\b"
+    rf"|{_DISCLAIMER}"
     r"|\b(?:no need (?:to|for)|instead of|rather than|anything but|other than)\b"
     r"|\bwithout(?! (?:losing|breaking|any error))\b"
     r"|不要(?!忘)|不需要|不用|无需|無需|无须|不必|请勿|請勿|切勿|不想|不得(?!不)|而不是|而非"
@@ -31,6 +46,12 @@ _REFUSAL_END = (
 )
 # The object comes first in "翻译就不用了" (no need to translate).
 _TRAILING_REFUSAL = r"(?:^|(?<=[,;。 ]))([^,;。 ]{1,20}?)(?:就|先)?(?:不用|不必|不需要)了"
+# And in "an audit is not needed" and "no audit required".
+_UNWANTED = (
+    r"(?:^|(?<=[,;.:!?(\n]))\s*(?:no ([^,;.:!?\n]{1,60}?) (?:is |are )?(?:needed|required|necessary|wanted)"
+    r"|((?:(?!\b(?:but|and|when|if|that|which|why)\b)[^,;.:!?\n]){1,60}?) (?:is not|isn't|are not|aren't)"
+    r" (?:needed|necessary|wanted|what (?:i|we) (?:want|need)))(?=\s*(?:here\b|[,;.!)\n]|$))"
+)
 
 _EXCLUSION = (
     rf"\b(?:(?:{_DO_NOT}|(?:should|must) not(?: be)?) (?:use|trigger|invoke|activate|load|apply|select)d?"
@@ -49,6 +70,9 @@ def split_request(request: str) -> tuple[str, list[str]]:
     if not text.isascii():
         trailing = re.findall(_TRAILING_REFUSAL, text)
         text = re.sub(_TRAILING_REFUSAL, "\n", text)
+    if any(word in text for word in ("need", "required", "necessary", "want")):
+        trailing += ["".join(subject) for subject in re.findall(_UNWANTED, text)]
+        text = re.sub(_UNWANTED, "\n", text)
     wanted, refused = _split(text, _REFUSAL, _REFUSAL_END, keep_cue=False)
     return wanted, trailing + refused
 
