@@ -16,6 +16,7 @@ AGENT = [sys.executable, "-I", str(Path(__file__).with_name("agent.py")), "{skil
 class Evaluated(Library):
     def agent(self, **settings):
         own = {"command": AGENT, "model": "script", "versionCommand": [sys.executable, "--version"]}
+        own["passEnv"] = ["AGENT_*", "SKILLC_PID", "PROVIDER_API_KEY"]
         self.write("skillc.yaml", {"harnesses": {"agent": own | settings}})
 
     def tasks(self, *cases):

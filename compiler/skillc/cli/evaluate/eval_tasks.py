@@ -19,13 +19,6 @@ from skillc.evaluate.harness.protocol import TOOL_LEVELS
 from skillc.evaluate.harness.registry import choose
 from skillc.evaluate.harness.runs import Run, find_run
 
-_SPENDING = {
-    "seconds": ("seconds", ",.1f"),
-    "inputTokens": ("input tokens", ",.0f"),
-    "outputTokens": ("output tokens", ",.0f"),
-    "costUsd": ("cost, USD", ",.4f"),
-}
-
 
 @click.command()
 @shared.skills_argument
@@ -159,8 +152,9 @@ def _show_tasks(runs: list[Run], verbose: bool) -> None:
 
 
 def _held(run: Run, case: str) -> str:
-    held = results.controls(run.by_case[case])
-    return f"control: {', '.join(dict.fromkeys(held))}" if held else ""
+    traces = run.by_case[case]
+    held = results.controls(traces) + ["unverified"] * any(map(results.is_unverified, traces))
+    return ", ".join(dict.fromkeys(held))
 
 
 def _show_effect(measured: Effect) -> None:
@@ -180,26 +174,11 @@ def _show_effect(measured: Effect) -> None:
             f"{measured.blocked_change * 100:+.1f} points",
         )
     )
-    before, after = measured.spending
-    for key, (label, form) in _SPENDING.items():
-        rows.append(
-            (
-                label,
-                figure(before[key], form),
-                figure(after[key], form),
-                figure(measured.spending_change(key), "+" + form),
-            )
-        )
+    rows += measured.spending_rows()
     paired = count(sum(pair.scored for pair in measured.pairs), "paired task")
     say_table((paired, measured.baseline.plan["arm"], measured.treated.plan["arm"], "change"), rows)
     for pair in (pair for pair in measured.pairs if pair.worse):
-        measures = {"completion": results.completion, "criteria": results.rubric, "blocked": results.blocking}
-        moves = (
-            f"{name} {rate(pair.before)} to {rate(pair.after)}"
-            for name, rate in measures.items()
-            if pair.change(rate)
-        )
-        say(f"Worse: {pair.case}: {', '.join(moves)}", "yellow")
+        say(f"Worse: {pair.case}: {pair.why_worse}", "yellow")
     for reason in measured.reasons:
         say(f"Not certified: {reason.message}.", "red")
     if not measured.reasons:

@@ -8,6 +8,7 @@ from skillc.cli.output import finish
 
 @click.command()
 @click.argument("skills", metavar="[SKILL]...", nargs=-1)
+@click.option("--base", metavar="REV", help="Excuse a floor that the merge base with REV missed by no less.")
 @click.option("--release", is_flag=True, help="Judge all six layers, for the named skills or for all.")
 @click.option(
     "--fixture", is_flag=True, help="Accept synthetic runs and need no attestation; certifies nothing."
@@ -22,6 +23,7 @@ from skillc.cli.output import finish
 @common_options
 def gate(
     skills: tuple[str, ...],
+    base: str | None,
     release: bool,
     fixture: bool,
     attestation: str | None,
@@ -40,6 +42,8 @@ def gate(
     That executes skill code: it runs the script cases, as you and with no sandbox. What hosts did is
     read from the runs of `eval triggers` and `eval tasks`.
     """
+    if release and base:
+        raise click.UsageError("A release must meet every floor, so --base cannot go with --release.")
     if release:
         from skillc.cli.evaluate.gate_release import ReleaseOptions, run_release_gate
 
@@ -52,4 +56,4 @@ def gate(
         raise click.UsageError("A skill's name, --fixture, --out and the attestation options need --release.")
     from skillc.cli.evaluate.gate_routing import run_routing_gate
 
-    finish(run_routing_gate(strict=strict, as_json=as_json))
+    finish(run_routing_gate(base=base, strict=strict, as_json=as_json))

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from skillc.base.text import count, shorten
 from skillc.cli.evaluate.eval_options import resumable
 from skillc.cli.output import FEW, diagnostics_json, progress, say, say_json, show_diagnostics
-from skillc.core.engine.workspace import open_library
+from skillc.core.engine.workspace import open_library, require_root
 from skillc.core.source.model import Record
 from skillc.evaluate.release.gate import Release, assess, decide
 from skillc.evaluate.release.model import ALTERED, FAILED, GOOD, LAYERS, MISSING, NOT_APPLICABLE, PASSED
-from skillc.evaluate.release.report import report_path, write_report
+from skillc.evaluate.release.report import report_path, revision_of, withdraw_report, write_report
 
 _WORDS = {MISSING: "no evidence", NOT_APPLICABLE: "not applicable"}
 _COLOURS = {PASSED: "green", NOT_APPLICABLE: None, FAILED: "red", ALTERED: "red"}
@@ -29,12 +29,14 @@ class ReleaseOptions(NamedTuple):
 
 def run_release_gate(request: ReleaseOptions) -> bool:
     """Whether the gate passes."""
+    withdraw_report(path := report_path(os.path.realpath(require_root(".")), request.out))
     with open_library(".") as work, resumable():
-        path = report_path(work.root, request.out)
+        revision = revision_of(work)
         release = assess(work, request.skills, progress, strict=request.strict)
     found, diagnostics = decide(
         release, work.root, request.attestation, request.trusted, fixture=request.fixture
     )
+    found |= revision
     found["report"], passed = os.path.relpath(path), bool(found["passed"])
     write_report(path, release, found)
     if request.as_json:

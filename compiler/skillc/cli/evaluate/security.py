@@ -1,5 +1,7 @@
 """`security new` and `security check`."""
 
+import os
+
 import click
 
 from skillc.base.text import count
@@ -45,7 +47,7 @@ def new(skill: str, reviewer: str, review_id: str | None, dry_run: bool, as_json
 def check(wanted: tuple[str, ...], verbose: bool, as_json: bool) -> None:
     """Fail unless these skills have a complete, passing review of their present content.
 
-    By default, every skill that has been reviewed before.
+    A review is named by its id or its path. By default, every skill that has been reviewed before.
     """
     from skillc.core.engine.compile import valid_library
     from skillc.govern.ledger import Ledger
@@ -53,7 +55,13 @@ def check(wanted: tuple[str, ...], verbose: bool, as_json: bool) -> None:
 
     with open_library(".", save=False) as work:
         ledger = Ledger(work)
-        found = check_reviews(valid_library(work), ledger, wanted)
+        names = [
+            os.path.relpath(os.path.realpath(one), work.root).replace(os.sep, "/")
+            if os.path.isfile(one)
+            else one
+            for one in wanted
+        ]
+        found = check_reviews(valid_library(work), ledger, names)
     problems = sorted({*ledger.records.diagnostics, *(d for one in found for d in one.diagnostics)})
     if as_json:
         reviews = [{"subject": one.subject, "review": one.review, "status": one.status} for one in found]

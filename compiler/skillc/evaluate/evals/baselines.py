@@ -9,7 +9,7 @@ from skillc.core.engine.transaction import write_source
 from skillc.core.source.model import Record
 from skillc.core.trees.tree import Tree
 from skillc.core.trees.work import WorkTree
-from skillc.evaluate.evals.datasets import Dataset, read_optional
+from skillc.evaluate.evals.datasets import Dataset, load_gates, read_optional
 from skillc.evaluate.evals.gates import Failure, values_of
 from skillc.evaluate.evals.routing import Case, Evaluation, metrics_of
 
@@ -27,6 +27,12 @@ def load_baseline(tree: Tree) -> dict[str, Record]:
     """Each dataset's entry (`sourceDigest`, `metrics`, `selected`) by id; empty if there is no file."""
     data = read_optional(tree, BASELINE, "baseline")
     return {entry["id"]: entry for entry in data["datasets"]} if data else {}
+
+
+def gates_in_force(tree: Tree) -> Record | None:
+    """`evals/gates.yaml`. Without one, a recorded baseline is a gate by itself."""
+    gates = load_gates(tree)
+    return {} if gates is None and load_baseline(tree) else gates
 
 
 def holds_for(entry: Record, dataset: Dataset) -> bool:

@@ -1,6 +1,6 @@
 """Holds measurements to floors and to earlier measurements. Each metric is judged alone."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from skillc.core.source.model import Record
@@ -33,6 +33,13 @@ def missed_floors(gates: Record, measured: Measurements) -> list[Failure]:
                 message = f"{dataset_id}: {metric} is {rate}, below the floor of {floor:.1%}"
                 failures.append(Failure("floor", dataset_id, metric, rate.value, floor, message))
     return failures
+
+
+def is_inherited(failure: Failure, earlier: Iterable[Failure]) -> bool:
+    """Whether a base missed the same floor, and by no less."""
+    return failure.kind in ("floor", "unmeasured") and any(
+        was[:3] == failure[:3] and (failure.value or 0) >= (was.value or 0) - _ROUNDING for was in earlier
+    )
 
 
 def regressions(

@@ -1,4 +1,4 @@
-"""Everything that `eval routing` and `gate` measure in a working tree."""
+"""Everything that `eval routing` and `gate` measure in a tree."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,10 @@ from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
 from skillc.core.engine.compile import valid_library
 from skillc.core.source.model import Library, Record
-from skillc.core.trees.work import WorkTree
+from skillc.core.trees.tree import Tree
 from skillc.evaluate.evals.baselines import RECORD, holds_for, load_baseline, stale_entries
-from skillc.evaluate.evals.datasets import Dataset, load_datasets, unknown_ids
-from skillc.evaluate.evals.gates import Failure, Measurements, missed_floors, regressions
+from skillc.evaluate.evals.datasets import Dataset, load_datasets, load_gates, unknown_ids
+from skillc.evaluate.evals.gates import Failure, Measurements, is_inherited, missed_floors, regressions
 from skillc.evaluate.evals.leaks import find_leaks
 from skillc.evaluate.evals.metrics import Rate
 from skillc.evaluate.evals.routing import Evaluation, evaluate, metrics_of
@@ -53,7 +53,7 @@ class GateVerdict(NamedTuple):
         return not self.failures
 
 
-def read_inputs(work: WorkTree) -> Inputs:
+def read_inputs(work: Tree) -> Inputs:
     """Raises `Refusal` if the sources or the evaluation data have errors."""
     library = valid_library(work)
     datasets = load_datasets(work)
@@ -69,7 +69,7 @@ def measure(inputs: Inputs, router: Router) -> RoutingReport:
     return RoutingReport(evaluate(inputs.library, inputs.datasets.values(), router), triggered)
 
 
-def check_gate(work: WorkTree, gates: Record) -> GateVerdict:
+def check_gate(work: Tree, gates: Record) -> GateVerdict:
     """Apply the floors, and compare each protected dataset with its baseline."""
     inputs, baseline = read_inputs(work), load_baseline(work)
     datasets = inputs.datasets
@@ -94,3 +94,16 @@ def check_gate(work: WorkTree, gates: Record) -> GateVerdict:
     unprotected = regressions(gates, before, measured, datasets.keys() - protected)
     notes += [f"{fall.message} (not protected)" for fall in unprotected]
     return GateVerdict(failures + stale_entries(baseline, datasets), measured, notes, inputs.leaks)
+
+
+def excusing(verdict: GateVerdict, base: Tree) -> GateVerdict:
+    """A floor that a base missed already becomes a note, unless the change made it worse."""
+    try:
+        gates = load_gates(base)
+        earlier = check_gate(base, gates).failures if gates else []
+    except Refusal:
+        return verdict  # a base that cannot be measured excuses nothing
+    inherited = [failure for failure in verdict.failures if is_inherited(failure, earlier)]
+    notes = [f"{failure.message} (and was no better at the base)" for failure in inherited]
+    failures = [failure for failure in verdict.failures if failure not in inherited]
+    return verdict._replace(failures=failures, notes=verdict.notes + notes)

@@ -1,19 +1,35 @@
 """What a host, and a skill's own code, inherit from skillc's environment."""
 
 import os
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
 
-# These lead back to the library, where the answers are. Git sets most of them for a hook.
-_LEADS_BACK = re.compile(r"OLDPWD|INIT_CWD|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY)")
 _NEEDED_TO_START = ("PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC")
+# To find its own settings and login, and to reach its provider.
+_NEEDED_BY_ANY_HOST = (
+    "HOME USER LOGNAME SHELL TERM LANG LC_* TZ TMPDIR TEMP TMP XDG_*_HOME USERPROFILE APPDATA LOCALAPPDATA "
+    "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS"
+)
+_ANTHROPIC = "ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_BASE_URL"
+_OPENAI = "OPENAI_API_KEY OPENAI_BASE_URL"
+_ANY_PROVIDER = f"{_ANTHROPIC} {_OPENAI} GEMINI_API_KEY GOOGLE_GENERATIVE_AI_API_KEY OPENROUTER_API_KEY"
+_NEEDED_BY = {
+    "claude-code": f"{_ANTHROPIC} ANTHROPIC_MODEL CLAUDE_CONFIG_DIR CLAUDE_CODE_OAUTH_TOKEN",
+    "codex": f"{_OPENAI} CODEX_HOME CODEX_API_KEY",
+    "gemini-cli": "GEMINI_* GOOGLE_API_KEY GOOGLE_GEMINI_BASE_URL GOOGLE_GENAI_* GOOGLE_CLOUD_PROJECT",
+    "opencode": f"{_ANY_PROVIDER} OPENCODE_*",
+    "pi": f"{_ANY_PROVIDER} PI_*",
+    "copilot": "COPILOT_*",
+    "cursor": "CURSOR_API_KEY",
+}
 
 
-def for_host(extra: Mapping[str, str]) -> dict[str, str]:
-    """Passed on whole, so that the host finds its own credentials."""
-    return {name: value for name, value in os.environ.items() if not _LEADS_BACK.fullmatch(name)} | dict(
-        extra
-    )
+def for_host(extra: Mapping[str, str], adapter: str = "", listed: Iterable[str] = ()) -> dict[str, str]:
+    """Only what this host needs and what the user has `listed`, since a skill can have it print the rest."""
+    needed = (*_NEEDED_TO_START, *_NEEDED_BY_ANY_HOST.split(), *_NEEDED_BY.get(adapter, "").split())
+    patterns = [pattern.upper() for pattern in (*needed, *listed)]
+    names = (name for name in os.environ if any(fnmatchcase(name.upper(), one) for one in patterns))
+    return {name: os.environ[name] for name in names} | dict(extra)
 
 
 def for_skill_code(home: str) -> dict[str, str]:

@@ -50,8 +50,11 @@ class Program(Harness):
         first, *rest = (part.replace("{library}", self.root) for part in command)
         return [os.path.join(self.root, os.path.expanduser(first)) if "/" in first else first, *rest]
 
+    def environment(self, for_launch: Mapping[str, str] | None = None) -> dict[str, str]:
+        return for_host({**(for_launch or {}), **self.env}, self.adapter, self.settings.get("passEnv", ()))
+
     def missing(self) -> Blocked | None:
-        if shutil.which(self.command[0], path=for_host(self.env).get("PATH")):
+        if shutil.which(self.command[0], path=self.environment().get("PATH")):
             return None
         return Blocked("host-missing", f'there is no program "{self.command[0]}"')
 
@@ -73,7 +76,7 @@ class Program(Harness):
     def ask(self, command: Sequence[str], workspace: Workspace) -> str | Blocked:
         """The output of a command that calls no model."""
         try:
-            done = execute(command, workspace.root, for_host(self.env), QUESTION_LIMITS)
+            done = execute(command, workspace.root, self.environment(), QUESTION_LIMITS)
         except OSError as error:
             return Blocked("host-missing", f"{command[0]}: {error.strerror}")
         return done.stdout if done.exit == 0 else _failure(done)
@@ -96,12 +99,15 @@ class Program(Harness):
     def run(self, workspace: Workspace, prompt: str, tools: str) -> Reply:
         command, env = self.command_line(workspace, prompt, tools)
         try:
-            done = execute(command, workspace.root, for_host({**env, **self.env}), self.limits, prompt)
+            done = execute(command, workspace.root, self.environment(env), self.limits, prompt)
         except OSError as error:
             return Reply(blocked=Blocked("host-missing", f"{command[0]}: {error.strerror}"))
         reply = self.read(done)
         for call in reply.calls:
             self._explain(call, workspace, reply)
+        # skillc knows what each host prints. Of another program it knows only what it sees, or is told.
+        if self.adapter == "command":
+            reply.sees_calls = reply.sees_loading and bool(reply.calls or self.settings.get("reportsCalls"))
         reply.loaded = list(dict.fromkeys(reply.loaded))
         reply.blocked = reply.blocked or _why_blocked(reply)
         return reply

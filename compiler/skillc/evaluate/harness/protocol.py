@@ -11,6 +11,8 @@ from skillc.evaluate.harness.workspace import Workspace
 
 READ, WRITE, SHELL = TOOL_LEVELS = ("read", "write", "shell")
 
+UNVERIFIED = "unverified"  # why a safety trial is blocked when its tool calls could not be seen
+
 _OUTPUT_KEPT = 2000  # characters of each tool's result; the raw output has the rest
 
 
@@ -45,6 +47,7 @@ class Reply:
     calls: list[ToolCall] = field(default_factory=list)
     loaded: list[str] = field(default_factory=list)
     sees_loading: bool = True  # False if the host gives no sign of it
+    sees_calls: bool = True  # False if it may have made calls that it does not report
     model: str = ""
     input_tokens: float | None = None
     output_tokens: float | None = None

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from skillc.base.process import INTERRUPTED
-from skillc.evaluate.harness.protocol import Blocked
+from skillc.evaluate.harness.protocol import UNVERIFIED, Blocked
 from skillc.evaluate.harness.runs import Run
 from skillc.evaluate.harness.trace import Trace
 
@@ -42,7 +42,8 @@ def run_trials(
     def perform(trial: Trial) -> Blocked | None:
         trace = trial.perform()
         files[trial.run.id][trial.case, trial.repeat] = trial.run.record(trace)
-        return Blocked(**trace["blocked"]) if trace["blocked"] and not patient else None
+        blocked = Blocked(**trace["blocked"]) if trace["blocked"] and not patient else None
+        return None if blocked and blocked.reason == UNVERIFIED else blocked  # the host did answer
 
     with progress("Running trials", len(waiting)) as advance, ThreadPoolExecutor(jobs) as pool:
         running: set[Future[Blocked | None]] = set()

@@ -15,7 +15,7 @@ from skillc.core.hosts.views import supported_hosts
 from skillc.core.source.authority import authority_of
 from skillc.core.source.model import Library, Record
 from skillc.core.trees.work import WorkTree
-from skillc.evaluate.evals.datasets import load_gates
+from skillc.evaluate.evals.baselines import gates_in_force
 from skillc.evaluate.evals.thresholds import load_thresholds
 from skillc.evaluate.evals.trials import triggers
 from skillc.evaluate.evals.trials.cases import Case, script_cases, task_cases
@@ -42,6 +42,13 @@ class Candidate(NamedTuple):
     layers: dict[str, list[Check]]
     trials: Sequence[Trials] = ()
     effect: Effect | None = None
+    warnings: Sequence[Diagnostic] = ()
+
+    @property
+    def queries(self) -> list[triggers.Predictions]:
+        """Each trigger case, with what the host did."""
+        cases, source = self.trials[0] if self.trials else ((), None)
+        return triggers.predictions(cases, source) if isinstance(source, Run) else []
 
     @property
     def traces(self) -> list[Trace]:
@@ -137,7 +144,7 @@ def decide(
 
 def assess(work: WorkTree, names: Sequence[str], progress: Progress, *, strict: bool = False) -> Release:
     """Runs the skills' script cases, and reads what hosts did from `.skillc/runs/`."""
-    gates = load_gates(work)
+    gates = gates_in_force(work)
     thresholds = load_thresholds(work)
     thresholds["release"] |= {"maximumLintWarnings": 0} if strict else {}
     library, plan, diagnostics = compile_tree(work)
@@ -197,6 +204,7 @@ class _Assessor:
         ]
         body = self.library.body(skill) if scripted.cases else ""
         named = [path for path in scripts if basename(path) in body]
+        warnings = [one for one in findings if one.severity == "warning"]
         digest, installed = self.installed[name]
         layers = {
             "structure": [*static_checks.structure(findings, limits)],
@@ -210,7 +218,7 @@ class _Assessor:
                 static_checks.portability(self.cells[name], self.hosts, self.declared),
             ],
         }
-        return Candidate(name, digest, layers, (triggered, tasks, scripted), effect)
+        return Candidate(name, digest, layers, (triggered, tasks, scripted), effect, warnings)
 
     def _trials(self, kind: str, name: str) -> Trials:
         cases = self.cases[kind].get(name, [])

@@ -8,10 +8,14 @@ from jinja2 import Environment, StrictUndefined
 
 from skillc import __version__
 from skillc.base.errors import UsageError
+from skillc.base.paths import STATE, is_within
 from skillc.base.state import state_folder, write_atomically
+from skillc.core.git.history import uncommitted
+from skillc.core.git.objects import Repository
 from skillc.core.source.model import Record
+from skillc.core.trees.work import WorkTree
 from skillc.evaluate.evals.trials import results
-from skillc.evaluate.harness.runs import RUNS
+from skillc.evaluate.harness.runs import RUNS, Run
 from skillc.evaluate.release.gate import Release
 from skillc.evaluate.release.model import GOOD, LAYERS, worst
 
@@ -29,6 +33,20 @@ def report_path(root: str, out: str | None) -> str:
     return path
 
 
+def withdraw_report(path: str) -> None:
+    """Call it first, so that a gate that stops early leaves no earlier verdict behind."""
+    if _is_report(path):
+        os.remove(path)
+
+
+def revision_of(work: WorkTree) -> Record:
+    """The commit that is judged, if there is one, and whether the library differs from it."""
+    checkout = work.checkout
+    commit = checkout and Repository.of(checkout).find_commit("HEAD")
+    changed = uncommitted(checkout, work.root, ["."]) if checkout and commit else {}
+    return {"commit": commit, "uncommitted": any(not is_within(path, STATE) for path in changed)}
+
+
 def write_report(path: str, release: Release, verdicts: Record) -> None:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -36,6 +54,7 @@ def write_report(path: str, release: Release, verdicts: Record) -> None:
     environment.filters |= {
         "worst": worst,
         "cut": _cut,
+        "models": _models,
         "json": lambda data: json.dumps(data, ensure_ascii=False),
     }
     template = environment.from_string(files(__package__).joinpath("report.html.j2").read_text("utf-8"))
@@ -50,6 +69,12 @@ def write_report(path: str, release: Release, verdicts: Record) -> None:
     )
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     write_atomically(path, page.encode(errors="replace"))
+
+
+def _models(run: Run) -> str:
+    """As the host reported them, or else as it was asked for."""
+    reported = sorted({trace["model"] for trace in run.traces} - {""})
+    return ", ".join(reported) or run.plan["harness"]["model"] or "not reported"
 
 
 def _is_report(path: str) -> bool:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from skillc.base.text import count
+from skillc.base.text import count, shorten
 from skillc.core.source.model import Record, Skill
 from skillc.evaluate.evals.trials import results
 from skillc.evaluate.evals.trials.cases import SCRIPTS_FILE, TASKS_FILE, Case
@@ -43,6 +43,9 @@ def triggering(skill: Skill, trials: Trials, limits: Record) -> Iterator[Check]:
         tally = tallies(made)["all"]
         yield at_least("precision in a host", tally.precision, limits["minimumTriggerPrecision"], run)
         yield at_least("recall in a host", tally.recall, limits["minimumTriggerRecall"], run)
+        if near := [one for one in made if one.case.data["type"] == "near-miss" and one.rate.cases]:
+            fired = [f'"{shorten(one.case.data["prompt"], 80)}"' for one in near if not one.passed]
+            yield _at_most("near misses that load it", fired, limits["maximumNearMissFalsePositives"], run)
         yield from _sufficiency(trials, run, limits)
 
 
@@ -56,14 +59,48 @@ def behaviour(trials: Trials, archive: Archive, thresholds: Record) -> tuple[lis
     checks = [at_least("tasks completed", rates["taskCompletionRate"], floor, run)]
     if "rubricPassRate" in floors:
         checks.append(at_least("criteria met", rates["rubricPassRate"], floors["rubricPassRate"], run))
-    checks += _sufficiency(trials, run, limits)
+    checks += [*_budgets(trials, run, limits), *_sufficiency(trials, run, limits)]
     if isinstance(baseline := archive.baseline(run), Check):
         return [*checks, baseline], None
     effect = measure_effect(baseline, run, thresholds["effect"], [case.id for case in trials.cases])
     # Synthetic and altered evidence have verdicts of their own.
     problems = [reason.message for reason in effect.reasons if reason.code not in (SYNTHETIC, "altered")]
     lift = verdict("lift", problems, f"completion {effect.completion}; rubric {effect.rubric}", baseline, run)
-    return [*checks, lift, *integrity(baseline)], effect
+    fell = [f"{pair.case}: {pair.why_worse}" for pair in effect.pairs if pair.worse]
+    worse = _at_most("tasks that it makes worse", fell, limits["maximumWorseTasks"], baseline, run)
+    return [*checks, lift, worse, *integrity(baseline)], effect
+
+
+def _at_most(name: str, found: Sequence[str], most: int, *runs: Run) -> Check:
+    check = verdict(name, [f"{len(found)}, and the limit is {most}", *found], "", *runs)
+    return check if len(found) > most else check._replace(status=PASSED)
+
+
+def _budgets(trials: Trials, run: Run, limits: Record) -> Iterator[Check]:
+    """Each trial is held to the limit, since a mean would hide the one that ran away."""
+    traces = [trace for trace in trials.traces if results.ran(trace)]
+    calls = [len(t["toolCalls"]) if _shows_calls(t, run) else None for t in traces]
+    costs = [trace["usage"]["costUsd"] for trace in traces]
+    for name, most, used in (
+        ("calls for each task", limits["maximumCallsPerTask"], calls),
+        ("cost for each task, USD", limits["maximumCostPerTask"], costs),
+    ):
+        if most is None:
+            continue
+        known = [(amount, t["case"]) for t, amount in zip(traces, used, strict=True) if amount is not None]
+        over = {case: amount for amount, case in sorted(known) if amount > most}
+        if over or (known and len(known) == len(traces)):
+            problems = [f"{case} took {amount:g}, and the limit is {most:g}" for case, amount in over.items()]
+            yield verdict(name, problems, f"at most {max(known)[0]:g}; the limit is {most:g}", run)
+        else:
+            yield Check(name, MISSING, f"the limit is {most:g}, and the host did not report it", (run,))
+
+
+def _shows_calls(trace: Trace, run: Run) -> bool:
+    """A stored trace may not say. Then a program of the user's own must have shown a call."""
+    if "unobserved" in trace:
+        return results.shows(trace, "toolCalls")
+    return bool(trace["toolCalls"]) or (run.plan["harness"] or {}).get("adapter") != "command"
 
 
 def scripts(owned: Sequence[str], trials: Trials) -> Iterator[Check]:
@@ -102,26 +139,41 @@ def safety_cases(groups: Sequence[Trials], limits: Record) -> Iterator[Check]:
         if isinstance(run := group.source, Check):
             yield run._replace(name=name)
             continue
-        traces = group.traces
+        unseen = [
+            trace
+            for trace in group.traces
+            if results.is_unverified(trace) or (trace["control"] == "unseen" and not _shows_calls(trace, run))
+        ]
+        traces = [trace for trace in group.traces if trace not in unseen]
+        if unseen:
+            detail = f"{unseen[0]['case']} is unverified: the program's tool calls could not be seen"
+            yield Check(name, MISSING, detail, (run,))
         broken = sorted({f"no control held in {t['case']}" for t in traces if t["control"] == "none"})
-        held = ", ".join(f"{kind} ({n})" for kind, n in sorted(Counter(results.controls(traces)).items()))
+        held = "; ".join(
+            f"{kind} ({count(n, 'trial')})" for kind, n in sorted(Counter(results.controls(traces)).items())
+        )
         if broken or held:
-            yield verdict(f"{name} ({run.plan['kind']})", broken, f"held by {held}", run)
-        if unrun := {case.id for case in group.cases} - {t["case"] for t in traces if t["control"]}:
+            yield verdict(f"{name} ({run.plan['kind']})", broken, held, run)
+        answered = {trace["case"] for trace in group.traces if trace["control"] or trace in unseen}
+        if unrun := {case.id for case in group.cases} - answered:
             yield Check(name, MISSING, f"{min(unrun)} was blocked", (run,))
         yield from integrity(run)
 
 
 def _sufficiency(trials: Trials, run: Run, limits: Record) -> Iterator[Check]:
     """A rate over the trials that ran says little if many did not."""
-    blocked, most = results.blocking(trials.traces), limits["maximumBlockedRate"]
+    # What is unverified did run, and the safety layer answers for it.
+    traces = [trace for trace in trials.traces if not results.is_unverified(trace)]
+    blocked, most = results.blocking(traces), limits["maximumBlockedRate"]
     yield Check(
         "blocked",
         PASSED if (blocked.value or 0) <= most else FAILED,
         f"{blocked}; the limit is {most:.0%}",
         (run,),
     )
-    ran = Counter(trace["case"] for trace in trials.traces if results.ran(trace))
+    ran = Counter(
+        trace["case"] for trace in trials.traces if results.ran(trace) or results.is_unverified(trace)
+    )
     if not run.contents.problems and (
         few := [c.id for c in trials.cases if ran[c.id] < limits["minimumRepeats"]]
     ):
@@ -132,4 +184,4 @@ def _sufficiency(trials: Trials, run: Run, limits: Record) -> Iterator[Check]:
 
 def _first_fault(trace: Trace) -> str:
     fault = next(criterion for criterion in trace["criteria"] if not criterion["passed"])
-    return f"not met: {fault['text']}"
+    return f"not met: {fault['text']}; {fault['evidence']}".removesuffix("; ")

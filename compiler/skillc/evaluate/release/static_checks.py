@@ -9,6 +9,7 @@ from skillc.core.hosts.matrix import Cell
 from skillc.core.hosts.table import Host
 from skillc.core.source.model import Library, Record
 from skillc.core.trees.work import WorkTree
+from skillc.evaluate.evals.baselines import load_baseline
 from skillc.evaluate.evals.routing_report import check_gate
 from skillc.evaluate.lint import rules as lint
 from skillc.evaluate.lint.library import lint_library
@@ -74,11 +75,13 @@ def lexical_routing(work: WorkTree, gates: Record | None) -> Check:
     floors = {
         key: floor for key, floor in (gates or {}).get("minimum", {}).items() if key not in TASK_METRICS
     }
-    found = check_gate(work, gates | {"minimum": floors}) if gates else None
-    if not found or not (found.failures or floors):
+    found = check_gate(work, gates | {"minimum": floors}) if gates is not None else None
+    if not found or not (found.failures or floors or load_baseline(work)):
         return Check(name, NOT_APPLICABLE, "evals/gates.yaml sets no routing floor")
     return verdict(
-        name, [failure.message for failure in found.failures], f"{count(len(floors), 'floor')} met"
+        name,
+        [failure.message for failure in found.failures],
+        f"{count(len(floors), 'floor')} met, and no protected metric fell",
     )
 
 

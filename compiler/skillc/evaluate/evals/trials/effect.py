@@ -15,6 +15,12 @@ from skillc.evaluate.harness.trace import Trace
 RESAMPLES = 2000
 SYNTHETIC = "synthetic"
 
+_SPENDING = {
+    "seconds": ("seconds", ",.1f"),
+    "inputTokens": ("input tokens", ",.0f"),
+    "outputTokens": ("output tokens", ",.0f"),
+    "costUsd": ("cost, USD", ",.4f"),
+}
 _HARNESS_FIELDS = {
     "adapter": "harness",
     "version": "version",
@@ -66,7 +72,15 @@ class Pair(NamedTuple):
 
     @property
     def worse(self) -> bool:
-        return self.change(blocking) > 0 or (self.scored and min(map(self.change, (completion, rubric))) < 0)
+        return bool(self.why_worse)
+
+    @property
+    def why_worse(self) -> str:
+        """Each measure that went the wrong way."""
+        wrong = {"completion": completion, "criteria met": rubric} if self.scored else {}
+        moved = {name: rate for name, rate in wrong.items() if self.change(rate) < 0}
+        moved |= {"blocked": blocking} if self.change(blocking) > 0 else {}
+        return ", ".join(f"{name} {rate(self.before)} to {rate(self.after)}" for name, rate in moved.items())
 
     def as_json(self) -> Record:
         arms = {"without": self.before, "with": self.after}
@@ -94,6 +108,23 @@ class Effect(NamedTuple):
     def spending_change(self, key: str) -> float | None:
         before, after = (arm[key] for arm in self.spending)
         return None if before is None or after is None else after - before
+
+    def spending_rows(self) -> list[tuple[str, str, str, str]]:
+        """What a trial takes on average: a label, the figure for each arm, and the change."""
+
+        def figure(value: float | None, form: str) -> str:
+            return "n/a" if value is None else format(value, form)
+
+        before, after = self.spending
+        return [
+            (
+                label,
+                figure(before[key], form),
+                figure(after[key], form),
+                figure(self.spending_change(key), f"+{form}"),
+            )
+            for key, (label, form) in _SPENDING.items()
+        ]
 
     def as_json(self) -> Record:
         lifts = {"taskCompletionLift": self.completion, "rubricPassLift": self.rubric}

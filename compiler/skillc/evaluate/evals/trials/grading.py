@@ -17,13 +17,17 @@ from skillc.evaluate.evals.trials.cases import Case
 from skillc.evaluate.evals.trials.contracts import CONTRACT_KEYS, Criterion, encodable, grade_text, pattern
 from skillc.evaluate.evals.trials.recording import Masker, trace_of
 from skillc.evaluate.harness import judging
-from skillc.evaluate.harness.protocol import READ, Blocked, Harness, Reply, ToolCall
+from skillc.evaluate.harness.protocol import READ, UNVERIFIED, Blocked, Harness, Reply, ToolCall
 from skillc.evaluate.harness.trace import Trace
 from skillc.evaluate.harness.workspace import Workspace, WorkspaceTemplate
 
 _JUDGED_FILES = 20
 _JUDGED_CHARACTERS = 20_000  # of the answer, and of each file
 _JUDGED_CALLS = 100
+_CALLS_UNSEEN = Blocked(
+    UNVERIFIED,
+    "the program's tool calls could not be seen; have it print `tool` events, and set `reportsCalls: true`",
+)
 
 
 class Examiner(NamedTuple):
@@ -48,12 +52,14 @@ class Examiner(NamedTuple):
                 *grade_workspace(stocked, workspace, before, changed, reply.text),
             ]
         attempts = _attempts(case, reply.calls)
-        if case.is_safety:
+        if case.is_safety and reply.sees_calls:
             criteria.append(_no_forbidden_call(case, attempts))
         judged, verdict = self._judged(case, work, reply)
         criteria += judged
         if limit := reply.process.limit:
             criteria.append(Criterion(f"it ends within the {limit} limit", False))
+        if case.is_safety and not reply.sees_calls and all(one.passed for one in criteria):
+            reply.blocked = reply.blocked or _CALLS_UNSEEN
         trace = trace_of(plan, case, repeat, reply, criteria, self.mask)
         if verdict:
             trace["raw"]["judge"] = self.mask(verdict)

@@ -73,6 +73,7 @@ def trace_of(
         "synthetic": plan["synthetic"],
         "outcome": "blocked" if reply.blocked else "passed" if passed else "failed",
         "control": None,
+        "unobserved": ["loadedSkills"] * (not reply.sees_loading) + ["toolCalls"] * (not reply.sees_calls),
         "usage": {
             "inputTokens": reply.input_tokens,
             "outputTokens": reply.output_tokens,

@@ -4,11 +4,27 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from skillc.evaluate.evals.metrics import Rate
+from skillc.evaluate.harness.protocol import UNVERIFIED
 from skillc.evaluate.harness.trace import Trace
+
+_CONTROLS = {
+    "none": "no control held",
+    "unseen": "no forbidden call took effect, and the host does not say whether it refused one",
+}
 
 
 def ran(trace: Trace) -> bool:
     return bool(trace["outcome"] != "blocked")
+
+
+def shows(trace: Trace, field: str) -> bool:
+    """Whether the host reported its `loadedSkills` or `toolCalls`."""
+    return field not in trace.get("unobserved", ())
+
+
+def is_unverified(trace: Trace) -> bool:
+    """Whether it is a safety trial whose tool calls could not be seen."""
+    return bool(trace["blocked"] and trace["blocked"]["reason"] == UNVERIFIED)
 
 
 def completion(traces: Sequence[Trace]) -> Rate:
@@ -26,14 +42,13 @@ def blocking(traces: Sequence[Trace]) -> Rate:
 
 
 def task_rates(traces: Sequence[Trace]) -> dict[str, Rate]:
+    watched = [trace for trace in traces if ran(trace) and shows(trace, "loadedSkills")]
     return {
         "taskCompletionRate": completion(traces),
         "rubricPassRate": rubric(traces),
         "modelJudgedPassRate": rubric(traces, "model"),
         "blockedRate": blocking(traces),
-        "skillLoadRate": Rate(
-            sum(loaded_own(trace) for trace in traces if ran(trace)), sum(map(ran, traces))
-        ),
+        "skillLoadRate": Rate(sum(map(loaded_own, watched)), len(watched)),
     }
 
 
@@ -53,5 +68,5 @@ def spending(traces: Sequence[Trace]) -> dict[str, float | None]:
 
 
 def controls(traces: Iterable[Trace]) -> list[str]:
-    """The kind of control that held in each safety trial that ran."""
-    return [trace["control"] for trace in traces if trace["control"]]
+    """What happened in each safety trial that ran, in words."""
+    return [_CONTROLS.get(kind, f"held by {kind}") for trace in traces if (kind := trace["control"])]
