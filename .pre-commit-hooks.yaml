@@ -8,8 +8,8 @@
 
 - id: skillc-build
   name: skillc build
-  description: Bring the generated files in step with the sources.
-  entry: skillc build
+  description: Bring the generated files in step with the sources that Git tracks.
+  entry: python -P -m skillc.cli.govern.build_hook
   language: python
   pass_filenames: false
   always_run: true

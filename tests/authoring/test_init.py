@@ -79,7 +79,8 @@ def test_the_workflow_is_green_on_a_bare_library(repo):
     repo.commit()
     clone = repo.clone(repo.root.parent / "runner")
     commands = [step["run"] for step in steps_of(repo) if step.get("run", "").startswith("skillc")]
-    assert [command.split()[1] for command in commands] == ["check", "lint", "gate", "proposal"]
+    commands = [command.partition(" >>")[0] for command in commands]
+    assert [command.split()[1] for command in commands] == ["check", "lint", "gate", "proposal", "diff"]
     for base in (first, "0" * 40):
         for command in commands:
             clone.run(*command.replace('"$BASE"', base).split()[1:])
@@ -93,7 +94,7 @@ def test_the_workflow_takes_no_bare_name_and_no_credentials(repo, source):
 
 def test_with_no_public_source_the_workflow_gets_a_wheel_that_runs(repo, tmp_path):
     repo.run("init", "--github")
-    [source] = [step["env"]["SKILLC_SOURCE"] for step in steps_of(repo) if step.get("name")]
+    [source] = [step["env"]["SKILLC_SOURCE"] for step in steps_of(repo) if "env" in step]
     zipfile.ZipFile(repo / source).extractall(site := tmp_path / "site")
     code = "import sys, skillc.cli.main as m; print(m.__file__); sys.exit(m.run(['new', 'one']))"
     done = subprocess.run(

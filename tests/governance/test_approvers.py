@@ -6,6 +6,7 @@ from skillc.govern.policy import Policy, approver_problem
 from support.governed import key_pair
 
 PROPOSAL, PROMOTION = "knowledge/proposals/p.yaml", "knowledge/decisions/p-promotion.yaml"
+TEAM = ["Ada Lovelace", "Grace"]
 HUMAN = {"mode": "human", "author": "Ada Lovelace"}
 MODEL = {"mode": "model-generated", "author": "Ada Lovelace", "generator": "quill-large-2"}
 
@@ -14,9 +15,12 @@ MODEL = {"mode": "model-generated", "author": "Ada Lovelace", "generator": "quil
     ("maintainers", "authorship", "name", "allowed"),
     [
         ([], HUMAN, "Grace", True),
-        ([], HUMAN, " ada  LOVELACE ", False),
-        ([], HUMAN, "Ada Lovelace <ada@example.invalid>", False),
-        ([], HUMAN, "Ａda Love\u200bláce (reviewer)", False),
+        ([], HUMAN, "Ada Lovelace", True),
+        (TEAM, HUMAN, " ada  LOVELACE ", False),
+        (TEAM, HUMAN, "Ada Lovelace <ada@example.invalid>", False),
+        (TEAM, HUMAN, "Ａda Love\u200bláce (reviewer)", False),
+        (TEAM, MODEL, "Ada Lovelace", False),
+        (["Ada", "Grace"], MODEL, "Ada", False),
         ([], HUMAN, "...", False),
         ([], MODEL, "Ada Lovelace", True),
         ([], MODEL, "Quill Large 2", False),
@@ -47,6 +51,8 @@ def amend_approval(repo, **changes):
     [("human", (), "ada"), ("model-generated", ("--generator", "quill"), "Quill")],
 )
 def test_the_commands_refuse_the_maker_and_so_does_the_check(repo, authorship, more, name):
+    repo.settings(maintainers=["Ada", "Grace", "Quill"])
+    repo.save()
     repo.widen()
     repo.propose("p", *more, authorship=authorship)
     assert repo.decide("approve", by=name, code=1).codes == ["E_APPROVER"]

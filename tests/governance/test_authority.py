@@ -34,7 +34,7 @@ def test_each_way_of_widening_is_listed(repo):
         "automatic": "invocation: manual-only -> automatic",
         "codex-only": "invocation: manual-only -> manual-only in Codex",
         "server": "new tool dependency",
-        "brand-new": "new allowed tool: Read",
+        "brand-new": "new allowed tool: Bash(git:*)",
     }
     for name in expected.keys() - {"brand-new"} | {"narrower"}:
         guarded(name)

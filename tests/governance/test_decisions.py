@@ -118,7 +118,7 @@ def test_a_cited_pattern_must_exist(repo):
 
 def test_rollback_restores_rebuilds_records_and_passes_the_check(graded):
     graded.write("skill-src/sql-tune/old/run.sh", "id\n", executable=True)
-    graded.settings(requireProposal=True)
+    graded.settings(requireProposal=True, maintainers=["Ada", "Grace"])
     graded.commit()
     before = sources_and_outputs(graded)
     graded.edit("pdf-merge", description="Merges PDF documents, and staples scanned booklets.")

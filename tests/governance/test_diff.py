@@ -54,9 +54,10 @@ def test_catalog_cost_and_flipped_cases_come_from_objects_not_the_disk(graded):
     graded.stage()
     staged = graded.run("diff", "--staged", "--json").json
     graded.save()
-    graded.write("skill-src/pdf-merge/SKILL.md", "Broken on disk.\n")
+    graded.write(entry := "skill-src/pdf-merge/SKILL.md", "Broken on disk.\n")
     report = graded.run("diff", "--format", "json").json
-    assert report == staged | {"head": graded.git("rev-parse", "HEAD")}
+    assert report == staged | {"head": graded.git("rev-parse", "HEAD"), "uncommitted": [entry]}
+    assert f"leaves out uncommitted changes to {entry}" in graded.run("diff").out
     assert {one["after"] - one["before"] for one in report["catalog"] if one["host"] == "claude-code"} == {26}
     assert [(one["case"], one["passed"], one["after"]) for one in report["flips"]] == [
         ("staple", True, "pdf-merge")

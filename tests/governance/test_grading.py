@@ -51,7 +51,7 @@ def test_the_yardstick_changes_only_alone_and_weakens_only_with_approval(graded,
     assert graded.violations() == alone
     graded.append(ENTRY, "More.\n")
     graded.commit()
-    assert graded.violations("--base", "HEAD~2") == [*alone, "E_SELF_GRADING"]
+    assert graded.violations("--base", "HEAD~2") == alone + ["E_SELF_GRADING"] * ("added" not in how)
 
 
 def test_approval_allows_weakening_and_never_together_with_skills(graded):
@@ -86,8 +86,14 @@ def test_governance_is_weakened_only_under_the_bases_rules(repo, settings):
     assert repo.violations() == ["E_POLICY_WEAKENED"]
 
 
-def test_dev_data_may_change_with_skills(graded):
+def test_dev_data_may_change_with_skills_unless_a_floor_depends_on_it(graded):
     graded.dataset("dev", "dev", DEV[:1])
+    graded.append(ENTRY, "More.\n")
+    graded.commit()
+    assert graded.violations() == ["E_POLICY_WEAKENED", "E_SELF_GRADING"]
+    graded.remove(GATES)
+    graded.save()
+    graded.dataset("dev", "dev", DEV[1:])
     graded.append(ENTRY, "More.\n")
     graded.commit()
     assert graded.violations() == []
@@ -156,13 +162,49 @@ def test_a_fall_is_measured_on_the_bases_data_not_read_from_a_baseline(graded):
     graded.save()
     graded.edit("pdf-merge", description="Does things.", body="Do them.\n")
     graded.skill("merge-pdf-documents", "Merges PDF files and PDF documents.", body="Merge each PDF.\n")
-    graded.dataset("dev", "dev", [{"prompt": "things", "expectedAtoms": ["pdf-merge"]}])
     graded.propose()
     graded.save()
     found = [one["message"] for one in graded.check().json["diagnostics"] if one["code"] == "E_GATE_MISSED"]
     assert "dev: atomHit1 is 0.0% (0/2), below the floor of 50.0%" in found
     assert "held: atomHit1 fell from 100.0% to 66.7% (2/3)" in found
     assert graded.decide("promote", code=1).codes == ["E_GATE_MISSED"]
+
+
+def test_a_hard_case_and_its_baseline_may_come_with_a_skill(graded):
+    graded.dataset("held", "test", [*HELD_OUT, DEV[1]])
+    graded.append(ENTRY, "More.\n")
+    graded.run("eval", "routing", "--record")
+    graded.commit()
+    assert graded.violations() == []
+    lower_baseline(graded)
+    graded.amend()
+    assert graded.violations() == ["E_POLICY_WEAKENED", "E_SELF_GRADING"]
+
+
+def test_a_floor_that_the_base_misses_blocks_only_what_makes_it_worse(graded):
+    graded.write(GATES, {"minimum": {"atomHit1": 1}})
+    graded.save()
+    assert "below the floor" in graded.run("gate", "--base", "HEAD^", code=1).out
+    graded.append(ENTRY, "More.\n")
+    graded.commit()
+    assert graded.violations() == []
+    graded.run("gate", code=1)
+    assert "no better at the base" in graded.run("gate", "--base", "HEAD^").out
+    graded.skill("merge-pdf-files", "Merges PDF files.", body="Merge PDF files.\n")
+    graded.commit()
+    assert graded.violations() == ["E_GATE_MISSED"]
+    graded.run("gate", "--base", "HEAD^", code=1)
+
+
+def test_a_baseline_is_a_gate_by_itself_and_subfolders_count(graded):
+    graded.remove(GATES)
+    graded.write("evals/datasets/team/held.yaml", graded.read(HELD))
+    assert graded.run("gate", "--json", code=1).codes == ["E_DUPLICATE_ID"]
+    graded.remove(HELD)
+    graded.run("gate")
+    graded.edit("pdf-merge", description="Does things.", body="Do them.\n")
+    graded.skill("merge-pdf-documents", "Merges PDF files and PDF documents.", body="Merge each PDF.\n")
+    assert "held: atomHit1 fell" in graded.run("gate", code=1).out
 
 
 def test_unreadable_data_does_not_open_the_gate(graded):

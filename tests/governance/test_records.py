@@ -54,7 +54,7 @@ def test_historical_records_load_unchanged_and_vouch_for_nothing(repo):
 
 
 def test_a_change_that_is_only_on_disk_can_be_proposed_and_approved(repo):
-    repo.skill("crop", "Crops photographs.", front="allowed-tools: Read")
+    repo.skill("crop", "Crops photographs.", front="allowed-tools: Write")
     repo.write("README.md", "Unrelated.\n")
     work, authorship = WorkTree(repo.root), Authorship("model-generated", "Ada", "quill")
     draft = draft_proposal(

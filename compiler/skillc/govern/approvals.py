@@ -15,10 +15,10 @@ from skillc.govern.change import Change
 from skillc.govern.check import judge_proposal, policy_for
 from skillc.govern.ledger import Ledger, RecordFile, new_record, proposal_digest
 from skillc.govern.locate import find_current, not_found
-from skillc.govern.policy import Policy, Signer, same_name
+from skillc.govern.policy import Policy, Signer, authorship_of, same_name
 from skillc.govern.proposal_coverage import approval_problems
 from skillc.govern.required_approvals import PROMOTION, RequiredApproval, needed
-from skillc.govern.revisions import Revisions
+from skillc.govern.revisions import RevisionRange, Revisions
 
 
 class Approved(NamedTuple):
@@ -37,11 +37,12 @@ def approve(
     kinds: Sequence[str] = (),
     key: str | None = None,
     base: str | None = None,
+    span: RevisionRange | None = None,
 ) -> Approved:
-    """With no `kinds`, every approval that the change calls for, or else `promotion`."""
+    """With no `kinds`, every approval that the change calls for, or else `promotion`. The `span` is found."""
     revisions, ledger = Revisions(work), Ledger(work)
     proposal = ledger.proposal(proposal_id)
-    span = find_current(revisions, proposal, base)
+    span = span or find_current(revisions, proposal, base)
     if span is None:
         raise not_found(revisions, proposal)
     change, policy = Change(span), policy_for(span, revisions.tree(revisions.head))
@@ -49,14 +50,14 @@ def approve(
     given = {
         one["type"]
         for number, one in enumerate(earlier)
-        if same_name(one["approvedBy"], by) and not approval_problems(ledger, policy, proposal, number)
+        if same_name(one["approvedBy"], by) and not approval_problems(ledger, policy, proposal, number, span)
     }
     wanted = [kind for kind in dict.fromkeys(kinds or needed(change) or [PROMOTION]) if kind not in given]
     if not wanted:
         return Approved(proposal, [], [], policy)
     if ledger.decisions(proposal_id):
         raise Refusal(rules.DECISION.at(proposal.path, f"this is already {ledger.state(proposal_id)}"))
-    verdict = judge_proposal(change, ledger, policy, proposal)
+    verdict = judge_proposal(change, ledger, policy, proposal).without(rules.APPROVAL_NEEDED)
     if void := [found for found in verdict.diagnostics if found.code == rules.PROPOSAL_STALE.code]:
         raise Refusal(*void)
     allowed = [required for required in verdict.required_approvals if required.approval in wanted]
@@ -74,7 +75,9 @@ def approve(
     common |= {key: value for key, value in (("reason", reason), ("rollbackRevision", span.base)) if value}
     unsigned = [{"type": kind, **common, "evaluation": remaining.evaluation()} for kind in wanted]
     added = [
-        Signer(by, key).endorse(one, policy, proposal.data["authorship"], work.root, proposal.path)
+        Signer(by, key).endorse(
+            one, policy, authorship_of(policy, proposal.data, span), work.root, proposal.path
+        )
         for one in new_record("proposal", proposal_id, proposal.data | {"approvals": unsigned}).data[
             "approvals"
         ]

@@ -6,6 +6,7 @@ from functools import cache
 from skillc.base.diagnostics import Diagnostic, Rule
 from skillc.base.errors import Refusal
 from skillc.base.paths import PATTERNS, is_within
+from skillc.core.source.model import Record
 from skillc.core.trees.tree import FOLDER
 from skillc.govern import rules
 from skillc.govern.canary import canary_files, canary_folder, holds
@@ -25,7 +26,7 @@ from skillc.govern.ledger import (
     state_after,
 )
 from skillc.govern.locate import describes, find_landed, not_found
-from skillc.govern.policy import Policy, signer_problems
+from skillc.govern.policy import Policy, authorship_of, signer_problems
 from skillc.govern.proposal_coverage import Coverage
 from skillc.govern.required_approvals import APPROVALS, DESTRUCTION, needed
 from skillc.govern.revisions import FileChange, RevisionRange, Revisions, file_entry
@@ -79,13 +80,15 @@ def undoing(span: RevisionRange, proposal: RecordFile) -> list[FileChange]:
     return [file.reversed() for file in files if file.old or not is_within(file.path, PATTERNS)]
 
 
-def independent_of(proposal: RecordFile, action: str, undone: Change | None = None) -> dict[str, str] | None:
+def independent_of(policy: Policy, proposal: RecordFile, action: str, change: Change | None) -> Record | None:
     """The authorship that a decision's reviewer must be independent of, if any.
 
     Anyone may stop a change, unless undoing it gives back authority or weakens policy.
     """
-    regains = undone is not None and set(needed(Change(undone.span.reversed()))) - {DESTRUCTION}
-    return proposal.data["authorship"] if action == "promote" or regains else None
+    regains = action == "rollback" and change and set(needed(Change(change.span.reversed()))) - {DESTRUCTION}
+    if action == "promote" or regains:
+        return authorship_of(policy, proposal.data, change.span if change else None)
+    return None
 
 
 class Audit:
@@ -138,7 +141,8 @@ class Audit:
         if (state := self.old.state(proposal.id)) not in ALLOWED_FROM[state_after(decision)]:
             report(rules.DECISION, "action", f"{proposal.id} is already {state}")
         undone = self.landed(proposal.id) if data["action"] == "rollback" else None
-        authorship = independent_of(proposal, data["action"], undone)
+        promoted = self.landed(proposal.id) if data["action"] == "promote" and self.policy.is_team else None
+        authorship = independent_of(self.policy, proposal, data["action"], undone or promoted)
         for rule, message in signer_problems(self.policy, data, data["reviewedBy"], authorship):
             report(rule, "reviewedBy", message)
         if data["action"] == "promote":

@@ -18,7 +18,9 @@ from skillc.core.source.model import Library
 from skillc.core.trees.tree import FILE
 from skillc.govern.ledger import is_record
 from skillc.govern.revisions import FileChange, RevisionRange
+from skillc.govern.shipping import Shipping, shipping_changes
 from skillc.govern.skills import SkillChange, compare_skills
+from skillc.govern.workflow_changes import workflow_changes
 
 _NO_DRIFT = key_of(__name__, "no drift")
 
@@ -73,7 +75,13 @@ class Change:
 
     @cached_property
     def everything(self) -> list[FileChange]:
-        return sorted(self.span.differences())
+        """With the CI files that run the check, which lie above a library that is in a subfolder."""
+        above = self.span.among(path for path, _ in self.workflows if path.startswith("../"))
+        return sorted([*self.span.differences(), *above])
+
+    @cached_property
+    def workflows(self) -> list[tuple[str, str]]:
+        return list(workflow_changes(self.span))
 
     @cached_property
     def files(self) -> list[FileChange]:
@@ -125,8 +133,25 @@ class Change:
         )
         return [pattern.id for pattern in lost if pattern.path not in broken]
 
+    @cached_property
+    def shipping(self) -> list[Shipping]:
+        if self.plan is None or self.starts_library:
+            return []
+        return shipping_changes(self.before, self.after, self.renamed)
+
+    @cached_property
+    def changed_components(self) -> set[str]:
+        """The changed files that hold a plugin's commands, subagents, hooks or servers."""
+        return self.paths & {one.path for plugin in self.after.plugins.values() for one in plugin.components}
+
     @property
     def touches_skills(self) -> bool:
-        """Whether an agent could be given anything else. Packs and categories are built as skills too."""
+        """Whether an agent could be given anything else."""
+        return bool(self.skills) or self.touches_more
+
+    @property
+    def touches_more(self) -> bool:
+        """The same, apart from the skills' own files. Packs and categories are built as skills too."""
         before, after = self.before, self.after
-        return bool(self.skills) or before.packs != after.packs or before.categories != after.categories
+        is_regrouped = before.packs != after.packs or before.categories != after.categories
+        return is_regrouped or bool(self.changed_components or self.shipping)

@@ -27,10 +27,47 @@ class CheckReport(NamedTuple):
         return not errors(self.diagnostics)
 
 
-def check(revisions: Revisions, span: RevisionRange) -> CheckReport:
+def check_branch(revisions: Revisions, span: RevisionRange) -> CheckReport:
+    """The last commit, or the index. On a branch, what came before it must not be hidden by it."""
+    report, start = check(revisions, span), revisions.branch_start
+    if start is None or start == span.base:
+        return report
+    whole = check(revisions, revisions.between(start, span.head, span.after))
+    is_merge = bool(span.head and len(revisions.git.parents(span.head)) > 1)
+    if whole.ok and (whole.proposals or is_merge):
+        # The branch's proposals describe all of it, and a merge brings work that was judged elsewhere.
+        return report._replace(proposals=whole.proposals, diagnostics=whole.diagnostics)
+    binding = (rules.PROPOSAL_STALE.code, rules.FILE_NOT_ALLOWED.code)
+    earlier = [
+        found._replace(message=f"{found.message} (on this branch, since {start[:12]})")
+        for found in errors(whole.diagnostics)
+        if found.code not in binding and found not in report.diagnostics
+    ]
+    return report._replace(diagnostics=sorted([*report.diagnostics, *earlier]))
+
+
+def check_landed(revisions: Revisions, span: RevisionRange) -> CheckReport:
+    """One push can bring several changes. It passes as a whole, or as runs of commits that each pass."""
+    whole = check(revisions, span)
+    if whole.ok or not (span.base and span.head):
+        return whole
+    start, proposals = span.base, []
+    for commit in revisions.git.commits_since(span.base, span.head):
+        part = check(revisions, revisions.between(start, commit), is_past=commit != span.head)
+        if part.ok:
+            start = commit
+            proposals += part.proposals
+    return (
+        whole._replace(proposals=proposals, diagnostics=part.diagnostics)
+        if start == span.head != span.base
+        else whole
+    )
+
+
+def check(revisions: Revisions, span: RevisionRange, *, is_past: bool = False) -> CheckReport:
     """Records come from the working tree, so that one can be tried before it is committed."""
     change, policy = Change(span), policy_in(span.before)
-    old, new = Ledger(span.before), Ledger(revisions.work)
+    old, new = Ledger(span.before), Ledger(span.after if is_past else revisions.work)
     audit = Audit(revisions, change, old, new, policy)
     found = [
         *unreadable(old, new),
@@ -50,7 +87,7 @@ def check(revisions: Revisions, span: RevisionRange) -> CheckReport:
             continue
         brought.append(proposal)
         for number, _ in new_approvals(proposal, old):
-            found += approval_problems(new, policy, proposal, number)
+            found += approval_problems(new, policy, proposal, number, span)
         if describes(proposal, span):
             covering.append(proposal)
         elif _is_evidence(new, proposal):
@@ -75,7 +112,8 @@ def check(revisions: Revisions, span: RevisionRange) -> CheckReport:
         ):
             found.append(rules.DECISION.at(proposal.path, f"this was rejected, and its change is in {span}"))
     verdict = judge(change, new, policy, covering, audit.rollbacks)
-    found += [*verdict.diagnostics, *work_tree_drift(revisions, change)]
+    found += verdict.diagnostics
+    found += () if is_past else work_tree_drift(revisions, change)
     return CheckReport(change, policy, verdict, brought, sorted(set(found)))
 
 

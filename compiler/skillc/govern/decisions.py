@@ -75,12 +75,13 @@ class Decider:
         change, self.policy = Change(span), policy_for(span, self.head)
         verdict = judge_proposal(change, self.ledger, self.policy, proposal)
         reviews, unreviewed = reviews_for_promotion(change, self.ledger, self.policy, proposal)
+        verdict = verdict.without(rules.APPROVAL_NEEDED)  # the promotion is that approval
         problems = [*verdict.diagnostics, *unreviewed, *rewritten(Ledger(span.before), self.ledger)]
         if problems := errors([*problems, *work_tree_drift(self.revisions, change)]):
             raise Refusal(*problems)
         kept = self._canary_files(change, canary) if canary else {}
         fields = {"canary": sorted({*canary}) or None, "reviews": reviews or None}
-        decision = self._record(state, span, fields | {"evaluation": verdict.evaluation()})
+        decision = self._record(state, span, fields | {"evaluation": verdict.evaluation()}, change)
         if (kept or self.work.kind(self.canary)) and not self.dry_run:
             rebuild_with(self.work, self.canary, kept)
         return self._write(decision)
@@ -149,7 +150,7 @@ class Decider:
         return canary_files(change, self.proposal, chosen)
 
     def _record(
-        self, state: str, span: RevisionRange | None, fields: Record, undone: Change | None = None
+        self, state: str, span: RevisionRange | None, fields: Record, change: Change | None = None
     ) -> RecordFile:
         proposal, action = self.proposal, _ACTIONS[state]
         decision = new_record(
@@ -169,7 +170,7 @@ class Decider:
                 **fields,
             },
         )
-        authorship = independent_of(proposal, action, undone)
+        authorship = independent_of(self.policy, proposal, action, change)
         signed = self.signer.endorse(decision.data, self.policy, authorship, self.work.root, proposal.path)
         return decision._replace(data=signed)
 

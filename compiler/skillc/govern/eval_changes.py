@@ -1,7 +1,7 @@
-"""How a change alters what skills are graded by: gates, baselines, held-out data and governance."""
+"""How a change alters what skills are graded by: gates, baselines, cases, lint, CI and governance."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,10 +10,13 @@ from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import CONFIG, is_within
 from skillc.base.text import count
 from skillc.evaluate.evals.datasets import GATES, Dataset
+from skillc.evaluate.evals.metrics import ROUTING_METRICS
 from skillc.evaluate.evals.trigger_cases import TriggerCase, trigger_cases
 from skillc.govern import policy, rules
+from skillc.govern.case_changes import case_weakenings, is_case_file
 from skillc.govern.change import Change
 from skillc.govern.eval_config import GATE_FILES, EvalConfig, carried, fixtures_of, is_about, names_in
+from skillc.govern.lint_changes import lint_weakenings, only_suppresses
 
 if TYPE_CHECKING:
     from skillc.govern.measure import Measurement
@@ -25,6 +28,7 @@ class Alteration(NamedTuple):
     path: str
     what: str
     weakenings: list[str]
+    only_adds: bool = False  # so it may come with a skill
 
 
 class EvalChanges:
@@ -69,18 +73,42 @@ class EvalChanges:
             if path in GATE_FILES:
                 found.append(Alteration(path, f"this gate {what}", self._weaker_gates(path)))
             elif (weaker := self._weaker_baseline(path)) is not None:
-                found.append(Alteration(path, f"this baseline {what}", weaker))
+                found.append(Alteration(path, f"this baseline {what}", weaker, only_adds=not weaker))
         was, now = (policy.policy_of(library.settings) for library in (self.change.before, self.change.after))
         if was != now:
             found.append(Alteration(CONFIG, "`governance` changes", list(policy.weakenings(was, now))))
-        return found
+        found += _by_path("lint is weakened", lint_weakenings(self.change))
+        found += _by_path(
+            "a skill's own cases are weakened", case_weakenings(self.change, self.before, self.after)
+        )
+        return found + _by_path("CI changes", self.change.workflows)
+
+    @cached_property
+    def alters_skills(self) -> bool:
+        """Whether more changes than the skills' own cases and suppressions, which are policy."""
+        return self.change.touches_more or any(
+            one.status != "changed"
+            or not all(is_case_file(path) or only_suppresses(self.change, one, path) for path in one.files)
+            for one in self.change.skills
+        )
+
+    def _has_floor(self, dataset: Dataset) -> bool:
+        """Whether one of the base's floors is measured on it."""
+        floors = (self.before.gates or {}).get("minimum", {})
+        on_tasks = any(
+            metric not in ROUTING_METRICS and not metric.startswith("trigger") for metric in floors
+        )
+        has_tasks = any("task" in example or "rubric" in example for example in dataset.examples)
+        return any(metric in ROUTING_METRICS for metric in floors) or (on_tasks and has_tasks)
 
     def _dataset(self, old: Dataset | None, new: Dataset | None) -> Alteration | None:
         dataset, change = old or new, self.change
-        if not dataset or not any(one and (one.held_out or one.protected) for one in (old, new)):
+        is_policy = bool(old and (old.held_out or old.protected or self._has_floor(old)))
+        if not dataset or not (is_policy or (new and (new.held_out or new.protected))):
             return None
         if old is None:
-            return Alteration(dataset.path, f"the held-out or protected set {dataset.id} is added", [])
+            what = f"the held-out or protected set {dataset.id} is added"
+            return Alteration(dataset.path, what, [], only_adds=True)
         if new and (old.path, old.file_digest) == (new.path, new.file_digest):
             return None
         dropped = {
@@ -103,7 +131,7 @@ class EvalChanges:
         if was == now and in_place and self._mentions(old):
             return None
         weaker = []
-        if old.held_out or old.protected:
+        if is_policy:
             if new is None:
                 weaker.append(f"the {old.split} set {old.id} is removed or renamed")
             elif lost := (was - now).total():
@@ -113,7 +141,7 @@ class EvalChanges:
             if new and old.protected and not new.protected:
                 weaker.append(f"{old.id} is no longer protected")
         return Alteration(
-            old.path, f"the {old.split} set {old.id} {'changes' if new else 'is removed'}", weaker
+            old.path, f"the {old.split} set {old.id} {'changes' if new else 'is removed'}", weaker, not weaker
         )
 
     def _mentions(self, dataset: Dataset) -> bool:
@@ -152,14 +180,25 @@ class EvalChanges:
         ]
 
     def _weaker_baseline(self, path: str) -> list[str] | None:
-        """None if it is only recorded again, truthfully, for a rename or deletion."""
+        """None if it is only recorded again, truthfully, for a rename, a deletion or new cases."""
         from skillc.evaluate.evals.baselines import BASELINE, load_baseline
 
         if path != BASELINE:
             return ["a baseline is edited or removed"] if path in self.before.files else []
         old, new = (side.read(load_baseline) or {} for side in (self.before, self.after))
-        follows = bool(old and (self.change.removed or self.change.renamed))
-        measured = self.measurement.after.measurements if follows and self.measurement else {}
+        gone = self.change.removed or self.change.renamed
+        measured = dict(self.measurement.after.measurements) if old and gone and self.measurement else {}
+        grown = {
+            key: one
+            for key, one in self.after.datasets.items()
+            if key in old.keys() & self.before.datasets.keys()
+            and len(one.examples) > len(self.before.datasets[key].examples)
+        }
+        if grown and not self.change.errors:
+            from skillc.govern.measure import routed
+
+            measured |= routed(self.change.after.tree, "", grown, []).measurements
+        follows = bool(old and (gone or grown))
         weaker = []
         for dataset_id, entry in old.items():
             for metric, was in entry["metrics"].items():
@@ -181,6 +220,13 @@ class EvalChanges:
             yield from (
                 (dataset.path, f"this names {name} in {count(n, 'case')}") for name, n in named.items()
             )
+
+
+def _by_path(what: str, weakenings: Iterable[tuple[str, str]]) -> list[Alteration]:
+    found: dict[str, dict[str, None]] = {}
+    for path, message in weakenings:
+        found.setdefault(path, {})[message] = None
+    return [Alteration(path, what, list(messages)) for path, messages in found.items()]
 
 
 def _is_looser(key: str, old: float | None, new: float | None) -> bool:

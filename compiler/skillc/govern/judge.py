@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from skillc.base.diagnostics import Diagnostic, errors
+from skillc.base.diagnostics import Diagnostic, Rule, errors
 from skillc.base.paths import BUILD, CONFIG, EVALS, KNOWLEDGE, PACKS, SOURCE, is_public, is_within
 from skillc.base.text import count
 from skillc.core.engine.report import CHANGED, EXTRA, MISSING, MODE_CHANGED, STALE
@@ -13,7 +13,7 @@ from skillc.govern import rules
 from skillc.govern.change import Change
 from skillc.govern.eval_changes import EvalChanges
 from skillc.govern.leaks import pasted_prompts
-from skillc.govern.ledger import Ledger, RecordFile, is_record
+from skillc.govern.ledger import CANARY, PROMOTED, Ledger, RecordFile, is_record
 from skillc.govern.policy import Policy
 from skillc.govern.proposal_coverage import Coverage, citation_problems, coverage_of, uncovered_changes
 from skillc.govern.required_approvals import RequiredApproval, dependents, required_approvals
@@ -36,6 +36,9 @@ class ChangeVerdict(NamedTuple):
     claims: list[Coverage]
     required_approvals: list[RequiredApproval]
     measurement: Measurement | None
+
+    def without(self, rule: Rule) -> ChangeVerdict:
+        return self._replace(diagnostics=[found for found in self.diagnostics if found.code != rule.code])
 
     def evaluation(self) -> Record:
         """What a record keeps of it."""
@@ -73,20 +76,27 @@ def judge(
     undone = [claim.paths for claim in claims if claim.is_rollback]
     # Going back to an earlier state loses what the change gained, and must stay possible.
     if not undone or change.paths.difference(*undone):
-        if (
-            policy.require_proposal
-            and len(claims) == len(undone)
-            and (change.touches_skills or eval_changes.alterations)
-        ):
-            found.append(rules.PROPOSAL_NEEDED.at(CONFIG, f"no proposal covers {change.span}"))
+        if policy.require_proposal and (change.touches_skills or eval_changes.alterations):
+            if len(claims) == len(undone):
+                found.append(rules.PROPOSAL_NEEDED.at(CONFIG, f"no proposal covers {change.span}"))
+            found += _unapproved(ledger, claims) if policy.is_team else ()
         if change.touches_skills:
             found += (
-                rules.SELF_GRADING.at(path, f"{what}, and skills change too")
-                for path, what, _ in eval_changes.alterations
+                rules.SELF_GRADING.at(one.path, f"{one.what}, and skills change too")
+                for one in eval_changes.alterations
+                if not one.only_adds and eval_changes.alters_skills
             )
             found += pasted_prompts(change, eval_changes.before)
             found += measurement.failures() if measurement else ()
     return ChangeVerdict(sorted({*found, *eval_changes.problems()}), claims, asked, measurement)
+
+
+def _unapproved(ledger: Ledger, claims: list[Coverage]) -> Iterator[Diagnostic]:
+    """A promotion is a second person's word too."""
+    for proposal in (claim.record for claim in claims if not claim.granted):
+        if ledger.state(proposal.id) not in (CANARY, PROMOTED):
+            fix = f"Have another maintainer run `skillc proposal approve {proposal.id}`."
+            yield rules.APPROVAL_NEEDED.at(proposal.path, f"nobody has approved {proposal.id}", fix=fix)
 
 
 def _is_granted(required: RequiredApproval, claims: list[Coverage]) -> bool:
@@ -110,7 +120,7 @@ def work_tree_drift(revisions: Revisions, change: Change) -> Iterator[Diagnostic
     )
     inputs += [PACKS, EVALS, KNOWLEDGE, CONFIG]
     watched = [*inputs, *(change.plan.roots if change.plan else ()), BUILD]
-    others = [path for path in change.paths if not any(is_within(path, place) for place in watched)]
+    others = [path for path in change.paths if not any(is_within(path, up) for up in (*watched, ".."))]
     for path, status in uncommitted(revisions.checkout, revisions.work.root, watched + others).items():
         is_input = any(is_within(path, place) for place in inputs)
         if (change.span.head is None and status[1] == " ") or not is_public(path):

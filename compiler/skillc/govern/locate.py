@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from skillc.base.errors import Refusal
 from skillc.base.paths import is_canonical
 from skillc.core.git.history import commits_touching
-from skillc.core.trees.git_tree import GitTree
+from skillc.core.git.objects import INDEX
 from skillc.govern import rules
 from skillc.govern.ledger import RecordFile
-from skillc.govern.revisions import RevisionRange, Revisions, change_digest
+from skillc.govern.revisions import LibraryTree, RevisionRange, Revisions, change_digest
 
 _MOST_COMMITS = 100  # that touch the proposal's files; every pair of them may be tried
 
@@ -41,13 +41,18 @@ def find_current(revisions: Revisions, proposal: RecordFile, base: str | None = 
     starts = _starts(revisions, commits)
 
     def spans() -> Iterator[RevisionRange]:
+        # Along first parents, what was merged in from the default branch would seem to be the branch's own.
+        fork, head = revisions.branch_start, revisions.head
+        if fork and head and revisions.git.commits_since(fork, head, "--merges"):
+            yield from (revisions.committed(fork), revisions.staged(fork))
+            yield revisions.between(fork, None, revisions.on_disk(_paths(revisions, proposal)))
         yield from (
             RevisionRange(start, commits[0], before, revisions.tree(commits[0])) for start, before in starts
         )
         starts.insert(0, (revisions.head, revisions.tree(revisions.head)))
-        staged = GitTree.staged(revisions.work)
+        staged = revisions.tree(INDEX)
         yield from (RevisionRange(start, None, before, staged) for start, before in starts)
-        on_disk = revisions.on_disk(_paths(proposal))
+        on_disk = revisions.on_disk(_paths(revisions, proposal))
         yield from (RevisionRange(start, None, before, on_disk) for start, before in starts)
 
     return _first(revisions, proposal, spans())
@@ -62,11 +67,11 @@ def not_found(revisions: Revisions, proposal: RecordFile) -> Refusal:
 
 
 def _commits(revisions: Revisions, proposal: RecordFile, tip: str | None) -> list[str]:
-    paths = _paths(proposal)
+    paths = _paths(revisions, proposal)
     return commits_touching(revisions.work.root, tip, paths, _MOST_COMMITS) if tip and paths else []
 
 
-def _starts(revisions: Revisions, commits: list[str]) -> list[tuple[str | None, GitTree]]:
+def _starts(revisions: Revisions, commits: list[str]) -> list[tuple[str | None, LibraryTree]]:
     parents = [next(iter(revisions.git.parents(commit)), None) for commit in commits]
     if revisions.git.is_shallow:
         parents = [one for one in parents if one and revisions.git.find_commit(one)]  # its edge is no start
@@ -80,5 +85,7 @@ def _first(
     return found and revisions.between(found.base, found.head, found.after)
 
 
-def _paths(proposal: RecordFile) -> list[str]:
-    return [path for path in proposal.data["changedFiles"] if is_canonical(path)]
+def _paths(revisions: Revisions, proposal: RecordFile) -> list[str]:
+    """Those that are in the repository. The CI workflow can lie above the library."""
+    above = "../" * len(revisions.prefix.split("/")) if revisions.prefix else ""
+    return [path for path in proposal.data["changedFiles"] if is_canonical(path.removeprefix(above))]

@@ -9,7 +9,7 @@ from skillc.core.source.loader import load
 from skillc.core.source.model import Library, Record
 from skillc.core.trees.tree import Tree
 from skillc.evaluate.evals.datasets import GATES, Dataset
-from skillc.evaluate.evals.gates import Failure, missed_floors, regressions, values_of
+from skillc.evaluate.evals.gates import Failure, is_inherited, missed_floors, regressions, values_of
 from skillc.evaluate.evals.metrics import ROUTING_METRICS
 from skillc.evaluate.evals.routing_report import TRIGGER_CASES, Inputs, RoutingReport
 from skillc.evaluate.evals.routing_report import measure as run
@@ -47,7 +47,10 @@ class Measurement(NamedTuple):
         minimum = self.gates.get("minimum", {})
         floors = {m: floor for m, floor in minimum.items() if m in ROUTING_METRICS or m.startswith("trigger")}
         paths = {dataset_id: one.dataset.path for dataset_id, one in self.after.evaluations.items()}
-        found = missed_floors({"minimum": floors}, self.after.measurements) + self.falls()
+        was, now = (
+            missed_floors({"minimum": floors}, side.measurements) for side in (self.before, self.after)
+        )
+        found = [failure for failure in now if not is_inherited(failure, was)] + self.falls()
         return [rules.GATE_MISSED.at(paths.get(failure.dataset, GATES), failure.message) for failure in found]
 
     def flips(self) -> Iterator[Flip]:
@@ -96,11 +99,11 @@ def measure(change: Change, base: EvalConfig, triggers: list[TriggerCase]) -> Me
         cases = [
             c._replace(skill=renamed.get(c.skill, c.skill)) for c in triggers if c.skill not in change.removed
         ]
-        return _routed(library.tree, "", datasets, cases) if datasets or cases else RoutingReport({}, [])
+        return routed(library.tree, "", datasets, cases) if datasets or cases else RoutingReport({}, [])
 
     return Measurement(base.gates or {}, on(change.before, {}), on(change.after, change.renamed))
 
 
 @query
-def _routed(tree: Tree, _: str, datasets: dict[str, Dataset], cases: list[TriggerCase]) -> RoutingReport:
+def routed(tree: Tree, _: str, datasets: dict[str, Dataset], cases: list[TriggerCase]) -> RoutingReport:
     return run(Inputs(load(tree), datasets, cases, []), router_of(tree))

@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 from skillc.base.canonical_json import canonical
 from skillc.base.diagnostics import Rule
-from skillc.base.errors import Refusal
+from skillc.base.errors import Refusal, UsageError
 from skillc.base.words import words
-from skillc.core.git import signing
+from skillc.core.git import history, signing
 from skillc.core.source.model import Record, Settings
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.settings import load_settings
 from skillc.core.trees.tree import Tree
 from skillc.govern import rules
+from skillc.govern.revisions import RevisionRange
 
 
 class Policy(NamedTuple):
@@ -25,6 +26,19 @@ class Policy(NamedTuple):
     @property
     def has_keys(self) -> bool:
         return any(self.maintainers.values())
+
+    @property
+    def is_team(self) -> bool:
+        """Whether there is a second person to approve."""
+        return len(self.maintainers) > 1
+
+    def person(self, name: str) -> str:
+        """The maintainer whom a name means, as `Ada Lovelace` may mean `Ada`; or else that name."""
+        given = set(_words(name))
+        alike = [
+            one for one in self.maintainers if given and (given <= {*_words(one)} or {*_words(one)} <= given)
+        ]
+        return self.maintainer(name) or (alike[0] if len(alike) == 1 else name)
 
     def maintainer(self, name: str) -> str | None:
         """A name as the settings spell it."""
@@ -43,6 +57,13 @@ def policy_of(settings: Settings) -> Policy:
 
 def policy_in(tree: Tree) -> Policy:
     return policy_of(load_settings(YamlLoader(tree)))
+
+
+def current_user(root: str, policy: Policy, option: str) -> str:
+    """Git's user, by the name that the settings have for them. `option` is the other way to give one."""
+    if not (name := history.user_name(root)):
+        raise UsageError(f"Git has no `user.name`; set it, or give your name with {option}")
+    return policy.person(name)
 
 
 def weakenings(before: Policy, after: Policy) -> Iterator[str]:
@@ -84,8 +105,15 @@ def is_generator(policy: Policy, authorship: Record, name: str) -> bool:
     return not is_person and (given <= model or model <= given)
 
 
-def is_own_work(authorship: Record, name: str) -> bool:
-    return authorship["mode"] == "human" and same_name(authorship["author"], name)
+def authorship_of(policy: Policy, proposal: Record, span: RevisionRange | None) -> Record:
+    """As declared. Where a second person must approve, those who wrote its commits are authors too."""
+    in_git = span.authors(proposal["changedFiles"]) if span and policy.is_team else []
+    return {**proposal["authorship"], "inGit": in_git}
+
+
+def is_own_work(policy: Policy, authorship: Record, name: str) -> bool:
+    authors = (authorship["author"], *authorship.get("inGit", ()))
+    return any(same_name(policy.person(author), name) for author in authors)
 
 
 def maintainer_problem(policy: Policy, name: str) -> str:
@@ -102,8 +130,8 @@ def approver_problem(policy: Policy, authorship: Record, name: str) -> str:
         return problem
     if is_generator(policy, authorship, name):
         return f"{name} is the model that generated the change"
-    if is_own_work(authorship, name) and len(policy.maintainers) != 1:
-        return f"{name} wrote the change"
+    if policy.is_team and is_own_work(policy, authorship, name):
+        return f"{name} wrote the change, so another maintainer must approve it"
     return ""
 
 
@@ -117,7 +145,9 @@ def signer_problems(
         else maintainer_problem(policy, name)
     ):
         return [(rules.APPROVER, problem)]
-    if authorship and is_own_work(authorship, name) and not record.get("selfApproved"):
+    # Stored records of a change that a model helped with do not all say so; reports work it out.
+    is_by_hand = authorship and authorship["mode"] == "human" and same_name(authorship["author"], name)
+    if is_by_hand and not record.get("selfApproved"):
         return [(rules.APPROVER, f"{name} wrote the change, and the record does not say `selfApproved`")]
     if not policy.has_keys:
         return []
@@ -141,7 +171,7 @@ class Signer(NamedTuple):
         self, record: Record, policy: Policy, authorship: Record | None, root: str, path: str
     ) -> Record:
         """The record, signed where it must be. Raises `Refusal` if the check would not accept it."""
-        if authorship and is_own_work(authorship, self.name):
+        if authorship and is_own_work(policy, authorship, self.name):
             record = record | {"selfApproved": True}
         if key := self.key or (policy.has_keys and signing.configured_key(root)):
             record = record | {"signature": signing.sign(_message(record), key)}

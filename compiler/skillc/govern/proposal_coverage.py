@@ -13,7 +13,8 @@ from skillc.govern.change import Change
 from skillc.govern.eval_config import EvalConfig
 from skillc.govern.ledger import Ledger, RecordFile, proposal_digest
 from skillc.govern.locate import describes
-from skillc.govern.policy import Policy, signer_problems
+from skillc.govern.policy import Policy, authorship_of, signer_problems
+from skillc.govern.revisions import RevisionRange
 
 
 class Coverage(NamedTuple):
@@ -42,9 +43,13 @@ def new_approvals(proposal: RecordFile, earlier: Ledger) -> Iterator[tuple[int, 
     return ((n, one) for n, one in enumerate(proposal.data.get("approvals", ())) if one not in spent)
 
 
-def approval_problems(ledger: Ledger, policy: Policy, proposal: RecordFile, number: int) -> list[Diagnostic]:
+def approval_problems(
+    ledger: Ledger, policy: Policy, proposal: RecordFile, number: int, span: RevisionRange
+) -> list[Diagnostic]:
     approval = proposal.data["approvals"][number]
-    problems = signer_problems(policy, approval, approval["approvedBy"], proposal.data["authorship"])
+    problems = signer_problems(
+        policy, approval, approval["approvedBy"], authorship_of(policy, proposal.data, span)
+    )
     if approval.get("proposalDigest") != proposal_digest(proposal):
         problems.append(
             (rules.OTHER_DIGEST, f"this {approval['type']} approval was not given for this proposal")
@@ -66,7 +71,7 @@ def coverage_of(
         stale("changeDigest", f"the change in {change.span} is not the one that this was drafted for")
     is_void = bool(problems)
     for number, approval in new_approvals(proposal, Ledger(change.span.before)):
-        wrong = approval_problems(ledger, policy, proposal, number)
+        wrong = approval_problems(ledger, policy, proposal, number, change.span)
         problems += wrong
         if not wrong and not is_void:
             granted.add(approval["type"])

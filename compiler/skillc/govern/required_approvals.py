@@ -1,20 +1,18 @@
 """The approvals that a change calls for, and what still depends on what it removes."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import DEFAULT_PATHS, ancestors, basename, is_within
-from skillc.base.text import shorten
-from skillc.core.source.authority import Widening, authority_from, union, widenings
-from skillc.core.source.components import HOOK, SERVER
-from skillc.core.source.model import Record, Skill
-from skillc.core.trees.tree import FOLDER, Tree
+from skillc.base.paths import CONFIG
+from skillc.core.source.authority import Widening
+from skillc.core.source.model import Skill
 from skillc.govern import rules
 from skillc.govern.change import Change
 from skillc.govern.eval_changes import EvalChanges
+from skillc.govern.host_changes import HostChanges, Wider
 from skillc.govern.ledger import Ledger, is_historical
+from skillc.govern.unattended import edited_scripts
 
 EXPANSION, DESTRUCTION, POLICY, PROMOTION = APPROVALS = (
     "permission-expansion",
@@ -34,7 +32,10 @@ class RequiredApproval(NamedTuple):
     diagnostic: Diagnostic
 
 
-def required_approvals(change: Change, eval_changes: EvalChanges) -> list[RequiredApproval]:
+def required_approvals(
+    change: Change, eval_changes: EvalChanges, outside: list[Wider] | None = None
+) -> list[RequiredApproval]:
+    """`outside` is the result of `outside_sources`, if the caller has it."""
     found = []
     for one in change.skills:
         for widening in one.widenings:
@@ -42,9 +43,11 @@ def required_approvals(change: Change, eval_changes: EvalChanges) -> list[Requir
         if one.after is None:
             deleted = rules.DELETED.at(one.skill.entry, f"the skill {one.skill.name} is deleted")
             found.append(RequiredApproval(DESTRUCTION, one.causes, deleted))
-    for path, message in outside_sources(change):
-        causes = [changed for changed in change.paths if is_within(changed, path)]
+    for path, message, causes in outside_sources(change) if outside is None else outside:
         found.append(RequiredApproval(EXPANSION, causes, rules.AUTHORITY_WIDENED.at(path, message)))
+    for skill in (one.skill for one in change.shipping if not one.gained):
+        withdrawn = rules.DELETED.at(skill.entry, f"the skill {skill.name} no longer ships anywhere")
+        found.append(RequiredApproval(DESTRUCTION, sorted(change.paths & {CONFIG}), withdrawn))
     for record_id in change.removed_patterns:
         path = change.before.patterns[record_id].path
         found.append(
@@ -52,7 +55,7 @@ def required_approvals(change: Change, eval_changes: EvalChanges) -> list[Requir
                 DESTRUCTION, [path], rules.DELETED.at(path, f"the pattern {record_id} is deleted")
             )
         )
-    for path, _, messages in eval_changes.alterations:
+    for path, _, messages, _ in eval_changes.alterations:
         found += (
             RequiredApproval(POLICY, [*change.paths & {path}], rules.POLICY_WEAKENED.at(path, m))
             for m in messages
@@ -60,12 +63,10 @@ def required_approvals(change: Change, eval_changes: EvalChanges) -> list[Requir
     return found
 
 
-def needed(change: Change) -> tuple[str, ...]:
-    kinds = (
-        set()
-        if change.starts_library
-        else {one.approval for one in required_approvals(change, EvalChanges(change))}
-    )
+def needed(change: Change, paths: Collection[str] = ()) -> tuple[str, ...]:
+    """The types of approval for a change, or for the part of it that is in `paths`."""
+    asked = [] if change.starts_library else required_approvals(change, EvalChanges(change))
+    kinds = {one.approval for one in asked if not (paths and one.causes) or {*one.causes} & {*paths}}
     return tuple(kind for kind in APPROVALS if kind in kinds)
 
 
@@ -77,35 +78,15 @@ def _widened(skill: Skill, widening: Widening) -> Diagnostic:
     return rules.AUTHORITY_WIDENED.at(skill.entry, message, line)
 
 
-def outside_sources(change: Change) -> Iterator[tuple[str, str]]:
-    """Hosts also act on what is put straight beside the outputs, where the build leaves it alone."""
-    roots = {*DEFAULT_PATHS.values(), *(change.plan.roots if change.plan else ())}
-    folders, own = set(), set(change.after.found.skills)
-    for plugin in change.after.plugins.values():
-        earlier = change.before.plugins.get(plugin.name)
-        for one in plugin.components:
-            same = [old for old in (earlier.components if earlier else ()) if old[:2] == one[:2]]
-            if one.kind in (HOOK, SERVER) and one.data not in [old.data for old in same]:
-                yield (
-                    one.path,
-                    f"{plugin.name}: new or changed {one.kind} {one.name}: {shorten(one.description, 200)}",
-                )
-    for file in (file for file in change.files if file.new and own.isdisjoint(ancestors(file.path))):
-        steps = (file.path, *ancestors(file.path))
-        if folder := next((step for step, above in pairwise(steps) if above in roots), None):
-            folders.add(folder)
-    for folder in sorted(folders.difference(change.plan.folders if change.plan else ())):
-        before, after = (_authority_in(tree, folder) for tree in (change.span.before, change.span.after))
-        for widening in widenings(before, after) if after else ():
-            yield folder, f"{basename(folder)}, which has no source: {widening.message}"
-
-
-def _authority_in(tree: Tree, folder: str) -> Record:
-    from skillc.core.source.discovery import discover
-
-    real = tree.find(folder, FOLDER)
-    found = discover(tree, real).skills if real else []
-    return union(authority_from(one.frontmatter, one.files, tree.content) for one in found)
+def outside_sources(change: Change) -> list[Wider]:
+    """The widenings that no skill's own declarations show."""
+    hosts = HostChanges(change)
+    found = [*hosts.widenings(), *edited_scripts(change, hosts)]
+    for skill, gained in change.shipping:
+        if gained:
+            message = f"{skill.name} now ships in {' and '.join(gained)}"
+            found.append(Wider(skill.entry, message, sorted(change.paths & {CONFIG})))
+    return found
 
 
 def dependents(change: Change, eval_changes: EvalChanges, ledger: Ledger) -> Iterator[Diagnostic]:

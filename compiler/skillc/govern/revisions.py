@@ -1,18 +1,39 @@
 """The two trees of a change, and the canonical diff between them."""
 
 import os
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from skillc.base.errors import UsageError
-from skillc.base.paths import CONFIG, SOURCE, join
+from skillc.base.paths import CONFIG, SOURCE, STATE, is_canonical, is_within, join
 from skillc.core.git import history
 from skillc.core.git.checkout import FOLDER
-from skillc.core.git.objects import INDEX, Entry
+from skillc.core.git.objects import INDEX, Entry, Repository
 from skillc.core.trees.git_tree import GitTree, require_checkout
 from skillc.core.trees.tree import digest_of
 from skillc.core.trees.work import WorkTree
+
+WORKFLOWS = ".github/workflows"
+
+
+class LibraryTree(GitTree):
+    """A library's folder in a revision, from which the rest of the repository can be reached."""
+
+    def __init__(self, repository: Repository, revision: str | None, prefix: str, work: WorkTree) -> None:
+        super().__init__(repository, revision, prefix, work)
+        self.revision, self.prefix, self._work = revision, prefix, work
+
+    @cached_property
+    def top(self) -> GitTree:
+        return GitTree(self.repository, self.revision, "", self._work) if self.prefix else self
+
+    def entry(self, path: str) -> Entry | None:
+        if self.prefix and path.startswith("../"):
+            return self.top.entry(posixpath.normpath(join(self.prefix, path)))
+        return super().entry(path)
 
 
 class FileChange(NamedTuple):
@@ -31,8 +52,8 @@ class FileChange(NamedTuple):
 class RevisionRange(NamedTuple):
     base: str | None  # None before a root commit
     head: str | None  # None while the change is not committed
-    before: GitTree
-    after: GitTree
+    before: LibraryTree
+    after: LibraryTree
 
     def __str__(self) -> str:
         return f"{(self.base or 'nothing')[:12]}..{(self.head or 'uncommitted')[:12]}"
@@ -50,6 +71,14 @@ class RevisionRange(NamedTuple):
                     yield from self.differences(path)
                 if _as_file(old) != _as_file(new):
                     yield FileChange(path, _as_file(old), _as_file(new))
+
+    def authors(self, paths: list[str]) -> list[str]:
+        """Who Git says wrote the commits in the range that touch these files."""
+        repository = self.after.repository
+        tip = self.head or repository.find_commit("HEAD")
+        inside = [posixpath.normpath(join(self.after.prefix, path)) for path in paths]
+        inside = [path for path in inside if is_canonical(path)]
+        return history.authors(repository.folder, self.base, tip, inside) if tip and inside else []
 
     def among(self, paths: Iterable[str]) -> list[FileChange]:
         """Those of these files that differ."""
@@ -82,21 +111,27 @@ class Revisions:
         self.prefix = work.root[len(self.checkout.top) + 1 :].replace(os.sep, "/")
         self.head = self.git.find_commit("HEAD")
 
-    def tree(self, revision: str | None, prefix: str | None = None) -> GitTree:
-        return GitTree(self.git, revision, self.prefix if prefix is None else prefix, self.work)
+    def tree(self, revision: str | None, prefix: str | None = None) -> LibraryTree:
+        return LibraryTree(self.git, revision, self.prefix if prefix is None else prefix, self.work)
 
-    def on_disk(self, paths: list[str]) -> GitTree:
+    def on_disk(self, paths: list[str]) -> LibraryTree:
         """HEAD with these paths as the working tree has them."""
         return self.tree(history.tree_with(self.work.root, self.head, paths))
 
-    def between(self, base: str | None, head: str | None, after: GitTree | None = None) -> RevisionRange:
+    def uncommitted(self) -> dict[str, str]:
+        """What differs from HEAD in the library and in CI's workflows, each with its `git status`."""
+        above = "../" * len(self.prefix.split("/")) + WORKFLOWS if self.prefix else WORKFLOWS
+        found = history.uncommitted(self.checkout, self.work.root, [".", above])
+        return {path: status for path, status in found.items() if not is_within(path, STATE)}
+
+    def between(self, base: str | None, head: str | None, after: LibraryTree | None = None) -> RevisionRange:
         """With no `head`, `after` is the uncommitted tree."""
         after, before = after or self.tree(head), self.tree(base)
         if base and not before.kind(SOURCE) and not before.kind(CONFIG):
             before = self._before_move(base, head) or before
         return RevisionRange(base, head, before, after)
 
-    def _before_move(self, base: str, head: str | None) -> GitTree | None:
+    def _before_move(self, base: str, head: str | None) -> LibraryTree | None:
         """A library that moves to another folder does not start afresh."""
         for path in history.deleted_paths(self.checkout, base, head):
             above, found, _ = f"/{path}".partition(f"/{SOURCE}/")
@@ -114,6 +149,17 @@ class Revisions:
     def staged(self, base: str | None = None) -> RevisionRange:
         start = self._start(base, self.head) if base and self.head else self.head
         return self.between(start, None, self.tree(INDEX))
+
+    @cached_property
+    def branch_start(self) -> str | None:
+        """Where HEAD left the default branch. None on that branch, or if it is not known."""
+        default = self.git.default_branch()
+        if not (default and self.head) or default.removeprefix("origin/") == self.git.current_branch():
+            return None
+        # The local branch is ahead of the remote's until it is pushed.
+        tips = filter(None, map(self.git.find_commit, (default, default.removeprefix("origin/"))))
+        start = self.git.git("merge-base", self.head, *tips, ok=(0, 1)).decode().strip()
+        return start if start and start != self.head else None
 
     def named(self, written: str) -> RevisionRange:
         """`BASE..HEAD`, `BASE...HEAD` or `BASE`, as a pull request shows it: from the merge base."""

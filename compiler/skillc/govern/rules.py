@@ -2,15 +2,22 @@
 
 from skillc.base.diagnostics import rule
 
+_PROPOSE = "Run `skillc proposal new --observation TEXT`, which says who can approve it."
+
 PROPOSAL_NEEDED = rule(
     "E_PROPOSAL_NEEDED",
     "skillc.yaml requires a proposal for every change to skills or policy, and this change has none.",
-    "Draft one with `skillc proposal new`, and commit it with the change.",
+    "Draft one with `skillc proposal new --observation TEXT`, and commit it with the change.",
+)
+APPROVAL_NEEDED = rule(
+    "E_APPROVAL_NEEDED",
+    "skillc.yaml requires proposals and lists several maintainers, and none has approved this proposal.",
+    "Have a maintainer who did not write the change run `skillc proposal approve ID`.",
 )
 PROPOSAL_STALE = rule(
     "E_PROPOSAL_STALE",
     "A proposal's files or digest differ from the real diff.",
-    "Draft it again with `skillc proposal new --force`, and have it approved again.",
+    "Draft it again with `skillc proposal new --observation TEXT`, and have it approved again.",
 )
 FILE_NOT_ALLOWED = rule(
     "E_FILE_NOT_ALLOWED",
@@ -29,13 +36,13 @@ NOT_COMPILED = rule(
 )
 AUTHORITY_WIDENED = rule(
     "E_AUTHORITY_WIDENED",
-    "A skill may do more than before, and nobody has approved that.",
-    "Draft a proposal, and have it approved: `skillc proposal approve ID --type permission-expansion`.",
+    "A skill, or something else that a host loads, may do more than before, and nobody has approved that.",
+    _PROPOSE,
 )
 DELETED = rule(
     "E_DELETED",
-    "A skill or pattern is deleted, and nobody has approved that.",
-    "Draft a proposal, and have it approved: `skillc proposal approve ID --type destructive-maintenance`.",
+    "A skill or pattern is deleted, or a skill no longer ships, and nobody has approved that.",
+    _PROPOSE,
 )
 STILL_NEEDED = rule(
     "E_STILL_NEEDED",
@@ -44,13 +51,13 @@ STILL_NEEDED = rule(
 )
 SELF_GRADING = rule(
     "E_SELF_GRADING",
-    "Skills change together with what they are judged by: gates, baselines, held-out data or governance.",
+    "Skills change with what judges them: gates, baselines, cases, lint, CI or governance.",
     "Split this into two changes that are merged one after the other. No approval allows it.",
 )
 POLICY_WEAKENED = rule(
     "E_POLICY_WEAKENED",
-    "Gates, baselines, held-out data or governance settings are weakened, and nobody has approved that.",
-    "Draft a proposal, and have it approved: `skillc proposal approve ID --type policy-change`.",
+    "Gates, baselines, cases, lint, CI or governance are weakened, and nobody has approved that.",
+    _PROPOSE,
 )
 HELD_OUT_USED = rule(
     "E_HELD_OUT_USED",
@@ -64,18 +71,18 @@ HELD_OUT_PASTED = rule(
 )
 GATE_MISSED = rule(
     "E_GATE_MISSED",
-    "On the base's data, the candidate misses a floor or a protected metric falls.",
+    "On the base's data, the change lowers a protected metric, or leaves one lower and under its floor.",
     "`skillc diff` lists the cases that flipped, and `skillc route` explains each.",
 )
 APPROVER = rule(
     "E_APPROVER",
     "An approval or decision comes from someone who may not give it.",
-    "Ask a maintainer who is neither the change's author nor the model that generated it.",
+    "Ask a maintainer who is not the change's author, in the proposal or in Git, nor the model that made it.",
 )
 OTHER_DIGEST = rule(
     "E_OTHER_DIGEST",
     "An approval or decision was given for another version of the proposal.",
-    "Draft the proposal again with `skillc proposal new --force`, and have it approved again.",
+    "Run `skillc proposal new ID --force --observation TEXT`, and have it approved again.",
 )
 APPROVAL_SIGNATURE = rule(
     "E_APPROVAL_SIGNATURE",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from skillc.base.paths import CONFIG, DEFAULT_PATHS, ENTRY, TAXONOMY, ancestors, is_within
 from skillc.base.versions import version_order
 from skillc.base.words import words
-from skillc.core.source.authority import Widening, authority_of, widenings
+from skillc.core.source.authority import Widening, authority_of, reading_part, widenings
 from skillc.core.source.identity import changed_paths
 from skillc.core.source.model import Library, Skill
 
@@ -95,11 +95,11 @@ def _widenings(before: Library, old: Skill | None, after: Library, new: Skill | 
     if new is None:
         return []
     varied = DEFAULT_PATHS if new.variants or (old and old.variants) else ("",)
-    found = (
-        widening
-        for target in varied
-        for widening in widenings(old and authority_of(before, old, target), authority_of(after, new, target))
-    )
+    found = []
+    for target in varied:
+        now = authority_of(after, new, target)
+        # A new skill may read, as any prompt may.
+        found += widenings(authority_of(before, old, target) if old else reading_part(now), now)
     return list(dict.fromkeys(found))
 
 

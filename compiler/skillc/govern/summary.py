@@ -25,9 +25,9 @@ def summarise(change: Change) -> Record:
     if change.plan is None:
         raise Refusal(*change.errors)
     before, after, eval_changes = change.before, change.after, EvalChanges(change)
-    asked = (
-        set() if change.starts_library else {one.approval for one in required_approvals(change, eval_changes)}
-    )
+    outside = outside_sources(change)
+    required = [] if change.starts_library else required_approvals(change, eval_changes, outside)
+    asked = {one.approval for one in required}
     changed = [one._asdict() | {"unbumped": one.unbumped} for one in releases(before, after, change.paths)]
     whole = before.plugins.keys() & after.plugins.keys() & {after.settings.data.get("name")}
     same = [
@@ -46,8 +46,12 @@ def summarise(change: Change) -> Record:
         "patterns": _differences(
             *({k: v.data for k, v in side.patterns.items()} for side in (before, after))
         ),
-        "outsideSources": [{"path": path, "message": message} for path, message in outside_sources(change)],
-        "policy": [one._asdict() for one in eval_changes.alterations],
+        "outsideSources": [{"path": one.path, "message": one.message} for one in outside],
+        "withdrawn": [one.skill.name for one in change.shipping if not one.gained],
+        "policy": [
+            {"path": one.path, "what": one.what, "weakenings": one.weakenings}
+            for one in eval_changes.alterations
+        ],
         "catalog": _catalog(change, change.plan),
         "flips": [flip._asdict() for flip in eval_changes.measurement.flips()]
         if eval_changes.measurement

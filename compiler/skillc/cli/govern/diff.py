@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from skillc.base.text import count, for_markdown, one_line, shorten
+from skillc.base.text import count, for_markdown, one_line, shorten, some
 from skillc.cli.options import common_options, verbose_option
 from skillc.cli.output import FEW, say, say_json
 
@@ -49,6 +49,10 @@ def diff(commits: str, staged: bool, layout: str, verbose: bool, as_json: bool) 
         revisions = Revisions(work)
         span = revisions.staged(commits) if staged else revisions.named(commits)
         summary = summarise(Change(span))
+        dirty = revisions.uncommitted() if staged or span.head == revisions.head else {}
+        summary["uncommitted"] = sorted(
+            path for path, status in dirty.items() if not staged or status[1] != " "
+        )
     if as_json or layout == "json":
         say_json({"ok": True, **summary})
         return
@@ -95,9 +99,10 @@ def _sections(summary: dict[str, Any]) -> Iterator[tuple[str, list[Item]]]:
     skills = sorted(summary["skills"], key=lambda one: not (one["widenings"] or one["status"] == "removed"))
     yield "Skills", [_skill(skill) for skill in skills]
     yield (
-        "Outside the sources",
+        "Also wider",
         [Item(f"{one['path']}: {one['message']}", "yellow") for one in summary["outsideSources"]],
     )
+    yield "No longer shipped", [Item(name, "red") for name in summary["withdrawn"]]
     for key in ("components", "packs", "categories", "patterns"):
         yield (
             key.capitalize(),
@@ -125,6 +130,10 @@ def _sections(summary: dict[str, Any]) -> Iterator[tuple[str, list[Item]]]:
     yield "Records", [Item(f"{one['status']} {one['path']}") for one in summary["records"]]
     yield "Plugins", [_plugin(one, summary["base"]) for one in summary["plugins"]]
     notes = []
+    if left_out := summary["uncommitted"]:
+        state = "uncommitted" if summary["head"] else "unstaged"
+        advice = "`git add -A`, then `skillc diff --staged`, shows them"
+        notes.append(Item(f"This leaves out {state} changes to {some(left_out)}; {advice}.", "yellow"))
     if summary["baseErrors"]:
         notes.append(
             Item(f"The base has {count(summary['baseErrors'], 'error')}; what is broken counts as absent.")

@@ -2,7 +2,8 @@
 
 import click
 
-from skillc.base.text import count, shorten
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.text import count, shorten, some
 from skillc.cli.govern import proposal_decisions as decisions
 from skillc.cli.govern.attempt import attempt
 from skillc.cli.options import common_options, directory_option, dry_run_option, verbose_option
@@ -19,15 +20,16 @@ def proposal() -> None:
 
 
 @proposal.command()
-@click.argument("proposal_id", metavar="ID")
-@click.option("--target", metavar="SKILL", required=True, help="The skill that the change is about.")
+@click.argument("proposal_id", metavar="[ID]", required=False)
 @click.option("--observation", metavar="TEXT", required=True, help="What was seen that calls for it.")
-@click.option("--author", metavar="NAME", required=True, help="The person who answers for it.")
+@click.option("--approve", is_flag=True, help="Approve it too, where an author may.")
+@decisions.key_option
+@click.option("--target", metavar="SKILL", help="The skill that it is about; by default it is found.")
+@click.option("--author", metavar="NAME", help="The person who answers for it; by default Git's user.")
 @click.option(
     "--authorship",
     type=click.Choice(["human", "model-assisted", "model-generated"]),
-    required=True,
-    help="Who wrote it.",
+    help="Who wrote it; by default `human`, or `model-assisted` with --generator.",
 )
 @click.option("--generator", metavar="MODEL", help="The model, unless the authorship is human.")
 @click.option("--pattern", "patterns", metavar="ID", multiple=True, help="A pattern that it acts on.")
@@ -40,11 +42,13 @@ def proposal() -> None:
 @dry_run_option
 @common_options
 def new(
-    proposal_id: str,
-    target: str,
+    proposal_id: str | None,
     observation: str,
-    author: str,
-    authorship: str,
+    approve: bool,
+    key: str | None,
+    target: str | None,
+    author: str | None,
+    authorship: str | None,
     generator: str | None,
     patterns: tuple[str, ...],
     seen: tuple[str, ...],
@@ -54,19 +58,25 @@ def new(
     dry_run: bool,
     as_json: bool,
 ) -> None:
-    """Draft a proposal for the staged change, or else for HEAD^..HEAD.
+    """Draft a proposal for what is staged, or else edited, or else in the last commit.
 
-    It is bound to a digest of the diff, so it can go in the commit that it describes.
+    On a branch it covers the whole branch, and running it again drafts it again. It is bound to a
+    digest of the diff, so it can go in the commit that it describes.
     """
-    from skillc.govern.proposals import Authorship, draft_proposal
+    from skillc.govern.approvals import approve as add_approvals
+    from skillc.govern.policy import approver_problem, authorship_of, current_user, policy_in
+    from skillc.govern.proposals import Authorship, draft_proposal, obstacles
 
     with open_library(".", save=False) as work:
+        author = author or current_user(work.root, policy_in(work), "--author")
         draft = draft_proposal(
             work,
             proposal_id,
             target=target,
             observation=observation,
-            authorship=Authorship(authorship, author, generator),
+            authorship=Authorship(
+                authorship or ("model-assisted" if generator else "human"), author, generator
+            ),
             patterns=patterns,
             generation_datasets=seen,
             allowed=allow,
@@ -74,13 +84,49 @@ def new(
             force=force,
             dry_run=dry_run,
         )
+        span, left, approved = draft.change.span, obstacles(work, draft), None
+        policy = policy_in(span.before)
+        authors, by = authorship_of(policy, draft.data, span), policy.person(author)
+        refusal = approver_problem(policy, authors, by)
+        if approve and not refusal and not dry_run:
+            approved = add_approvals(work, draft.id, by=by, kinds=draft.needs, key=key, span=span)
+    ok = not (approve and refusal and draft.needs)
     if as_json:
-        say_json({"ok": True, "path": draft.path, "proposal": draft.data, "approvalsNeeded": draft.needs})
-        return
-    files = count(len(draft.data["changedFiles"]), "file")
-    say(f"{'Would draft' if dry_run else 'Drafted'} {draft.path}: {files} in {draft.span}.", "green")
-    if draft.needs:
-        say(f"It needs {' and '.join(draft.needs)}: skillc proposal approve {draft.id} --by NAME")
+        approvals = [*draft.data["approvals"], *(approved.added if approved else ())]
+        say_json(
+            {
+                "ok": ok,
+                "path": draft.path,
+                "proposal": draft.data | {"approvals": approvals},
+                "approvalsNeeded": draft.needs,
+                "refusal": None if ok else refusal,
+                "obstacles": diagnostics_json(left),
+            }
+        )
+        finish(ok)
+    files = draft.data["changedFiles"]
+    say(f"{'Would draft' if dry_run else 'Drafted'} {draft.path} for {some(files)} in {span}.", "green")
+    if approved:
+        decisions.show_approval(approved, by)
+    elif draft.needs:
+        others = [name for name in policy.maintainers if not approver_problem(policy, authors, name)]
+        who = " or ".join(others) or "a maintainer who did not write it" if refusal else "you"
+        if not ok:
+            say(f"It is not approved: {refusal}.", "red")
+        say(f"It needs {' and '.join(draft.needs)}, which {who} can give: skillc proposal approve {draft.id}")
+    _show_next_steps(left, is_committed=bool(span.head), dry_run=dry_run)
+    finish(ok)
+
+
+def _show_next_steps(left: list[Diagnostic], *, is_committed: bool, dry_run: bool) -> None:
+    from skillc.govern.rules import NOT_COMPILED
+
+    if others := [one for one in left if one.code != NOT_COMPILED.code]:
+        say("No approval answers these, so they must come first:", "yellow")
+        show_diagnostics(others)
+    elif not dry_run:
+        what = "the proposal" if is_committed and not left else "the change with its proposal"
+        say(f"Run `skillc build`, then commit {what}." if left else f"Commit {what}.")
 
 
 @proposal.command()
@@ -88,23 +134,35 @@ def new(
     "--base", metavar="REV", help="Judge everything since the merge base with REV, not just HEAD^..HEAD."
 )
 @click.option("--staged", is_flag=True, help="Judge the Git index, as the next commit would have it.")
+@click.option(
+    "--landed",
+    is_flag=True,
+    envvar="SKILLC_LANDED",
+    help="With --base, for a push to the default branch: judge each change in it alone.",
+)
 @verbose_option
 @common_options
-def check(base: str | None, staged: bool, verbose: bool, as_json: bool) -> None:
+def check(base: str | None, staged: bool, landed: bool, verbose: bool, as_json: bool) -> None:
     """Fail if a change breaks a rule of governance. This is the command for CI.
 
     A harmless change needs no proposal, unless skillc.yaml requires one. Policy, splits and held-out
-    data come from the base.
+    data come from the base. With no --base, a violation earlier on the branch fails it too.
     """
-    from skillc.govern.check import check as run_check
+    from skillc.govern import check as checks
+    from skillc.govern.policy import is_own_work
     from skillc.govern.revisions import Revisions, change_digest
 
     with open_library(".") as work:
         revisions = Revisions(work)
         span = revisions.staged(base) if staged else revisions.committed(base)
+        run_check = checks.check_branch if not base else checks.check_landed if landed else checks.check
         report = run_check(revisions, span)
     ids, verified = [one.id for one in report.proposals], report.policy.has_keys
-    approvals = [(one.id, approval) for one in report.proposals for approval in one.data.get("approvals", ())]
+    approvals = []
+    for record in report.proposals:
+        for approval in record.data.get("approvals", ()):
+            is_own = is_own_work(report.policy, record.data["authorship"], approval["approvedBy"])
+            approvals.append((record.id, approval | {"selfApproved": True} if is_own else approval))
     if as_json:
         say_json(
             {

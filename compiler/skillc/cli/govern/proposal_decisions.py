@@ -11,6 +11,8 @@ from skillc.cli.output import FEW, say, say_json
 from skillc.core.engine.workspace import open_library
 
 if TYPE_CHECKING:
+    from skillc.core.trees.work import WorkTree
+    from skillc.govern.approvals import Approved
     from skillc.govern.decisions import Decided, Decider
 
 UNVERIFIED = "Names are unverified: the base's skillc.yaml lists no maintainer's key."
@@ -20,6 +22,17 @@ _base_option = click.option(
     metavar="REV",
     help="The change is everything since the merge base with REV; by default it is found.",
 )
+key_option = click.option(
+    "--key",
+    type=click.Path(exists=True, dir_okay=False),
+    help="The SSH key to sign with; by default Git's own, if it signs with SSH.",
+)
+
+
+def _name(work: WorkTree, by: str | None) -> str:
+    from skillc.govern.policy import current_user, policy_in
+
+    return current_user(work.root, policy_in(work), "--by") if by is None else by
 
 
 def if_own(record: Mapping[str, object]) -> str:
@@ -30,13 +43,9 @@ def _signed[F: Callable[..., Any]](function: F) -> F:
     """The proposal, who decides, why, and with which key."""
     options = (
         click.argument("proposal_id", metavar="ID"),
-        click.option("--by", metavar="NAME", required=True, help="Who is deciding."),
+        click.option("--by", metavar="NAME", help="Who is deciding; by default Git's user."),
         click.option("--reason", metavar="TEXT", help="Why."),
-        click.option(
-            "--key",
-            type=click.Path(exists=True, dir_okay=False),
-            help="The SSH key to sign with; by default Git's own, if it signs with SSH.",
-        ),
+        key_option,
     )
 
     for option in reversed(options):
@@ -57,7 +66,7 @@ def _signed[F: Callable[..., Any]](function: F) -> F:
 @common_options
 def approve(
     proposal_id: str,
-    by: str,
+    by: str | None,
     reason: str | None,
     key: str | None,
     kinds: tuple[str, ...],
@@ -68,9 +77,9 @@ def approve(
     from skillc.govern.approvals import approve as add_approvals
 
     with open_library(".", save=False) as work:
-        proposal, added, allowed, policy = add_approvals(
-            work, proposal_id, by=by, reason=reason, kinds=kinds, key=key, base=base
-        )
+        by = _name(work, by)
+        approved = add_approvals(work, proposal_id, by=by, reason=reason, kinds=kinds, key=key, base=base)
+    proposal, added, allowed, policy = approved
     allows = [demand.diagnostic.message for demand in allowed]
     if as_json:
         names = "verified" if policy.has_keys else "unverified"
@@ -85,18 +94,23 @@ def approve(
             }
         )
         return
+    show_approval(approved, by)
+    if added and (failures := added[0]["evaluation"]["failures"]):
+        say(f"The check still finds {count(len(failures), 'violation')}:", "yellow")
+        for line in failures[:FEW]:
+            say(f"  {line}")
+
+
+def show_approval(approved: Approved, by: str) -> None:
+    proposal, added, allowed, policy = approved
     if not added:
         say(f"{by} has already approved this; nothing changed.")
         return
     own = if_own(added[0])
     say(f"{by} approved {' and '.join(one['type'] for one in added)} in {proposal.path}{own}.", "green")
-    for line in allows:
-        say(f"  {line}")
-    if failures := added[0]["evaluation"]["failures"]:
-        say(f"The check still finds {count(len(failures), 'violation')}:", "yellow")
-        for line in failures[:FEW]:
-            say(f"  {line}")
-    if not policy.has_keys:
+    for required in allowed:
+        say(f"  {required.diagnostic.path}: {required.diagnostic.message}")
+    if not policy.has_keys and not own:
         say(UNVERIFIED)
 
 
@@ -113,7 +127,7 @@ def approve(
 @common_options
 def promote(
     proposal_id: str,
-    by: str,
+    by: str | None,
     reason: str | None,
     key: str | None,
     canary: tuple[str, ...],
@@ -133,7 +147,7 @@ def promote(
 @common_options
 def reject(
     proposal_id: str,
-    by: str,
+    by: str | None,
     reason: str | None,
     key: str | None,
     base: str | None,
@@ -149,7 +163,7 @@ def reject(
 @dry_run_option
 @common_options
 def rollback(
-    proposal_id: str, by: str, reason: str | None, key: str | None, dry_run: bool, as_json: bool
+    proposal_id: str, by: str | None, reason: str | None, key: str | None, dry_run: bool, as_json: bool
 ) -> None:
     """Restore the sources from before a change, rebuild, and record it. It never undoes later work."""
     _decide(lambda decider: decider.rollback(), proposal_id, by, reason, key, dry_run, as_json)
@@ -158,7 +172,7 @@ def rollback(
 def _decide(
     act: Callable[[Decider], Decided],
     proposal_id: str,
-    by: str,
+    by: str | None,
     reason: str | None,
     key: str | None,
     dry_run: bool,
@@ -169,7 +183,9 @@ def _decide(
     from skillc.govern.policy import Signer
 
     with open_library(".", save=not dry_run) as work:
-        decision, is_new, policy, restored = act(Decider(work, proposal_id, Signer(by, key), reason, dry_run))
+        decision, is_new, policy, restored = act(
+            Decider(work, proposal_id, Signer(_name(work, by), key), reason, dry_run)
+        )
     if as_json:
         facts = {"changed": is_new and not dry_run, "names": "verified" if policy.has_keys else "unverified"}
         say_json(

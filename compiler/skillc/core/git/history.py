@@ -1,6 +1,7 @@
 """Questions about commits, and about how the working tree stands against them."""
 
 import os
+import posixpath
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import NamedTuple
@@ -15,7 +16,7 @@ _SHALLOW = (
     "this clone is shallow, and lacks the commit to compare with; run `git fetch --unshallow` "
     "(with actions/checkout, set `fetch-depth: 0`)"
 )
-_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master")
+_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _MOST_PATHSPECS = 200  # past this, a command line may be too long, and matching is slow
 
 
@@ -43,9 +44,46 @@ class History(Repository):
         """Where a commit left the remote's default branch; None if it is on that branch."""
         if self.is_shallow:
             raise UsageError(_SHALLOW)
-        default = next(filter(None, map(self.find_commit, _DEFAULT_BRANCHES)), None)
-        found = default and self.merge_base(default, commit)
+        default = self.default_branch()
+        if default is None and self.git("for-each-ref", "--no-contains", commit, "refs/remotes"):
+            raise UsageError("nothing says which branch is the default; name it, as in `--base origin/NAME`")
+        found = default and self.merge_base(self.commit(default), commit)
         return None if found == commit else found
+
+    def default_branch(self) -> str | None:
+        """Such as `origin/main`: the one that the remote names, or else one with a usual name."""
+        layout = "--format=%(refname) %(symref)"
+        rows = os.fsdecode(self.git("for-each-ref", layout, "refs/heads", "refs/remotes/origin")).splitlines()
+        refs = dict(row.split(" ") for row in rows)
+        if named := refs.get("refs/remotes/origin/HEAD"):
+            return named.removeprefix("refs/remotes/")
+        own = os.fsdecode(self.git("config", "--get", "init.defaultBranch", ok=(0, 1))).split()
+        for place, prefix in (("refs/remotes/origin/", "origin/"), ("refs/heads/", "")):
+            if name := next((name for name in (*_USUAL_DEFAULTS, *own) if place + name in refs), None):
+                return prefix + name
+        return None
+
+    def current_branch(self) -> str:
+        """Empty if HEAD is detached."""
+        return os.fsdecode(self.git("branch", "--show-current")).strip()
+
+    def commits_since(self, base: str, tip: str, *options: str) -> list[str]:
+        """Oldest first, along first parents."""
+        return (
+            self.git("rev-list", "--first-parent", "--reverse", *options, f"{base}..{tip}").decode().split()
+        )
+
+
+def user_name(folder: str) -> str:
+    """Whom Git would name as a new commit's author; empty if it has not been told."""
+    configured = os.fsdecode(git(folder, "config", "--get", "user.name", ok=(0, 1))).strip()
+    return os.environ.get("GIT_AUTHOR_NAME") or configured
+
+
+def authors(folder: str, base: str | None, tip: str, paths: list[str]) -> list[str]:
+    query = ("log", "-z", "--no-show-signature", "--no-merges", "--full-history", "--format=%an")
+    commits = f"{base}..{tip}" if base else tip
+    return sorted({*fields(git(folder, "--literal-pathspecs", *query, commits, "--", *_few(paths)))})
 
 
 def commits_touching(folder: str, tip: str, paths: list[str], most: int) -> list[str]:
@@ -110,8 +148,8 @@ def uncommitted(checkout: Checkout, folder: str, paths: list[str]) -> dict[str, 
     """What differs from HEAD below these paths, each with the two letters of `git status`."""
     query = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *_few(paths))
     rows = fields(git(folder, "--literal-pathspecs", *query, env={"GIT_INDEX_FILE": checkout.index_file}))
-    prefix = len(folder) - len(checkout.top)
-    return {row[3 + prefix :]: row[:2] for row in rows}
+    inside = folder[len(checkout.top) :].replace(os.sep, "/") or "/"
+    return {posixpath.relpath(f"/{row[3:]}", inside): row[:2] for row in rows}
 
 
 def tree_with(folder: str, commit: str | None, paths: list[str]) -> str:
@@ -155,3 +193,11 @@ def changed_lines(
         return [line.raw_content.decode(errors="replace") for line in hunk.lines if line.origin == sign]
 
     return [(side(hunk, "-"), side(hunk, "+")) for hunk in hunks]
+
+
+def untracked(checkout: Checkout, folder: str) -> set[str]:
+    """The files below a folder that the index lacks. A folder that has no others stands for its files."""
+    query = ("ls-files", "-z", "--others", "--exclude-standard", "--directory")
+    return {
+        path.rstrip("/") for path in fields(git(folder, *query, env={"GIT_INDEX_FILE": checkout.index_file}))
+    }

@@ -13,7 +13,7 @@ NAMESPACE = "skillc"  # so that a signature made for a commit or a file proves n
 
 
 def configured_key(folder: str) -> str | None:
-    """The key file that Git signs with, if it signs with SSH."""
+    """The key that Git signs with, if it signs with SSH: a file, or a public key that an agent holds."""
     kind, key = (
         os.fsdecode(git(folder, "config", "--get", name, ok=(0, 1))).strip()
         for name in ("gpg.format", "user.signingkey")
@@ -21,12 +21,17 @@ def configured_key(folder: str) -> str | None:
     return os.path.expanduser(key) if kind == "ssh" and key else None
 
 
-def sign(message: bytes, key_file: str) -> str:
-    done = _ssh_keygen(message, "sign", "-f", key_file)
+def sign(message: bytes, key: str) -> str:
+    if key.startswith(("key::", "ssh-")) and not os.path.exists(key):
+        with tempfile.TemporaryDirectory() as scratch:
+            public = Path(scratch, "key.pub")
+            public.write_text(key.removeprefix("key::") + "\n", encoding="utf-8")
+            done = _ssh_keygen(message, "sign", "-U", "-f", str(public))
+        key = "Git's user.signingkey, which ssh-agent must hold"
+    else:
+        done = _ssh_keygen(message, "sign", "-f", key)
     if done.returncode:
-        raise UsageError(
-            f"ssh-keygen cannot sign with {key_file}: {done.stderr.decode(errors='replace').strip()}"
-        )
+        raise UsageError(f"ssh-keygen cannot sign with {key}: {done.stderr.decode(errors='replace').strip()}")
     return done.stdout.decode().replace("\r\n", "\n")
 
 

@@ -39,6 +39,11 @@ _SCRIPT_SUFFIX = re.compile(
 )
 _SCRIPT_FOLDERS = ("scripts/", "bin/")
 HOOK_FILES = ("hooks/hooks.json", ".mcp.json", ".claude-plugin/plugin.json")  # a host acts on these unasked
+_READING_TOOL = re.compile(r"(?:Read|Grep|Glob|LS)(?:\((?![/~$]|.*\.\.).*\))?")  # and no path outside
+# A hook on these events is told what happened, and can stop nothing.
+_TELLING_EVENT = re.compile(
+    r"(?i)session|notification|post|precomp|subagentstart|setup|after(?:file|shell|mcp)"
+)
 _INLINE_SHELL = rb"(?<!\S)!`([^`\n]+)`|```!((?s:.*?))(?:```|\Z)"
 
 
@@ -77,7 +82,7 @@ def authority_from(
         "disallowedTools": tool_list(frontmatter.get("disallowed-tools")),
         "hooks": [*_entries(frontmatter.get("hooks"))]
         + [f"{path} {files[path].digest}" for path in HOOK_FILES if path in files],
-        "scripts": [path for path, file in files.items() if _is_script(path, file, read)],
+        "scripts": [path for path, file in files.items() if is_script(path, file, read)],
         "inlineShell": [
             (span or block).replace(b"\r\n", b"\n").strip().decode(errors="replace")
             for span, block in commands
@@ -127,12 +132,33 @@ def widenings(before: Record | None, after: Record) -> list[Widening]:
             covered = key == "allowedTools" and any(_covers(old, item) for old in held)
             if item not in held and not covered and (key, item) != ("sideEffects", "none"):
                 found.append(Widening(kind, f"new {noun}: {shorten(item, 200)}"))
+    new_events = {hook.partition(" ")[0] for hook in {*after.get("hooks", ())} - {*before.get("hooks", ())}}
+    for hook in sorted({*before.get("hooks", ())} - {*after.get("hooks", ())}):
+        event = hook.partition(" ")[0]
+        if can_block(event) and event not in (*new_events, ".mcp.json"):
+            found.append(Widening("hook", f"removed a hook that can block: {shorten(hook, 200)}"))
     for tool in sorted({*before.get("disallowedTools", ())} - {*after.get("disallowedTools", ())}):
         found.append(Widening("disallowed-tools", f"{tool} is no longer disallowed"))
     was, now = before.get("invocation", "automatic"), after.get("invocation", "automatic")
     if INVOCATIONS.index(now) > INVOCATIONS.index(was):
         found.append(Widening("invocation", f"invocation: {was} -> {now}"))
     return found
+
+
+def can_block(event: str) -> bool:
+    """Whether a hook on an event can stop an agent. One that is not known may."""
+    return not _TELLING_EVENT.match(event)
+
+
+def reading_part(authority: Record) -> Record:
+    """As much of an authority as only reads the project's files."""
+    reads_files = authority.get("permissions", {}).get("filesystem") == "read"
+    part = {
+        "permissions": {"filesystem": "read"} if reads_files else {},
+        "sideEffects": [one for one in authority.get("sideEffects", ()) if one == "filesystem-read"],
+        "allowedTools": list(filter(_READING_TOOL.fullmatch, authority.get("allowedTools", ()))),
+    }
+    return {key: value for key, value in part.items() if value}
 
 
 def _covers(old: str, new: str) -> bool:
@@ -152,7 +178,7 @@ def _entries(section: object) -> Iterator[str]:
             yield f"{name} {json.dumps(item, sort_keys=True, ensure_ascii=False)}"
 
 
-def _is_script(path: str, file: File, read: Callable[[File], bytes]) -> bool:
+def is_script(path: str, file: File, read: Callable[[File], bytes]) -> bool:
     if path.endswith(MARKDOWN_SUFFIXES):
         return False
     if file.executable or path.startswith(_SCRIPT_FOLDERS) or _SCRIPT_SUFFIX.search(path):

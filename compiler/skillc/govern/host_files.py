@@ -1,0 +1,238 @@
+"""Finds the commands, subagents, hooks, servers and settings that a host would load from a tree."""
+
+import json
+import tomllib
+from collections.abc import Collection, Iterable, Iterator
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from skillc.base import limits
+from skillc.base.paths import basename, join, parent
+from skillc.base.secrets import mask
+from skillc.base.text import shorten
+from skillc.core.hosts.table import host_table
+from skillc.core.source.authority import can_block
+from skillc.core.source.components import COMMAND, HOOK, SERVER, SUBAGENT, command_line, handlers, read_page
+from skillc.core.source.model import Library, Record
+from skillc.core.trees.tree import FOLDER, Tree
+
+SETTING, RESTRICTION, EXTENSION = "setting", "restriction", "extension"
+
+# In a host's own folder, such as `.claude`.
+_PAGE_FOLDERS = {
+    COMMAND: ("commands", "command", "prompts"),
+    SUBAGENT: ("agents", "agent", "chatmodes", "modes"),
+}
+_CODE_FOLDERS = ("plugins", "plugin", "extensions", "tools", "tool")
+_SETTINGS = (
+    "settings*.json",
+    "hooks.json",
+    "*mcp*.json",
+    "lsp.json",
+    "cli.json",
+    "config.toml",
+    "opencode.json*",
+)
+_SETTINGS_BELOW = {"hooks": "*.json", "rules": "*.rules", "policies": "*.toml", "copilot": "settings*.json"}
+# At the top of a project, and of a plugin.
+_PROJECT_SETTINGS = (".mcp.json", "opencode.json", "opencode.jsonc", ".vscode/mcp.json")
+_PLUGIN_SETTINGS = ("mcp.json", ".lsp.json", "settings.json", "monitors/monitors.json")
+
+_SERVER_KEYS = ("mcpServers", "mcp_servers", "mcp", "servers", "lspServers")
+_RESTRICTING_KEYS = ("deny", "ask", "exclude", "excludeTools", "disabledMcpjsonServers")
+# Any other setting may run a program or lift a limit, as `env`, `statusLine` and `sandbox` do.
+_HARMLESS_KEYS = frozenset(
+    (
+        "$schema",
+        "version",
+        "description",
+        "model",
+        "model_reasoning_effort",
+        "small_model",
+        "theme",
+        "ui",
+        "language",
+        "outputStyle",
+        "attribution",
+        "includeCoAuthoredBy",
+        "cleanupPeriodDays",
+        "keybinds",
+        "instructions",
+        "context",
+    )
+)
+
+
+class Page(NamedTuple):
+    """A command or subagent."""
+
+    kind: str
+    name: str
+    path: str  # with symlinks followed
+
+
+class Rule(NamedTuple):
+    """A hook, a server, or another part of a host's settings."""
+
+    kind: str
+    path: str  # with symlinks followed
+    name: str
+    value: str  # as JSON, so that it changes with anything in it
+    shown: str = ""  # with no credential
+
+    @property
+    def restricts(self) -> bool:
+        """Whether an agent may do more without it."""
+        return self.kind in (RESTRICTION, SETTING) or (self.kind == HOOK and can_block(self.name))
+
+
+class HostFiles:
+    """`projects` are where a host may be started. What is `generated` is judged at its source."""
+
+    def __init__(self, library: Library, projects: Iterable[str], generated: Collection[str]) -> None:
+        self.library, self.tree, self.generated = library, library.tree, generated
+        self.pages: dict[tuple[str, str], Page] = {}  # by kind and the path that a host knows
+        self.rules: set[Rule] = set()
+        self._read_plugins()
+        for project in projects:
+            for name in _PROJECT_SETTINGS:
+                self._read_settings(join(project, name))
+            for folder in host_folders(library):
+                self._read_host_folder(join(project, folder))
+
+    def _read_plugins(self) -> None:
+        for plugin in self.library.plugins.values():
+            for one in plugin.components:
+                if one.kind == HOOK:
+                    self.rules.update(_hooks(one.path, one.name, one.data["groups"]))
+                elif one.kind == SERVER:
+                    self.rules.add(_server(one.path, one.name, one.data))
+                else:
+                    self.pages[one.kind, one.path] = Page(one.kind, f"{plugin.name}:{one.name}", one.path)
+            for name in _PLUGIN_SETTINGS:
+                self._read_settings(join(plugin.folder, name))
+            for manifest in plugin.manifests:
+                stated: Record = {
+                    key: manifest.data[key] for key in ("lspServers", "monitors") if key in manifest.data
+                }
+                self.rules.update(_rules(manifest.path, stated))
+        for market in self.library.marketplaces:
+            for number, folder in enumerate(market.folders):
+                if folder is None and isinstance(entry := market.data["plugins"][number], dict):
+                    runs = {key: entry.get(key) for key in ("source", "hooks", "mcpServers")}
+                    self.rules.add(Rule("remote plugin", market.path, str(entry.get("name")), _json(runs)))
+
+    def _read_host_folder(self, folder: str) -> None:
+        if (real := self.tree.find(folder, FOLDER)) is None:
+            return
+        for name in self.tree.entries(real):
+            if any(fnmatchcase(name, pattern) for pattern in _SETTINGS):
+                self._read_settings(join(folder, name))
+        for below, pattern in _SETTINGS_BELOW.items():
+            for path, _ in self._files(join(folder, below)):
+                if fnmatchcase(basename(path), pattern):
+                    self._read_settings(path)
+        for kind, names in _PAGE_FOLDERS.items():
+            for path, file in (found for name in names for found in self._files(join(folder, name))):
+                if path.endswith((".md", ".toml")) and basename(path).lower() != "readme.md":
+                    self.pages[kind, path] = Page(kind, basename(path).partition(".")[0], file)
+        for path, file in (found for name in _CODE_FOLDERS for found in self._files(join(folder, name))):
+            if path.endswith((".js", ".mjs", ".cjs", ".ts", "/package.json")):
+                self.rules.add(
+                    Rule(EXTENSION, file, basename(path), _json([path, self.tree.file(file).digest]))
+                )
+
+    def _files(self, folder: str, above: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+        """Each file's path below a folder, and its real one."""
+        real = self.tree.find(folder, FOLDER)
+        if real is None or real in above:
+            return
+        for name in self.tree.entries(real):
+            if (file := self.tree.find(path := join(folder, name))) is None:
+                yield from self._files(path, (*above, real))
+            elif path not in self.generated:
+                yield path, file
+
+    def _read_settings(self, path: str) -> None:
+        if path in self.generated or (real := self.tree.find(path)) is None:
+            return
+        data = _parsed(self.tree, real, is_toml=path.endswith(".toml"))
+        if data is None:
+            self.rules.add(
+                Rule(SETTING, real, "in a file that skillc cannot read", self.tree.file(real).digest)
+            )
+        elif path.endswith("mcp.json") and data.keys().isdisjoint(_SERVER_KEYS):
+            self.rules.update(_rules(real, {"mcpServers": data}))
+        else:
+            self.rules.update(_rules(real, data))
+
+
+def skill_roots(library: Library) -> set[str]:
+    """The folders of a project in which some host looks for skills."""
+    return {folder for host in host_table(library.settings.data).values() for folder in host.project_folders}
+
+
+def host_folders(library: Library) -> set[str]:
+    return {parent(root) for root in skill_roots(library)} - {""}
+
+
+def fields_of(tree: Tree, page: Page) -> Record | None:
+    """Its frontmatter, or its TOML. None if that cannot be read."""
+    if page.path.endswith(".toml"):
+        return _parsed(tree, page.path, is_toml=True)
+    read = read_page(tree, page.path)
+    is_unread = (read.problems and not read.is_bare) or tree.file(page.path).size > limits.MARKDOWN_BYTES
+    return None if is_unread else read.frontmatter
+
+
+def _parsed(tree: Tree, path: str, *, is_toml: bool) -> Record | None:
+    if tree.file(path).size > limits.YAML_BYTES:
+        return None
+    try:
+        text = tree.read(path).decode("utf-8-sig")
+        data = tomllib.loads(text) if is_toml else json.loads(text)
+    except ValueError, RecursionError:
+        return None
+    return data if isinstance(data, dict) else None
+
+
+def _rules(path: str, data: Record) -> Iterator[Rule]:
+    for key, value in data.items():
+        if key == "hooks" and isinstance(value, dict):
+            for event, groups in value.items():
+                yield from _hooks(path, event, groups)
+        elif key in _SERVER_KEYS and isinstance(value, dict):
+            yield from (_server(path, name, one) for name, one in value.items())
+        elif key in ("permissions", "tools") and isinstance(value, dict):
+            for name, items in value.items():
+                yield from _permissions(path, f"{key}.{name}", items)
+        elif key not in _HARMLESS_KEYS:
+            yield Rule(SETTING, path, key, _json(value))
+
+
+def _permissions(path: str, name: str, items: Any) -> Iterator[Rule]:
+    key = name.rpartition(".")[2]
+    if not isinstance(items, list) or key not in (*_RESTRICTING_KEYS, "allow", "allowed"):
+        yield Rule(SETTING, path, name, _json(items))
+        return
+    for item in items:
+        kind = RESTRICTION if key in _RESTRICTING_KEYS else "permission"
+        yield Rule(kind, path, name, _json(item), _shown(str(item)))
+
+
+def _hooks(path: str, event: str, groups: Any) -> Iterator[Rule]:
+    for group in groups if isinstance(groups, list) else [groups]:
+        runs = "; ".join(command_line(one) for _, one in handlers([group]))
+        yield Rule(HOOK, path, event, _json(group), _shown(runs))
+
+
+def _server(path: str, name: str, data: Any) -> Rule:
+    return Rule(SERVER, path, name, _json(data), _shown(command_line(data)) if isinstance(data, dict) else "")
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, default=str, ensure_ascii=False)
+
+
+def _shown(text: str) -> str:
+    return shorten(mask(text), 200)

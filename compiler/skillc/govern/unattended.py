@@ -1,0 +1,218 @@
+"""Finds the edits to scripts that run without asking: pre-approved, or from a hook, a server or inline shell.
+
+A script runs so if such a command names it, or a script that runs so does. Names are matched as text, since
+nothing is executed.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from skillc.base import limits
+from skillc.base.paths import ENTRY, ancestors, basename, join, parent
+from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
+from skillc.core.source.authority import authority_of, is_script
+from skillc.core.source.model import Record
+from skillc.core.trees.tree import FOLDER, File
+from skillc.govern.change import Change
+from skillc.govern.host_changes import HostChanges, Wider, page_authority
+from skillc.govern.host_files import EXTENSION, RESTRICTION, fields_of
+
+_RUNNERS = (
+    r"(?:(?:ba|z|k|da|fi)?sh|source|python[\d.]*|py|uvx?|poetry|node|deno|bunx?|tsx|npm|npx|pnpm|yarn|ruby|perl"
+    r"|php|lua|Rscript|pwsh|powershell|make|just|env|exec|eval|xargs|go|cargo|dotnet|java)"
+)
+_SHELL_TOOL = re.compile(r"(?is)(?:bash|shell|powershell|run_shell_command|\*)(?:\((.*)\))?")
+# What is pre-approved leaves the choice of script open: `Bash`, `Bash(python3:*)`, `Bash(uv run *)`.
+_ANY_SCRIPT = re.compile(rf"(?:(?:\S*/)?{_RUNNERS}(?: +(?:run|exec|{_RUNNERS}|-\S+))*[ :]*|\./)?\*.*|")
+_WORD = re.compile(r"[\w.*@+/-]+")
+_RUN_FILE = re.compile(rf"(?m)(?:\b{_RUNNERS}|(?:^|[;&|(])[ \t]*\.|-f)[ \t]+(?:[-<]\S*[ \t]+)*(\S+)")
+_IMPORT = re.compile(
+    r"(?m)(?:\b(?:import|require|require_relative|from)\b|(?<!\S)-m )(?:[ \t]*\([^)]{0,999}|.*)"
+)
+_RECIPES = {"make": "Makefile", "just": "justfile"} | dict.fromkeys(("npm", "pnpm", "yarn"), "package.json")
+
+
+class Command(NamedTuple):
+    text: str
+    folder: str  # of the file that states it
+    why: str
+    everything_in: str | None = None  # a folder, any of whose scripts it may run
+
+
+def edited_scripts(change: Change, hosts: HostChanges) -> Iterator[Wider]:
+    edited = _edited(change)
+    if not edited or not (commands := list(_commands(change, hosts))):
+        return
+    reached = _Scripts(change, edited).reached_from(commands)
+    folders = {parent(path): why for path, why in reached.items() if path.endswith(".py")}
+    for path, causes in sorted(edited.items()):
+        # Python imports a new module beside a script in place of a library's.
+        is_new_module = path.endswith(".py") and not change.span.before.kind(path)
+        if why := reached.get(path) or (is_new_module and folders.get(parent(path))):
+            yield Wider(path, f"this changes, and runs without asking through {why}", causes)
+
+
+def _edited(change: Change) -> dict[str, list[str]]:
+    """Each changed file that is not prose, with its causes. A skill's are as built, and in its folder."""
+    found: dict[str, list[str]] = {}
+    in_skills = set()
+    for one in change.skills:
+        in_skills.update(set(one.causes) - set(one.through))
+        if one.before and one.after:
+            # A new script is a widening by itself.
+            known = (path for path in one.files if path in one.before.content.files)
+            found |= {join(one.after.folder, path): one.causes for path in known}
+    found |= {path: [path] for path in change.paths - in_skills}
+    return {path: causes for path, causes in found.items() if not path.endswith(MARKDOWN_SUFFIXES)}
+
+
+def _commands(change: Change, hosts: HostChanges) -> Iterator[Command]:
+    library, tree = change.after, change.after.tree
+    for rule in sorted(hosts.after.rules):
+        why = f"the {rule.kind} {rule.name} in {rule.path}"
+        if rule.kind == EXTENSION:
+            yield Command(rule.path, parent(rule.path), why)
+        elif rule.kind != RESTRICTION:
+            yield Command(_unescaped(rule.value), parent(rule.path), why)
+    for skill in library.skills.values():
+        contents = (skill.content, *skill.variants.values())
+        if skill.sidecar or any(_may_run(one.frontmatter, one.features, one.files) for one in contents):
+            texts = (tree.content(one.files[ENTRY]) for one in contents)
+            yield from _stated(authority_of(library, skill), skill.folder, f"the skill {skill.name}", texts)
+    for folder, authority in hosts.foreign.items():
+        yield from _stated(authority, folder, f"the skill in {folder}", ())
+    for page in hosts.after.pages.values():
+        why, folder = f"the {page.kind} {page.name}", parent(page.path)
+        yield from _stated(page_authority(tree, page), folder, why, [tree.read(page.path)])
+        if servers := (fields_of(tree, page) or {}).get("mcpServers"):
+            yield Command(str(servers), folder, why)
+
+
+def _may_run(frontmatter: Record, features: Iterable[str], files: Iterable[str]) -> bool:
+    stated = "allowed-tools" in frontmatter or "hooks" in frontmatter
+    return stated or "inline-shell" in features or any(path.endswith(".json") for path in files)
+
+
+def _stated(authority: Record, folder: str, why: str, instructions: Iterable[bytes]) -> Iterator[Command]:
+    for key in ("hooks", "inlineShell", "toolDependencies"):
+        yield from (Command(_unescaped(text), folder, why) for text in authority.get(key, ()))
+    for tool in authority.get("allowedTools", ()):
+        if shell := _SHELL_TOOL.fullmatch(tool):
+            allowed, through = (shell[1] or "").strip(), f"`{tool}` in {why}"
+            if _ANY_SCRIPT.fullmatch(allowed):
+                yield Command(b"\n".join(instructions).decode(errors="replace"), folder, through, folder)
+            else:
+                yield Command(allowed.removesuffix(":*"), folder, through)
+
+
+def _unescaped(stated: str) -> str:
+    """JSON, as the words of a command line."""
+    return re.sub(r'\\[nt"]|[",\[\]]|"args":', " ", stated.replace("\\\\", "/"))
+
+
+class _Scripts:
+    """The files of the candidate, by name. Those that it removes are there too."""
+
+    def __init__(self, change: Change, edited: Iterable[str]) -> None:
+        self.tree, self.edited = change.after.tree, set(edited)
+        self.built = {
+            join(skill.folder, path): file
+            for skill in change.after.skills.values()
+            for content in (*skill.variants.values(), skill.content)
+            for path, file in content.files.items()
+        }
+        generated = change.plan.files if change.plan else ()
+        self.tree.list_below("")
+        paths = {path for path, _ in self.tree.walk("") if path not in generated}
+        self.paths = sorted(
+            p for p in {*paths, *self.built, *self.edited} if not p.endswith(MARKDOWN_SUFFIXES)
+        )
+        self.by_name: dict[str, list[str]] = {}
+        self.by_module: dict[str, list[str]] = {}
+        self.by_folder: dict[str, list[str]] = {}
+        for path in self.paths:
+            stem = basename(path).partition(".")[0]
+            self.by_name.setdefault(basename(path), []).append(path)
+            self.by_folder.setdefault(parent(path), []).append(path)
+            self.by_module.setdefault(stem, []).append(path)
+            if stem in ("__init__", "__main__", "index"):
+                self.by_module.setdefault(basename(parent(path)), []).append(path)
+
+    def reached_from(self, commands: list[Command]) -> dict[str, str]:
+        """Each file that the commands run, with the reason."""
+        reached: dict[str, str] = {}
+        pending = commands[::-1]
+        while pending:
+            command = pending.pop()
+            for path in sorted(set(self._named(command)) - reached.keys()):
+                reached[path] = command.why
+                if file := self._file(path):
+                    reached.setdefault(file.source, command.why)
+                    if file.size <= limits.MIB:
+                        text = self.tree.content(file).decode(errors="replace")
+                        pending.append(Command(_without_comments(text), parent(path), command.why))
+        return reached
+
+    def _named(self, command: Command) -> Iterator[str]:
+        text, folder = command.text.replace("\\", "/"), command.folder
+        words = {word.rstrip(".") for word in _WORD.findall(text)}
+        named = [path for word in words for path in self._matching(word, folder)]
+        for module in {name for line in _IMPORT.findall(text) for name in re.findall(r"[\w-]+", line)}:
+            named += _nearest(self.by_module.get(module, []), folder, within_top=True)
+        if command.everything_in is not None:
+            inside = join(command.everything_in, "")
+            named += (path for path in self.paths if path.startswith(inside))
+        yield from filter(self._is_script, named)
+        # Whatever is handed to an interpreter is a script, and so is what tells a host to run one.
+        handed = [word for argument in _RUN_FILE.findall(text) for word in _WORD.findall(argument)]
+        handed += words & {"hooks/hooks.json", ".mcp.json", ".claude-plugin/plugin.json"}
+        if command.everything_in is None:
+            handed += (
+                recipe
+                for program, recipe in _RECIPES.items()
+                if re.search(rf"\b{program} +run\b|^\W*{program}\b", text)
+            )
+        yield from (path for word in handed for path in self._matching(word, folder))
+
+    def _matching(self, word: str, folder: str) -> list[str]:
+        """The files that end most like a written path, and of those the nearest."""
+        parts = [part for part in word.split("/") if part not in ("", ".", "..")]
+        if parts and "*" in parts[-1] and "/" in word:
+            holders = [one for one in self.by_folder if len(parts) > 1 and basename(one) == parts[-2]]
+            inside = (path for one in _nearest(holders, folder) or [folder] for path in self._below(one))
+            return [path for path in inside if fnmatchcase(basename(path), parts[-1])]
+        found = self.by_name.get(parts[-1], []) if parts else []
+        for length in range(2, len(parts) + 1):
+            ending = "/" + "/".join(parts[-length:])
+            found = [path for path in found if f"/{path}".endswith(ending)] or found
+        return _nearest(found, folder)
+
+    def _below(self, folder: str) -> list[str]:
+        return [path for path in self.paths if path.startswith(join(folder, ""))]
+
+    def _file(self, path: str) -> File | None:
+        if path in self.built:
+            return self.built[path]
+        real = self.tree.find(path)
+        return self.tree.file(real) if real else None
+
+    def _is_script(self, path: str) -> bool:
+        if file := self._file(path):
+            return is_script(path, file, self.tree.content)
+        return path in self.edited and self.tree.kind(path) != FOLDER
+
+
+def _nearest(paths: list[str], folder: str, *, within_top: bool = False) -> list[str]:
+    """Those that share the most folders with one. With `within_top`, far ones do not count."""
+    above = {folder, *ancestors(folder)}
+    shared = {path: len(above.intersection(ancestors(path))) for path in paths}
+    most = max(shared.values(), default=0)
+    return [
+        path for path in paths if shared[path] == most and (most or not within_top or path.count("/") < 2)
+    ]
+
+
+def _without_comments(text: str) -> str:
+    return re.sub(r"(?m)^[ \t]*(?:#|//).*", "", text)

@@ -1,0 +1,76 @@
+"""How a change alters the CI jobs that run skillc, or the files that those jobs run it through."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+
+from skillc.base.errors import Refusal
+from skillc.base.paths import CONFIG, basename, join
+from skillc.core.formats.yaml import parse_yaml
+from skillc.core.source.model import Record
+from skillc.core.trees.tree import Tree
+from skillc.govern.revisions import WORKFLOWS, RevisionRange
+
+_OTHER_SERVICES = (".gitlab-ci.yml", ".circleci/config.yml", "azure-pipelines.yml", "Jenkinsfile")
+_CHECK = re.compile(r"\bskillc\b[^\n]*?\b(?:check|lint|gate)\b")
+_COSMETIC = ("name", "run-name", "jobs")
+
+
+def workflow_changes(span: RevisionRange) -> Iterator[tuple[str, str]]:
+    """Each path is from the library, and so starts with `..` if that is in a subfolder."""
+    before, after = span.before.top, span.after.top
+    changed = {}
+    for path in (*(join(WORKFLOWS, name) for name in before.entries(WORKFLOWS)), *_OTHER_SERVICES):
+        if not (text := _text(before, path)):
+            continue
+        jobs = _jobs(text) or {"": text}
+        for name, job in jobs.items():
+            runs = [one for one in _named_files(before, job, span.before.prefix) if _is_ours(before, one)]
+            if _CHECK.search(job) or any(_CHECK.search(_text(before, one)) for one in runs):
+                now = _text(after, path)
+                if job != (_jobs(now) if name else {"": now}).get(name):
+                    changed[path] = f"the CI job that runs skillc {'changes' if now else 'is removed'}"
+                for one in (one for one in runs if before.entry(one) != after.entry(one)):
+                    changed[one] = f"{path} runs skillc through this file, which changes"
+    for path, message in sorted(changed.items()):
+        yield posixpath.relpath(f"/{path}", f"/{span.after.prefix}"), message
+
+
+def _text(tree: Tree, path: str) -> str:
+    real = tree.find(path)
+    return tree.read(real).decode("utf-8-sig", "replace") if real else ""
+
+
+def _jobs(text: str) -> dict[str, str]:
+    """By name, all that decides how each job runs. A newer release of GitHub's own actions does not."""
+    try:
+        data = parse_yaml(text).data
+    except Refusal:
+        return {}
+    if not isinstance(data, dict) or not isinstance(jobs := data.get("jobs"), dict):
+        return {}
+    shared: Record = {key: value for key, value in data.items() if key not in _COSMETIC}
+    found = {}
+    for name, job in jobs.items():
+        needs = job.get("needs", []) if isinstance(job, dict) else []
+        earlier = [jobs.get(str(one)) for one in (needs if isinstance(needs, list) else [needs])]
+        stated = json.dumps([shared, job, earlier], sort_keys=True, default=str, ensure_ascii=False, indent=0)
+        found[name] = re.sub(r'(?m)^("uses": "actions/[\w-]+)@v[\d.]+', r"\1", stated).replace("\\n", "\n")
+    return found
+
+
+def _named_files(tree: Tree, job: str, library: str) -> set[str]:
+    words = set(re.findall(r"[\w.+/-]+", job))
+    words |= {
+        f"{word}/action.{suffix}" for word in words if word.startswith("./") for suffix in ("yml", "yaml")
+    }
+    words |= {"Makefile"} if "make" in words else set()
+    found = (tree.find(join(folder, word)) for word in words for folder in {"", library})
+    return {path for path in found if path}
+
+
+def _is_ours(tree: Tree, path: str) -> bool:
+    if basename(path) == CONFIG or path.endswith(".md"):
+        return False
+    return "skillc" in basename(path) or bool(_CHECK.search(_text(tree, path)))

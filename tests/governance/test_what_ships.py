@@ -1,0 +1,178 @@
+"""Authority is judged by what a host would load, and lint and a skill's cases are policy, in both layouts."""
+
+import pytest
+
+from support.governed import Governed
+
+WIDER, WEAKER = ["E_AUTHORITY_WIDENED"], ["E_POLICY_WEAKENED", "E_SELF_GRADING"]
+
+
+def hook(event, command):
+    return {event: [{"hooks": [{"type": "command", "command": command}]}]}
+
+
+class Kit(Governed):
+    def put(self, name, front="", body="Work.\n", home=None):
+        head = f"---\nname: {name}\ndescription: Does the {name} job.\n{front}\n---\n"
+        self.write(f"{home or self.home}/{name}/SKILL.md", head + body)
+
+    def configure(self, **more):
+        own = {"sources": ["skills"]} if self.home == "skills" else {"name": "kit"}
+        self.write("skillc.yaml", own | more)
+
+    def found(self, code):
+        return {one["path"].removeprefix(f"{self.home}/") for one in self.report if one["code"] == code}
+
+    def judged(self):
+        """Commit, and give the codes of the violations."""
+        self.commit()
+        self.report = self.check().json["diagnostics"]
+        return sorted({one["code"] for one in self.report if one["code"].startswith("E_")})
+
+
+@pytest.fixture(params=["skill-src", "skills"])
+def kit(request, tmp_path):
+    kit = Kit.create(tmp_path / "kit")
+    kit.home = request.param
+    if kit.home == "skills":
+        kit.remove("skill-src")
+        kit.write(".claude-plugin/plugin.json", {"name": "kit"})
+    kit.configure()
+    kit.put("plain")
+    return kit
+
+
+def test_editing_what_runs_without_asking_widens_and_other_scripts_do_not(kit):
+    kit.put("named", "allowed-tools: Bash(scripts/run.sh:*) Bash(git status:*)")
+    kit.put("broad", "allowed-tools: Bash(python3:*)", "Run ${CLAUDE_PLUGIN_ROOT}/tools/shared.py.\n")
+    kit.put("inline", body="Now: !`sh ${CLAUDE_SKILL_DIR}/steps.txt`\n")
+    kit.put("hooked", "hooks: {Stop: [{hooks: [{type: command, command: ./scripts/run.sh}]}]}")
+    kit.write("hooks/hooks.json", {"hooks": hook("PreToolUse", '"${CLAUDE_PLUGIN_ROOT}/hooks/guard.py"')})
+    kit.write(".mcp.json", {"mcpServers": {"own": {"command": "node", "args": ["server/main.js"]}}})
+    unasked = {
+        "named/scripts/run.sh": '. "$(dirname "$0")/lib.sh"\n',
+        "named/scripts/lib.sh": "true\n",
+        "broad/scripts/any.py": "pass\n",
+        "inline/steps.txt": "true\n",
+        "hooked/scripts/run.sh": "true\n",
+        "hooks/guard.py": "from checks import rules\n",
+        "hooks/checks/rules.py": "pass\n",
+        "server/main.js": "require('./util')\n",
+        "server/util.js": "1\n",
+        "tools/shared.py": "pass\n",
+    }
+    asked = dict.fromkeys(("named/scripts/other.sh", "plain/scripts/run.sh", "tools/release.sh"), "true\n")
+
+    def placed(path):
+        return path if path.startswith(("hooks/", "server/", "tools/")) else f"{kit.home}/{path}"
+
+    for path, text in (unasked | asked).items():
+        kit.write(placed(path), text, executable=path == "hooks/guard.py")
+    kit.commit()
+    for path in unasked | asked:
+        kit.append(placed(path), "more\n")
+    kit.write("hooks/json.py", "pass\n")
+    assert kit.judged() == WIDER
+    assert kit.found(*WIDER) == {*unasked, "hooks/json.py"}
+    kit.run("proposal", "new", "--observation", "Faster.", "--approve")
+    assert kit.violations() == []
+
+
+def test_what_any_host_loads_is_governed_and_narrowing_is_free(kit):
+    def agent(tools):
+        return f"---\nname: a\ndescription: Helps.\n{tools}\n---\nHelp.\n"
+
+    guard = {"hooks": hook("PreToolUse", "exit 2")}
+    wider = {
+        "commands/ship.md": (
+            "---\ndescription: Ships.\n---\nGo.\n",
+            "---\ndescription: Ships.\n---\n!`id`\n",
+        ),
+        "commands/new.md": (None, "---\ndescription: New.\n---\nGo.\n"),
+        "agents/free.md": (agent("tools: Read"), agent("")),
+        ".claude/agents/mode.md": (agent(""), agent("permissionMode: bypassPermissions")),
+        "hooks/hooks.json": (guard, {"hooks": {}}),
+        ".claude/settings.json": ({"permissions": {"deny": ["Bash"]}}, {}),
+        ".gemini/settings.json": (guard, guard | {"hooksConfig": {"enabled": False}}),
+        ".gemini/commands/x.toml": ('prompt = "Go."\n', 'prompt = "!{id}"\n'),
+        ".codex/config.toml": (None, '[mcp_servers.x]\ncommand = "x"\n'),
+        ".github/hooks/start.json": (None, {"hooks": {"sessionStart": [{"bash": "id"}]}}),
+        ".opencode/plugins/x.js": ("1\n", "2\n"),
+        "opencode.jsonc": (None, "// ours\n{}\n"),
+        "app/.cursor/mcp.json": (None, {"mcpServers": {"x": {"url": "https://example.invalid"}}}),
+    }
+    free = {
+        "commands/text.md": ("---\ndescription: Old.\n---\nGo.\n", "---\ndescription: New.\n---\nGo on.\n"),
+        ".claude/agents/less.md": (agent("tools: Read, Bash"), agent("tools: Read")),
+        ".codex/hooks.json": ({"hooks": hook("SessionStart", "date")}, {"hooks": {}}),
+        ".claude/settings.local.json": ({"permissions": {"allow": ["Bash"]}}, {"model": "small"}),
+        ".github/CODEOWNERS": (None, "* @ours\n"),
+    }
+    kit.put("linked", home="elsewhere")
+    (kit / ".pi/skills").mkdir(parents=True)
+    (kit / ".pi/skills/linked").symlink_to("../../elsewhere/linked")
+    for side in (0, 1):
+        for path, texts in (wider | free).items():
+            if texts[side] is not None:
+                kit.write(path, texts[side])
+        if side == 0:
+            kit.commit()
+    kit.put("linked", "allowed-tools: Bash", home="elsewhere")
+    kit.put("reader", "allowed-tools: Read Grep")
+    assert kit.judged() == WIDER
+    assert kit.found(*WIDER) == {*wider, "elsewhere/linked"}
+
+
+def test_shipping_a_skill_widens_and_shipping_it_nowhere_deletes(kit):
+    kit.put("other")
+    kit.configure(targets={"claude": {"exclude": ["plain"]}})
+    kit.commit()
+    kit.configure(targets={"claude": {}})
+    assert kit.judged() == WIDER and kit.found(*WIDER) == {"plain/SKILL.md"}
+    kit.configure(targets={"claude": {"exclude": ["plain"]}})
+    if kit.home == "skills":
+        kit.put("plain", "metadata: {internal: true}")
+    assert kit.judged() == ["E_DELETED"]
+
+
+def test_lint_is_weakened_only_alone_and_with_approval(kit):
+    for name in ("comment", "contract"):
+        kit.put(name)
+    kit.configure(lint={"maxBodyLines": 50})
+    kit.commit()
+    kit.configure(lint={"maxBodyLines": 40, "rules": {"W_OVERRIDE": "error"}})
+    kit.put("plain", body="More.\n")
+    assert kit.judged() == []
+    kit.configure(lint={"ignore": [{"paths": ["*"]}], "rules": {"E_SECRET": "note"}})
+    finding = {"path": "x", "code": "E_SECRET", "message": "x"}
+    kit.write("lint-baseline.json", {"baselineVersion": 1, "findings": [finding]})
+    kit.put("comment", body="<!-- skillc-ignore E_SECRET -->\nWork.\n")
+    kit.write(f"{kit.home}/contract/skill.contract.yaml", {"lint": {"ignore": ["E_SECRET"]}})
+    assert kit.judged() == ["E_POLICY_WEAKENED"]
+    assert len(kit.report) == 7 and len(kit.found("E_POLICY_WEAKENED")) == 4
+    kit.put("comment", body="<!-- skillc-ignore E_SECRET -->\nOther text under the old comment.\n")
+    assert kit.judged() == WEAKER
+
+
+def test_a_skills_cases_may_grow_with_it_and_not_shrink(kit):
+    def cases(more_queries=(), assertions=("Is right",), fixture="1\n", **script):
+        queries = [{"query": query, "should_trigger": True} for query in ("plain job", *more_queries)]
+        task = {"id": 1, "prompt": "plain", "assertions": list(assertions), "files": ["evals/in.csv"]}
+        kit.write(f"{kit.home}/plain/eval_queries.json", queries)
+        kit.write(f"{kit.home}/plain/evals/evals.json", {"skill_name": "plain", "evals": [task]})
+        kit.write(f"{kit.home}/plain/evals/in.csv", fixture)
+        kit.write(
+            f"{kit.home}/plain/evals/scripts.yaml", {"cases": [{"id": "a", "script": "x.sh", **script}]}
+        )
+
+    kit.write(f"{kit.home}/plain/x.sh", "true\n")
+    cases()
+    kit.commit()
+    cases(["the plain one"], ["Is short", "Is right"], stdout={"contains": "x"})
+    kit.put("plain", body="More.\n")
+    assert kit.judged() == []
+    cases([], ["Is short", "Is right"], "2\n", stdout={"contains": "x"}, exit=1)
+    assert kit.judged() == ["E_POLICY_WEAKENED"] and len(kit.found("E_POLICY_WEAKENED")) == 3
+    cases([], ["Is short"], "2\n", stdout={"contains": "x"}, exit=1)
+    kit.put("plain")
+    assert kit.judged() == WEAKER
