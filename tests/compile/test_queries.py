@@ -5,6 +5,9 @@ import sys
 
 import pytest
 
+from skillc.core.engine.build import build
+from skillc.core.trees.work import WorkTree
+
 
 def opened_by(lib, *arguments):
     def arm():
@@ -85,3 +88,35 @@ def test_a_lost_cache_file_only_costs_time(lib):
     assert lib.run("list").out == listed
     lib.run("build")
     lib.run("check")
+
+
+def test_explain_looks_past_a_change_in_gits_settings(built):
+    built.git("config", "user.name", "Other")
+    built.skill("beta", "Does something else.")
+    reasons = {one["path"]: one["reason"] for one in built.run("build", "--json").json["changes"]}
+    assert reasons["skills/beta/SKILL.md"] == reasons["build/index.md"] == "skill-src/beta/SKILL.md changed"
+
+
+@pytest.mark.parametrize(
+    "replaced", ["skills", "skills/alpha", "skills/alpha/SKILL.md", "build/manifest.json"]
+)
+def test_a_save_does_not_write_through_an_output_that_became_a_symlink(built, tmp_path, replaced):
+    """`saved` is what a watcher passes, which has seen nothing of the outputs."""
+    assert not build(tree := WorkTree(str(built.root), writable=True)).failed()
+    (built / replaced).rename(tmp_path / "outside")
+    (built / replaced).symlink_to(tmp_path / "outside")
+    built.append("skill-src/alpha/SKILL.md", "More.\n")
+    before = built.snapshot()
+    assert build(tree, saved=["skill-src/alpha/SKILL.md"]).failed()
+    assert built.snapshot() == before and "More." not in built.read("skills/alpha/SKILL.md")
+
+
+def test_staging_does_not_make_lint_read_every_skill(built):
+    built.write(".gitignore", "*.log\n")
+    built.write("skill-src/alpha/run.log", "Ignored, so the index is consulted.\n")
+    built.run("lint")
+    built.git("add", "-A")
+    assert "beta/SKILL.md" not in opened_by(built, "lint")
+    built.git("add", "-f", "skill-src/alpha/run.log")
+    built.run("build")
+    assert (built / "skills/alpha/run.log").exists()

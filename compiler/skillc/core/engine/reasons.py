@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from skillc.base.paths import MANIFEST
 from skillc.core.engine.report import EXTRA, MISSING, MODE_CHANGED, OURS, SAVE_FIRST, STALE, Change
 from skillc.core.queries.reads import QUERY
-from skillc.core.queries.results import Causes
+from skillc.core.queries.results import Causes, paths_of
 from skillc.core.source.tracked import TrackedFile
 
 
 def with_reasons(changes: list[Change], of_library: Causes, of_skills: Causes) -> list[Change]:
     """`of_library` made the whole library compile again; `of_skills` has what changed in each skill."""
     outputs = {change.path for change in changes}
-    general = [path for paths in of_library.values() for path in paths if path not in outputs]
+    general = paths_of(of_library, outputs)
 
     def reason(change: Change) -> str:
         file = change.planned
@@ -32,7 +32,7 @@ def with_reasons(changes: list[Change], of_library: Causes, of_skills: Causes) -
             return f"it is missing; it comes from {file.source}"
         causes = (of_skills.get(file.origin.key) if isinstance(file, TrackedFile) else ()) or general
         if file.content is None and file.source in causes:
-            causes = [file.source]
+            causes = (file.source,)
         return _changed(causes) or f"it differs from what {file.source} compiles to"
 
     return [change._replace(reason=reason(change)) for change in changes]

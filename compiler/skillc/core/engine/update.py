@@ -17,6 +17,7 @@ def update(tree: WorkTree, last: LastBuild, edited: Causes, *, strict: bool, exp
     """No output has changed since the last build, so each is skillc's own."""
     origins = {path: Origin(*origin) for key in edited for path, origin in copies_of(tree, key)}
     planned = {path: tracked(file_at(tree, origin), origin) for path, origin in origins.items()}
+    tree.stat_cache.verify([*planned, MANIFEST])  # a watcher has looked only at what was saved
     found = tree.files(sorted(planned))
     changes = [
         Change(path, CHANGED, planned[path], there)

@@ -5,7 +5,7 @@ again when it is next needed. If its result is the same, the suspects above it a
 """
 
 import pickle
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cached_property
@@ -21,6 +21,7 @@ Causes = dict[str, tuple[str, ...]]  # each read that changed, to the paths that
 
 # With more to check than this, a query runs again, since it can share that work among the cores.
 _MOST_CHECKED = 40
+_EVERYTHING = "*"
 
 unpacking_for: ContextVar[Any] = ContextVar("tree")  # for arguments that refer to what is in a tree
 
@@ -93,7 +94,7 @@ class Results:
     def all_changed(self, cause: str) -> None:
         self.scratch.clear()
         for key in self.records:
-            self.stale.setdefault(key, {})[cause] = (cause,)
+            self.stale.setdefault(key, {})[_EVERYTHING] = (cause,)
         self.dirty = True
 
     def _spoil(self, read: str, paths: tuple[str, ...]) -> None:
@@ -164,7 +165,7 @@ class Results:
             for read in {*new.reads}.difference(old.reads) if old else new.reads:
                 self.readers.setdefault(read, []).append(key)
         if old and (key in self.readers or key + OUTLINE in self.readers):
-            paths = tuple(sorted({path for some in causes.values() for path in some}))
+            paths = paths_of(causes)
             if old.arguments != new.arguments or not _same(old, new, lambda value: value):
                 self._spoil(key, paths)
                 if old.arguments != new.arguments or not outline or not _same(old, new, outline):
@@ -215,6 +216,12 @@ class Results:
         self.suspect = {key: doubts for key, doubts in self.suspect.items() if key in self.records}
         self.__dict__.pop("readers", None)
         self._live = len(self.records)
+
+
+def paths_of(causes: Causes, ignoring: Container[str] = ()) -> tuple[str, ...]:
+    """A change that makes every query run again is the cause only where there is no other."""
+    own = {path for read, paths in causes.items() if read != _EVERYTHING for path in paths}
+    return tuple(sorted(path for path in own if path not in ignoring)) or causes.get(_EVERYTHING, ())
 
 
 def remove_unused_files(root: str, name: str, stored: Iterable[Any]) -> None:

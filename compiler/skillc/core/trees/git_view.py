@@ -16,7 +16,8 @@ from skillc.core.git import checkout as git
 from skillc.core.git import conversions
 from skillc.core.git.checkout import Checkout
 from skillc.core.git.command import git as run_git
-from skillc.core.trees.stat_cache import GIT_MARKERS
+from skillc.core.queries.reads import note
+from skillc.core.trees.stat_cache import GIT_INDEX, GIT_MARKERS
 from skillc.core.trees.tree import FILE, FOLDER, IGNORED, LINK, NOT_FETCHED, PERSONAL, Exclusion, digest_of
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ class GitView:
 
     def index(self, top: str = "") -> dict[str, int]:
         """The mode of each file that one repository tracks, by its path in the tree."""
+        note(GIT_INDEX)
         if top not in self._indexes:
             self._indexes[top] = {}
             if checkout := self.checkout(top):
@@ -82,6 +84,7 @@ class GitView:
 
     def is_tracked(self, path: str) -> bool:
         """A folder is if anything in it is."""
+        note(GIT_INDEX)
         if (top := self.rules(parent(path)).repository) not in self._tracked:
             folders = set(map(parent, index := self.index(top)))
             self._tracked[top] = folders.union(index, *map(ancestors, folders))

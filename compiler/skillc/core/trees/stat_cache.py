@@ -18,7 +18,7 @@ from typing import Any
 from skillc.base import limits
 from skillc.base.errors import TreeChanged
 from skillc.base.parallel import parallel_map
-from skillc.base.paths import STATE, join, parent
+from skillc.base.paths import STATE, ancestors, join, parent
 from skillc.core.git.conversions import LARGEST_POINTER, lfs_pointer
 from skillc.core.queries.memo import Memo
 from skillc.core.queries.reads import KIND, LISTING, note
@@ -33,6 +33,7 @@ Seen = tuple[str, int, bool, tuple[str, int] | None]
 UNTRUSTED = 0
 READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 
+GIT_INDEX = ".git/index"  # the read of what any repository in the tree tracks
 GIT_MARKERS = (".git", ".gitignore", ".gitattributes")
 
 _NAME = "snapshot"
@@ -182,13 +183,27 @@ class StatCache:
         ]:
             del self.answers[name]
         self.dirty = True
-        # Git's rules and its index can change the answer to any read.
-        ours = f"{self.root}/{STATE}/"
-        rules = [p for p in found if os.path.isabs(p) and not p.startswith(ours)]
-        if rules := rules + [path for path in kinds if path.endswith(GIT_MARKERS)]:
+        gits = {
+            path for path in found if os.path.isabs(path) and not path.startswith(f"{self.root}/{STATE}/")
+        }
+        indexes = {path for path in gits if os.path.basename(path) == "index"}
+        reads = [read for read in reads if read not in gits] + [GIT_INDEX] * bool(indexes)
+        self.results.changed([*reads, *kinds, *(path + KIND for path in kinds)], whole)
+        # Git's rules and settings can change the answer to any read.
+        if rules := sorted(gits - indexes) + [path for path in kinds if path.endswith(GIT_MARKERS)]:
             self.results.all_changed(os.path.relpath(os.path.join(self.root, rules[0]), self.root))
-        else:
-            self.results.changed([*reads, *kinds, *(path + KIND for path in kinds)], whole)
+
+    def git_changed(self) -> bool:
+        """Whether Git's settings, rules or index have, which a watcher hears nothing of."""
+        return any(_outside_stamp(path) != was for path, was in self.outside.items())
+
+    def verify(self, paths: Iterable[str]) -> None:
+        """Raise `TreeChanged` unless these paths, and the folders above them, are as they were seen."""
+        steps = {step for path in paths for step in (path, *ancestors(path))}
+        changed = [path for path in steps & self.probes.keys() if self._probe(path) != self.probes[path]]
+        changed += self._recheck(self._suspects([(p, self.stamps[p]) for p in steps & self.stamps.keys()]))
+        if changed:
+            raise TreeChanged(changed[0])
 
     def still_holds(self, path: str) -> bool:
         """Whether a file is as it was seen, asked just before it is replaced or removed."""

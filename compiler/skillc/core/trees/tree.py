@@ -39,7 +39,7 @@ class File(NamedTuple):
 
     @classmethod
     def of(cls, content: bytes | str, source: str = "", executable: bool = False) -> File:
-        data = content.encode() if isinstance(content, str) else content
+        data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
         return cls(digest_of(data), len(data), executable, source, data)
 
     def mark_read(self) -> None:

@@ -14,10 +14,10 @@ from skillc.base.paths import STATE
 from skillc.core.git.checkout import EXECUTABLE, UNMERGED, Checkout
 from skillc.core.git.conversions import Attributes, is_filtered
 from skillc.core.queries.commits import Commits
-from skillc.core.queries.reads import KIND, LISTING, note, note_all, unrecorded
+from skillc.core.queries.reads import KIND, LISTING, is_recording, note, note_all, unrecorded
 from skillc.core.trees import rules
 from skillc.core.trees.git_view import GitView
-from skillc.core.trees.stat_cache import READ_FLAGS, StatCache, stamp
+from skillc.core.trees.stat_cache import GIT_INDEX, READ_FLAGS, StatCache, stamp
 from skillc.core.trees.tree import FILE, FOLDER, POINTER, Exclusion, File, Reader, Tree, digest_of
 
 _GIT_ENVIRONMENT = ("GIT_CONFIG", "GIT_INDEX", "HOME", "XDG_CONFIG_HOME")
@@ -82,6 +82,9 @@ class WorkTree(Tree):
         known = self.stat_cache.files
         if new := [path for path in paths if path not in known]:
             known.update(self._as_stored(new, readers or {}))
+        # The index decides a mode where the disk has none, and whether CRLF is converted.
+        if is_recording() and (not self.tracks_modes or any(self.stat_cache.seen[path][3] for path in paths)):
+            note(GIT_INDEX)
         return {path: known[path] for path in paths}
 
     def _as_stored(self, paths: list[str], readers: Mapping[str, Reader]) -> dict[str, File]:
@@ -197,6 +200,7 @@ class WorkTree(Tree):
     def ignored(self, paths: Iterable[str]) -> dict[str, Exclusion]:
         paths = list(paths)
         note_all(path + KIND for path in paths)  # a rule can be for folders alone
+        note(GIT_INDEX)
         return self.git.ignored(paths)
 
     def look_below(self, folder: str) -> None:
@@ -204,7 +208,7 @@ class WorkTree(Tree):
             self.git.look_below(folder)
 
     def exclusions(self, folder: str) -> dict[str, Exclusion]:
-        note(folder + LISTING)
+        note_all((folder + LISTING, GIT_INDEX))
         return self.git.exclusions(folder)
 
     def attributes(self, paths: Iterable[str]) -> dict[str, Attributes]:
