@@ -1,4 +1,4 @@
-"""Installing 200 skills from a local folder, for Codex and Claude Code, beside `skills add --copy`."""
+"""Installing 200 skills, and one, from a folder, for Codex and Claude Code, beside `skills add --copy`."""
 
 import dataclasses
 
@@ -9,10 +9,15 @@ SKILLS = 200
 
 
 def run(bench: Bench) -> None:
-    bench = dataclasses.replace(bench, skills=bench.skills or SKILLS)
+    for number in (bench.skills or SKILLS, 1):
+        (scratch := bench.scratch / str(number)).mkdir()
+        _measure(dataclasses.replace(bench, skills=number, scratch=scratch))
+
+
+def _measure(bench: Bench) -> None:
     skills = bench.sources(bench.scratch / "folder" / "skills")
     bench.sources(bench.scratch / "library" / "skill-src")
-    hosts = ["--host", "codex", "--host", "claude-code"]
+    hosts = ["--host", "codex", "--host", "claude-code", "--yes"]
     commands = {
         "skillc, a folder of skills": [SKILLC, "install", "../folder", *hosts],
         "skillc, a library that it compiles": [SKILLC, "install", "../library", *hosts],
@@ -32,5 +37,5 @@ def run(bench: Bench) -> None:
         rows.append([name, seconds[name], len(list(project.glob(".*/skills/*/SKILL.md")))])
     for row in rows:
         row.append(f"{rows[-1][1] / row[1]:.1f}x" if bench.peers else "")
-    header = ["Installer", "Seconds", "Copies made", "Ratio (target 2)"]
+    header = ["Installer", "Seconds", "Copies made", "Ratio (target 3)"]
     show_table(f"Installing {skills:,} skills, median of {bench.runs}", header, rows)

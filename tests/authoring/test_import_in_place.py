@@ -124,7 +124,7 @@ def test_a_file_that_was_never_in_git_stays_ignored(lib, repo):
     repo.put("one")
     repo.write("one/id.pem", "key")
     lib.write(".gitignore", "*.pem\n")
-    assert lib.run("import", repo.root, "--json").codes == ["W_IGNORED_SOURCE"]
+    assert lib.run("import", repo.root, "--json").codes == ["W_IGNORED_SOURCE", "W_LICENSE"]
     assert lib.read(".gitignore") == "*.pem\n"
 
 

@@ -43,7 +43,7 @@ def test_copies_and_symlinks_become_one_skill(lib, repo):
     [skill] = result.json["skills"]
     assert skill["origin"] == "team/report"
     assert skill["copies"] == [".claude/skills/report", ".codex/skills/report", ".gemini/skills/report"]
-    assert result.codes == ["W_NOT_IMPORTED"]
+    assert result.codes == ["W_LICENSE", "W_NOT_IMPORTED"]
 
 
 def test_a_host_folder_of_symlinks_to_its_sibling(lib, repo):
@@ -179,7 +179,7 @@ def test_ignored_and_private_files_stay_behind(lib, repo, tmp_path):
     repo.link("skills/one/outside.txt", tmp_path / "outside.txt")
     result = lib.run("import", repo.root, "--json")
     assert list(lib.snapshot("skill-src")) == ["skill-src/one/SKILL.md"]
-    assert {d["path"] for d in result.json["diagnostics"]} == {
+    assert {d["path"] for d in result.json["diagnostics"] if d["code"] != "W_LICENSE"} == {
         "drafts",
         "skills/one/.env",
         "skills/one/api.key",

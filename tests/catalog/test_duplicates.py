@@ -78,3 +78,20 @@ def test_shared_boilerplate_costs_a_bounded_number_of_comparisons(monkeypatch):
     monkeypatch.setattr(duplicates, "similarity", lambda *pair: calls.append(1) or similarity(*pair))
     assert duplicates.find_clusters(entries, 0.5) == []
     assert 0 < len(calls) < 50 * len(entries)
+
+
+def test_skills_made_from_one_template_are_not_copies():
+    prose = Prose(4)
+    template = prose.sentence(400)
+    family = [entry(f"s{number}", f"{template} {prose.sentence(60)}") for number in range(12)]
+    assert duplicates.find_clusters(family, 0.5) == []
+    text = f"{template} {prose.sentence(80)}"
+    copies = [entry("kept", text), entry("forked", f"{text} And more.")]
+    (cluster,) = duplicates.find_clusters(family + copies, 0.5)
+    assert {member["name"] for member in cluster["members"]} == {"kept", "forked"}
+    pair = [
+        entry(f"convert-{kind}", f"{template} {prose.sentence(60)}")
+        | {"description": f"Converts {kind} files."}
+        for kind in ("pdf", "word")
+    ]
+    assert duplicates.find_clusters(pair, 0.5) == []

@@ -37,6 +37,8 @@ CASES = {
     ),
     "W_DEAD_PATH": ({"body": "Read `references/api.md`.\n"}, {"body": "Edit the project's `src/api.py`.\n"}),
     "W_UNKNOWN_KEY": ({"front": "colour: red"}, {"front": "metadata:\n  colour: red"}),
+    "W_INLINE_COMMAND": ({"body": "Say `hotfix !` or `fix`.\n"}, {"body": "`a` is !`git status` now.\n"}),
+    "W_LISTING_FIELD": ({"front": "metadata:\n  type: both"}, {"front": "metadata:\n  type: read"}),
     "W_COMPATIBILITY": ({"front": f"compatibility: {'x' * 501}"}, {"front": "compatibility: Needs Git."}),
     "E_PERMISSION": (
         {"front": "allowed-tools: Bash", "contract": {"permissions": {"shell": "none"}}},

@@ -32,6 +32,24 @@ def project(tmp_path):
     return project
 
 
+class Plain(Library):
+    """A repository of skills that is no library."""
+
+    def skill(self, folder, body="Do the work.\n", front=""):
+        name = folder.rpartition("/")[2]
+        self.write(
+            f"{folder}/SKILL.md", f"---\nname: {name}\ndescription: Does the {name} job.\n{front}---\n{body}"
+        )
+
+
+@pytest.fixture
+def plain(tmp_path):
+    (tmp_path / "plain").mkdir()
+    plain = Plain(tmp_path / "plain")
+    plain.git("init", "-q", "--template=", "-b", "main")
+    return plain
+
+
 @pytest.fixture
 def registry(tmp_path):
     (tmp_path / "registry.git").mkdir()

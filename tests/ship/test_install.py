@@ -73,7 +73,8 @@ def test_any_repository_of_skills_installs_and_none_is_skipped_in_silence(projec
     other.write("plugins/a/skills/one/install.sh", "touch ran\n", executable=True)
     other.write("plugins/b/skills/two/SKILL.md", "No frontmatter.\n")
     other.commit(build=False)
-    assert project.run("install", f"file://{other.root}", "--json").codes == ["W_SKILL_SKIPPED"]
+    assert project.run("install", f"file://{other.root}", "--json", code=1).codes == ["W_SKILL_SKIPPED"]
+    project.run("install", f"file://{other.root}", "--exclude", "two")
     assert project.read(".agents/skills/one/SKILL.md").startswith('---\nname: "one"\ndescription: "Use when')
     assert not list(tmp_path.rglob("ran"))
     project.run("install", other.root, "two", code=1)

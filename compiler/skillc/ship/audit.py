@@ -7,6 +7,7 @@ from typing import NamedTuple
 from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import ENTRY, is_junk, join
+from skillc.core.source.address import Address
 from skillc.core.source.model import Record
 from skillc.core.source.origin import open_origin
 from skillc.core.trees.tree import FILE, FOLDER, Tree
@@ -40,7 +41,7 @@ def verify(path: str) -> tuple[list[BundleVerdict], list[Diagnostic]]:
         raise Refusal(rules.BUNDLE_UNSAFE.at(path, "this is a symlink or a special file", fix=fix))
     locked = locked_folders(path) if os.path.isdir(path) else {}
     verdicts, unchecked = list[BundleVerdict](), list[Diagnostic]()
-    with open_origin(path) as origin:
+    with open_origin(Address(path)) as origin:
         tree = origin.tree
         for place in _candidates(tree, "", locked):
             shown = join("" if path == "." else path, place) or "."

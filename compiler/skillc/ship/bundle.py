@@ -23,6 +23,7 @@ class Bundle(NamedTuple):
     frontmatter: Record
     tree: Tree  # holds the files that have no content
     warnings: tuple[Diagnostic, ...] = ()
+    variants: Mapping[str, Bundle] = {}  # by host folder, where one gets other files
 
     @property
     def name(self) -> str:
@@ -39,6 +40,13 @@ class Bundle(NamedTuple):
     @property
     def requires(self) -> list[str]:
         return list(self.manifest.get("requires", ()))
+
+    @property
+    def needs(self) -> list[str]:
+        """The skills whose files it names, which must lie beside it."""
+        return sorted(
+            {name for one in (self, *self.variants.values()) for name in one.manifest.get("needs", ())}
+        )
 
     @property
     def sidecar(self) -> Record:

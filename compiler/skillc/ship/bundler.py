@@ -1,21 +1,24 @@
 """Makes the bundles of a library's skills."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from skillc.base.canonical_json import canonical
-from skillc.base.diagnostics import Diagnostic, errors
+from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal
-from skillc.base.paths import ENTRY
+from skillc.base.paths import BUILD, CONFIG, ENTRY, EVALS, KNOWLEDGE, PACKS, SOURCE
 from skillc.core.emit.layout import lay_out
 from skillc.core.emit.projection import project_whole
 from skillc.core.engine.filters import encrypted_sources
 from skillc.core.formats.flowchart import DIAGRAM_FILE
 from skillc.core.hosts.capabilities import COMPANIONS, needs_of
+from skillc.core.source.documents import read_entry
 from skillc.core.source.model import Library, Record, Skill, flat_name
+from skillc.core.source.references import Located
 from skillc.core.trees.tree import File, digest_of
 from skillc.ship import rules
 from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, declarations, is_manifest, seal
+from skillc.ship.carrying import Carried, Carrier, HostFolder
 from skillc.ship.choice import choose
 from skillc.ship.embedding import embed
 
@@ -23,11 +26,14 @@ from skillc.ship.embedding import embed
 class Bundler:
     """Bundles hold the `plugin` form of each skill, listed flat, whatever the library's targets are."""
 
-    def __init__(self, library: Library, version: str = "") -> None:
-        """`version` stands in for the library's."""
+    def __init__(
+        self, library: Library, version: str = "", location: str = "", target: str = "plugin"
+    ) -> None:
+        """`version` stands in for the library's, and `location` is its address."""
+        self.location, self.target = location, target
         self.library = library = library.held_back.get("plugin", library)
         self.tree, self.version = library.tree, version or library.settings.version
-        projection = project_whole(library, "plugin")
+        projection = project_whole(library, target)
         if problems := errors(projection.diagnostics):
             raise Refusal(*problems)
         self.built = {flat_name(name): one for name, one in projection.skills.items()}
@@ -73,26 +79,53 @@ class Bundler:
 
     def bundle(self, name: str, *, with_members: bool = False) -> Bundle:
         """`with_members` puts a pack's members inside it, for a place that takes one archive."""
-        one, files, warnings = self.built[name], self.files[name], list[Diagnostic]()
-        others: list[str] = []
-        links = one.skill.content_for("plugin").links if one.skill else {}
-        refs = [
-            (one.files[path].source, ref._replace(skill=flat_name(ref.skill)))
-            for path, found in links.items()
-            for ref in found.values()
-        ]
-        if with_members if self.is_set(name) else any(ref.skill != name for _, ref in refs):
-            allowed = self.shipped if name in self.shipped else {**self.shipped, name: files}
-            files, others, warnings = embed(self.tree, allowed, name)
-        for source, ref in refs:
-            if ref.path == DIAGRAM_FILE or (ref.skill != name and ref.skill not in self.shipped):
-                message = f"this links to {ref.skill}/{ref.path}, which is kept out of bundles"
-                warnings.append(rules.LINK_NOT_BUNDLED.at(source, message))
-        for used in one.skill.content.uses if one.skill else ():
-            message = f"this skill links to {used}, which only its plugin has"
-            warnings.append(
-                rules.LINK_NOT_BUNDLED.at(files[ENTRY].source, message, fix="Ship it as a plugin.")
-            )
+        one, carried = self.built[name], self._carried(name, HostFolder())
+        files, warnings, others = carried.files, list(carried.warnings), list[str]()
+        if with_members if self.is_set(name) else carried.needs:
+
+            def files_of(other: str) -> dict[str, File]:
+                return (
+                    self._carried(other, HostFolder()).files if other == name or other in self.shipped else {}
+                )
+
+            files, others, unlinked = embed(self.tree, cache(files_of), name)
+            warnings += unlinked
+        for path, refs in one.skill.content_for("plugin").links.items() if one.skill else ():
+            for other, inside in ((flat_name(ref.skill), ref.path) for ref in refs.values()):
+                if inside == DIAGRAM_FILE or (other != name and other not in self.shipped):
+                    message = f"this links to {other}/{inside}, which is kept out of bundles"
+                    warnings.append(rules.LINK_NOT_BUNDLED.at(one.files[path].source, message))
+        return self._sealed(
+            name, carried._replace(files=files, needs=[], warnings=warnings), others, with_members
+        )
+
+    def fitted(self, name: str, folders: Sequence[HostFolder]) -> list[Bundle]:
+        """A skill for each of some host folders, where the skills that it needs will lie beside it."""
+        bundles: list[Bundle] = []
+        for to in folders:
+            carried = self._carried(name, to)
+            bundles.append(self._sealed(name, carried, [], False))
+            if carried.is_portable:
+                return bundles * len(folders)
+        return bundles
+
+    def _carried(self, name: str, to: HostFolder) -> Carried:
+        if self.is_set(name):  # what it links to are its members
+            return Carried(self.files[name], [], [], True)
+        return self._carrier.carry(name, self.files[name], to)
+
+    @cached_property
+    def _carrier(self) -> Carrier:
+        skills = {
+            name: Located((one.skill.folder if one.skill else f"{SOURCE}/{name}",), self.files[name])
+            for name, one in self.built.items()
+        }
+        outputs = [target.path for target in self.library.settings.targets]
+        own = [BUILD, KNOWLEDGE, EVALS, PACKS, SOURCE, CONFIG, *outputs]
+        return Carrier(self.tree, skills, self.location, own)
+
+    def _sealed(self, name: str, carried: Carried, others: list[str], with_members: bool) -> Bundle:
+        one, files = self.built[name], carried.files
         skills = [skill for each in (name, *others) if (skill := self.built[each].skill)]
         facts = {
             "name": name,
@@ -102,9 +135,15 @@ class Bundler:
         }
         if self.is_set(name) and not with_members:
             facts["requires"] = self.requires(name)
+        if carried.needs:
+            facts["needs"] = carried.needs
         generated = {"name": name, "description": one.description}
-        frontmatter = one.skill.content_for("plugin").frontmatter | {"name": name} if one.skill else generated
-        return seal(facts, files, frontmatter, self.tree)._replace(warnings=tuple(warnings))
+        frontmatter = (
+            one.skill.content_for(self.target).frontmatter | {"name": name} if one.skill else generated
+        )
+        if not carried.is_portable:  # a path in it may have been rewritten
+            frontmatter = self.tree.parsed(files[ENTRY], read_entry)[0][0]
+        return seal(facts, files, frontmatter, self.tree)._replace(warnings=tuple(carried.warnings))
 
     def encrypted_in(self, bundle: Bundle) -> set[str]:
         """The sources of a bundle that Git stores through a filter."""

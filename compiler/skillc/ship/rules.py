@@ -98,7 +98,7 @@ NO_SKILLS = rule(
 )
 SKILL_SKIPPED = rule(
     "W_SKILL_SKIPPED",
-    "A skill in the source was left out, since no host could load it or it is there twice.",
+    "A skill that should have come was left out, since no host could load it or it was not fetched.",
     "Tell its author, or adopt and fix it with `skillc import`.",
 )
 FILE_LEFT_OUT = rule(
@@ -118,7 +118,7 @@ HOST_LACKS = rule(
 )
 NOT_ACCEPTED = rule(
     "E_NOT_ACCEPTED",
-    "A skill would be allowed more than before, or would come from elsewhere, and nobody has agreed.",
+    "A skill has a safety error, would be allowed more or would come from elsewhere, and nobody has agreed.",
     "Run the command on a terminal and answer, or pass --yes.",
 )
 LOCK = rule(
@@ -145,4 +145,19 @@ DECRYPTED = rule(
     "W_DECRYPTED",
     "A bundle holds a file that Git stores through a filter, as git-crypt does. Git is told to ignore it.",
     "Give the bundle only to those who may read that file.",
+)
+NOT_CARRIED = rule(
+    "W_NOT_CARRIED",
+    "A skill or one of its scripts uses a file outside its folder, which could not safely come with it.",
+    "Copy the file to where the skill looks for it, or ask the author to move it into the skill.",
+)
+NEEDS_PLUGIN = rule(
+    "W_NEEDS_PLUGIN",
+    "A skill uses a program, server or folder that it has only when its whole plugin is installed.",
+    "Install the plugin in the host instead.",
+)
+NEEDS_SKILL = rule(
+    "W_NEEDS_SKILL",
+    "A skill names a file of another skill, which is not installed beside it from the same source.",
+    "Install that skill too.",
 )

@@ -10,7 +10,7 @@ from skillc.core.formats.rules import LIMIT
 from skillc.core.formats.text import check_size
 from skillc.core.source.documents import read_entry
 from skillc.core.source.model import Record
-from skillc.core.trees.tree import FILE, LINK, File, Tree
+from skillc.core.trees.tree import FILE, LINK, File, Tree, digest_of
 from skillc.ship import records, rules
 from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle
 
@@ -46,7 +46,7 @@ def check_folder(tree: Tree, folder: str, locked: Record | None = None) -> Check
         elif place not in found:
             rule = rules.BUNDLE_CACHE if is_cache(path) else rules.BUNDLE_EXTRA
             problems.append(rule.at(place, "this file is extra"))
-        elif (file := _with_digest(tree, found[place], listed.get(path, found[place].digest))) is None:
+        elif (file := _sound(tree, found[place], path, manifest, locked is not None)) is None:
             problems.append(rules.BUNDLE_ALTERED.at(place, "this file has been altered"))
         elif executables is None or not tree.tracks_modes or file.executable == (path in executables):
             sound[path] = file if executables is None else file._replace(executable=path in executables)
@@ -105,6 +105,23 @@ def read_bundle_manifest(tree: Tree, folder: str) -> Record:
     if problem:
         raise Refusal(rules.BUNDLE_MANIFEST.at(place, problem))
     return manifest
+
+
+def is_as_listed(tree: Tree, file: File, path: str, listing: Record) -> bool:
+    """For an installed file, which Git may have committed or checked out with other line ends."""
+    digests = (listing["files"][path], listing.get("lfDigests", {}).get(path))
+    if file.digest in digests or file.on_disk in digests:
+        return True
+    if file.size > limits.MARKDOWN_BYTES or file.is_pointer or b"\0" in (content := tree.raw(file)):
+        return False
+    with_lf = content.replace(b"\r\n", b"\n")
+    return any(digest_of(form) in digests for form in (with_lf, with_lf.replace(b"\n", b"\r\n")))
+
+
+def _sound(tree: Tree, file: File, path: str, listing: Record, is_installed: bool) -> File | None:
+    if exact := _with_digest(tree, file, listing["files"].get(path, file.digest)):
+        return exact
+    return file if is_installed and is_as_listed(tree, file, path, listing) else None
 
 
 def _with_digest(tree: Tree, file: File, digest: str) -> File | None:

@@ -4,14 +4,11 @@ from collections import Counter
 from typing import NamedTuple
 
 from skillc.base.paths import ancestors, basename, is_within, join, parent
-from skillc.core.source.model import Plugin, Settings
-from skillc.core.source.plugins import read_plugins
-from skillc.core.source.records import YamlLoader
+from skillc.core.source.model import Plugin
+from skillc.core.source.published import Manifests, why_not_published
 from skillc.core.source.scan import NOT_SHIPPED
 from skillc.core.source.walk import Policy, walk
-from skillc.core.trees.tree import FOLDER, Tree
-
-_ABOUT_THE_REPOSITORY = ("docs", "doc", "vendor", "third_party", "dist", "build")
+from skillc.core.trees.tree import Tree
 
 
 class Layout(NamedTuple):
@@ -25,10 +22,8 @@ class Layout(NamedTuple):
 
 
 def find_layout(tree: Tree) -> Layout:
-    plugins, _ = read_plugins(YamlLoader(tree), Settings({"sources": []}, ()))
-    stated = {
-        real for one in plugins for f in one.skill_folders if (real := tree.find(f, FOLDER)) is not None
-    }
+    manifests = Manifests(tree)
+    plugins, stated = manifests.plugins, manifests.folders
     found = walk(tree, [""], Policy(("",), foreign=True))
     passed_over = {one.path: f"it {one.why}" for one in found.left_out if one.holds_skills}
     roots, excluded = set[str](), []
@@ -56,10 +51,7 @@ def _why_not(folder: str, skills: set[str], stated: set[str]) -> str:
         return ""
     if outer := next((up for up in ancestors(folder) if up in skills), None):
         return f"it is a file of {outer}"
-    *above, name = folder.split("/")
-    if not NOT_SHIPPED.isdisjoint(above) or (not above and name in NOT_SHIPPED) or name.startswith("_"):
-        return "it is a fixture, template or example"
-    return f"it is in {above[0]}/" if above and above[0] in _ABOUT_THE_REPOSITORY else ""
+    return why_not_published(folder)
 
 
 def _as_globs(roots: set[str], plugins: set[str]) -> list[str]:

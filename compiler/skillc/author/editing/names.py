@@ -1,20 +1,14 @@
 """Skill names: checking one that was typed, and making one from other text."""
 
-import re
 from collections.abc import Collection, Iterator
 
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import SOURCE, is_skill_name, join, parent
 from skillc.base.text import did_you_mean, some
-from skillc.base.words import normalise
 from skillc.core.source.model import Library, Plugin, Skill
+from skillc.core.source.published import slug as slug
 from skillc.core.source.rules import NAME
 from skillc.core.source.walk import is_skill
-
-
-def slug(text: str, longest: int = 64) -> str:
-    """Empty if the text has no Latin letter or digit."""
-    return "-".join(re.findall(r"[a-z0-9]+", normalise(text)))[:longest].rstrip("-")
 
 
 def title(name: str) -> str:

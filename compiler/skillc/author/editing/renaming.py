@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from skillc.author.editing import rules
+from skillc.author.editing.importing.provenance import read_imports, write_imports
 from skillc.author.editing.mentions import rename_in_records
 from skillc.author.editing.names import check_name, skill_named
 from skillc.base import limits
@@ -64,6 +65,8 @@ def rename(work: WorkTree, old: str, new: str) -> tuple[EditSet, list[Diagnostic
     built = {f"{target.path}/{skill.name}": f"{target.path}/{new}" for target in library.settings.targets}
     _follow_in_manifests(library, edit_set, built)
     rename_in_records(library, edit_set, skill, new)
+    if skill.name in (imports := read_imports(work)):
+        write_imports(edit_set, {new if name == skill.name else name: one for name, one in imports.items()})
     after = edit_set.verified().library
     if not any(
         one.folder == folder and one.frontmatter["name"] == new for one in after.skills.values()

@@ -47,3 +47,13 @@ LEFT_BEHIND = rule(
     "An imported skill's original is in a place that cannot be an output, so no build will update it.",
     "Delete the original.",
 )
+LICENSE = rule(
+    "W_LICENSE",
+    "An imported skill has no licence, or a proprietary or unclear one, so you may not be free to copy it.",
+    "Read its terms, or ask its author, before you commit or share it.",
+)
+LEFT_DEAD = rule(
+    "W_LEFT_DEAD",
+    "An imported skill uses a file that did not come with it, so that path no longer works.",
+    "Copy the file into the skill or skill-src/_shared/, and correct the path.",
+)

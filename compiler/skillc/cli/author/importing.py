@@ -7,6 +7,7 @@ import click
 from skillc.base.text import count
 from skillc.cli.options import common_options, dry_run_option, verbose_option
 from skillc.cli.output import FEW, diagnostics_json, finish, say, say_json, show_diagnostics
+from skillc.cli.picker import pick
 
 if TYPE_CHECKING:
     from skillc.author.editing.importing.importer import Imported
@@ -34,9 +35,10 @@ def import_skills(
 ) -> None:
     """Copy the skills of SOURCE into skill-src/, starting a library here if there is none.
 
-    SOURCE is a folder (`.` adopts this repository's own skills), a Git URL, a zip or tar archive, a
-    service manifest or a registry file of them, or `catalog:ENTRY`. Copies become one skill, and what
-    has one meaning is fixed. The origin is never changed, and no source is overwritten.
+    SOURCE is a folder (`.` adopts this repository's own skills), a Git URL, OWNER/REPO, the page of a
+    folder on GitHub or GitLab, a zip or tar archive, a service manifest or a registry file of them, or
+    `catalog:ENTRY`. Copies become one skill, and what has one meaning is fixed. Importing again merges
+    the upstream's changes with yours. The origin is never changed.
 
     Exits 1 if anything was skipped. The rest is imported all the same.
     """
@@ -46,8 +48,12 @@ def import_skills(
 
     work = open_sources(".", dry_run=dry_run, create=True)
     with open_source(work, source, ref) as opened:
-        result = import_from(work, opened, only=only, name=name, dry_run=dry_run)
-    numbers = {s: sum(item.status == s for item in result.skills) for s in ("imported", "present", "skipped")}
+        choose = None if as_json or opened.in_place else pick
+        result = import_from(work, opened, only=only, name=name, dry_run=dry_run, choose=choose)
+    numbers = {
+        s: sum(item.status == s for item in result.skills)
+        for s in ("imported", "updated", "present", "skipped")
+    }
     if as_json:
         say_json(
             {
@@ -96,6 +102,8 @@ def _show_items(result: Imported, verbose: bool) -> None:
         more = [f"  ... and {len(lines) - len(shown):,} more (--verbose lists them)"] * (shown is not lines)
         if lines:
             say("\n".join(shown + more))
+    for item in (item for item in result.skills if item.status == "updated"):
+        say(f"updated  {item.destination}: {'; '.join(item.fixes)}")
     for item in (item for item in (*result.skills, *result.files) if item.status == "skipped"):
         say(f"skipped  {item.origin or '.'}: {item.reason}", "yellow")
     for path in result.extended:
@@ -106,6 +114,7 @@ def _show_summary(result: Imported, numbers: dict[str, int], dry_run: bool) -> N
     copies = sum(len(item.found.copies) for item in result.skills if item.found)
     found = count(len(result.skills), "skill") + f" (and {count(copies, 'copy', 'copies')})" * bool(copies)
     parts = [f"imported {numbers['imported']:,}", f"skipped {numbers['skipped']:,}"]
+    parts += [f"updated {numbers['updated']:,}"] * bool(numbers["updated"])
     parts += [f"{numbers['present']:,} already in the library"] * bool(numbers["present"])
     for status in ("imported", "skipped"):
         if others := sum(item.status == status for item in result.files):
@@ -116,5 +125,5 @@ def _show_summary(result: Imported, numbers: dict[str, int], dry_run: bool) -> N
     elif result.originals:
         originals = count(result.originals, "original file")
         say(f"Next: `skillc build`. It takes over {originals} in its folders, and saves any that it changes.")
-    elif any(item.status == "imported" for item in (*result.skills, *result.files)):
+    elif any(item.status in ("imported", "updated") for item in (*result.skills, *result.files)):
         say("Next: `skillc build`. From now on, edit the skills in skill-src/.")

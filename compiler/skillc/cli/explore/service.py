@@ -20,6 +20,7 @@ from skillc.core.source.records import YamlLoader
 from skillc.core.source.scan import scan
 from skillc.core.source.services import Declared, find_services
 from skillc.core.source.settings import load_settings
+from skillc.core.trees.memory import MemoryTree
 from skillc.core.trees.work import WorkTree
 
 
@@ -29,10 +30,21 @@ def service() -> None:
 
 
 def _declared() -> tuple[dict[str, Declared], YamlLoader]:
-    """Only the manifests are read, so a mistake in some other skill stops no service."""
+    """The library's services, and then those that are installed in the project and for the user.
+
+    Only the manifests are read, so a mistake in some other skill stops no service.
+    """
+    from skillc.ship.installing.services import installed_services
+
+    records = YamlLoader(MemoryTree({}))
+    installed = installed_services(records.diagnostics)
+    if not find_root(".") and (installed or records.diagnostics):
+        return installed, records
     with open_library(".") as tree:
-        records = YamlLoader(tree)
-        return find_services(records, scan(tree, "", load_settings(YamlLoader(tree)).sources)), records
+        problems, records = records.diagnostics, YamlLoader(tree)
+        own = find_services(records, scan(tree, "", load_settings(YamlLoader(tree)).sources))
+        records.diagnostics += problems
+        return dict(sorted((installed | own).items())), records
 
 
 def _named(code: str) -> Declared:

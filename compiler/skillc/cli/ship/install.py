@@ -2,11 +2,13 @@
 
 import sys
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from typing import NoReturn
 
 import click
 
-from skillc.base.text import count
+from skillc.base.text import count, some
 from skillc.cli.authority import authority_text
 from skillc.cli.core.build import report_json, show_backup
 from skillc.cli.options import (
@@ -18,12 +20,19 @@ from skillc.cli.options import (
     verbose_option,
 )
 from skillc.cli.output import FEW, finish, say, say_json, show_diagnostics, tally
+from skillc.cli.picker import pick
+from skillc.core.hosts.table import choose_hosts
 from skillc.core.source.model import Record
 from skillc.ship.installing.destination import Destination
 from skillc.ship.installing.installer import Installer, InstallResult
+from skillc.ship.installing.selection import select
+from skillc.ship.installing.sources import address_of, open_package_source
 from skillc.ship.installing.steps import ADDED, UNCHANGED, UPDATED, Step
+from skillc.ship.registry import SCOPES
 
-_yes_option = click.option("--yes", is_flag=True, help="Agree to wider authority or another source, unasked.")
+_yes_option = click.option(
+    "--yes", is_flag=True, help="Agree to safety errors, wider authority or another source."
+)
 _skills = click.argument("skills", metavar="[SKILL]...", nargs=-1)
 _MOST_LISTED = 4 * FEW
 
@@ -36,6 +45,7 @@ _MOST_LISTED = 4 * FEW
 @exclude_option
 @click.option("--ref", metavar="REV", help="The branch, tag or commit of a Git source.")
 @click.option("--host", "hosts", metavar="HOST", multiple=True, help="Only for this host; all by default.")
+@click.option("--scope", type=click.Choice(SCOPES), help="Only this scope of a registry.")
 @click.option("--frozen", is_flag=True, help="Restore exactly what the lock file pins.")
 @user_option
 @_yes_option
@@ -51,6 +61,7 @@ def install(
     excluded: tuple[str, ...],
     ref: str | None,
     hosts: tuple[str, ...],
+    scope: str | None,
     frozen: bool,
     user: bool,
     yes: bool,
@@ -61,19 +72,30 @@ def install(
 ) -> None:
     """Install skills from a library, a bundle, a Git repository of skills or a registry.
 
-    SOURCE is a folder, an archive or a Git URL. A SKILL is a name, NAME@VERSION or a glob; with none,
-    all are installed. Nothing from the source is run. With --frozen, a SOURCE stands in for the
-    one in the lock file.
+    SOURCE is a folder, an archive, a Git URL, OWNER/REPO or the page of a folder on GitHub or GitLab;
+    `#REV` names a revision. A SKILL is a name, NAME@VERSION or a glob; with none, all are installed.
+    What a skill needs comes with it. Nothing from the source is run. With --frozen, a SOURCE stands in
+    for the one in the lock file.
+
+    Exits 1 if a skill was skipped. The rest is installed all the same.
     """
     selectors = [*skills, *more, *(f"pack:{pack}" for pack in packs)]
-    if frozen and (selectors or excluded or ref or hosts):
+    if frozen and (selectors or excluded or ref or hosts or scope):
         raise click.UsageError("--frozen takes its skills, revisions and hosts from the lock file.")
     if not frozen and not source:
         raise click.UsageError("Name a SOURCE, or restore the lock file's skills with --frozen.")
-    installer = _installer(user, yes, dry_run, force, as_json)
-    if source and not frozen:
-        _show(installer, installer.install(source, ref, selectors, excluded, hosts), verbose, as_json)
-    _show(installer, installer.restore(source), verbose, as_json)
+    installer, main = _installer(yes, dry_run, force, as_json), Destination.find(user=user)
+    address = address_of(source, ref) if source else None
+    if frozen or not address:
+        _show([installer(one).restore(address) for one in main.with_skills([])], dry_run, verbose, as_json)
+    shares = main.shared_out(choose_hosts(main.hosts, hosts))
+    with open_package_source(address, scope=scope) as provider:
+        if not (selectors or excluded or yes or as_json):
+            public = {name: best for name, (best, *_) in provider.offers.items() if not best.internal}
+            selectors = pick({name: offer.description for name, offer in public.items()})
+        selection = select(provider, selectors, excluded)
+        results = [installer(one).install(provider, selection, its_hosts) for one, its_hosts in shares]
+    _show(results, dry_run, verbose, as_json)
 
 
 @click.command()
@@ -91,8 +113,11 @@ def update(
 
     It asks before a skill's authority widens. A file that you edited is kept.
     """
-    installer = _installer(user, yes, dry_run, force, as_json)
-    _show(installer, installer.update(skills), verbose, as_json)
+    installer, places = (
+        _installer(yes, dry_run, force, as_json),
+        Destination.find(user=user).with_skills(skills),
+    )
+    _show([installer(one).update(names) for one, names in places.items()], dry_run, verbose, as_json)
 
 
 @click.command()
@@ -115,28 +140,53 @@ def uninstall(
     """Remove what `install` wrote. A file that you edited stops it, and one that you added stays."""
     if bool(skills) == everything:
         raise click.UsageError("Either name the skills to remove, or give --all.")
-    installer = _installer(user, False, dry_run, force, as_json)
-    _show(installer, installer.uninstall(skills), verbose, as_json)
+    installer, places = (
+        _installer(False, dry_run, force, as_json),
+        Destination.find(user=user).with_skills(skills),
+    )
+    _show([installer(one).uninstall(names) for one, names in places.items()], dry_run, verbose, as_json)
 
 
-def _installer(user: bool, yes: bool, dry_run: bool, force: bool, as_json: bool) -> Installer:
-    def agrees(steps: list[Step]) -> bool:
+def _installer(yes: bool, dry_run: bool, force: bool, as_json: bool) -> Callable[[Destination], Installer]:
+    def agrees(questions: list[str]) -> bool:
         if yes or as_json or not sys.stdin.isatty():
             return yes
-        for step in steps:
-            say("\n".join(f"{step.name}: {question}" for question in step.questions), "yellow", err=True)
+        say("\n".join(questions), "yellow", err=True)
         return click.confirm("Go on?", err=True)
 
-    return Installer(Destination.find(user=user), agrees, dry_run=dry_run, force=force)
+    return partial(Installer, agrees=agrees, dry_run=dry_run, force=force)
 
 
-def _show(installer: Installer, outcome: InstallResult, verbose: bool, as_json: bool) -> NoReturn:
-    steps, report = outcome
-    ok, root = not report.failed(), installer.destination.root
+def _show(results: list[InstallResult], dry_run: bool, verbose: bool, as_json: bool) -> NoReturn:
+    """There is one result for each lock file: the user's home, and any folder that a variable has moved."""
+    ok = all(result.ok for result in results)
     if as_json:
-        about = {"root": root, "dryRun": installer.dry_run, "skills": list(map(_step_json, steps))}
-        say_json(report_json(report, ok) | about)
-        finish(ok)
+        first, *others = (_result_json(result, dry_run) for result in results)
+        say_json(first | {"ok": ok} | ({"others": others} if others else {}))
+    for result in () if as_json else results:
+        _show_result(result, dry_run, verbose)
+    finish(ok)
+
+
+def _result_json(result: InstallResult, dry_run: bool) -> Record:
+    needers = _needers(result.steps)
+    skills = [_step_json(step) | {"neededBy": needers.get(step.name, [])} for step in result.steps]
+    return report_json(result.report, result.ok) | {"root": result.root, "dryRun": dry_run, "skills": skills}
+
+
+def _needers(steps: list[Step]) -> dict[str, list[str]]:
+    """Each skill that comes only because others need it, to those others."""
+    unnamed = {step.name for step in steps if step.after and not step.after.get("named")}
+    found: dict[str, list[str]] = {}
+    for step in steps:
+        for name in unnamed.intersection((step.after or {}).get("needs", ())):
+            found.setdefault(name, []).append(step.name)
+    return found
+
+
+def _show_result(result: InstallResult, dry_run: bool, verbose: bool) -> None:
+    root, steps, report = result
+    ok, needers = not report.failed(), _needers(steps)
     # Skills that ask for something come first, so that a long list does not hide them.
     news = [step for step in steps if step.action != UNCHANGED] if ok else []
     news.sort(
@@ -146,26 +196,28 @@ def _show(installer: Installer, outcome: InstallResult, verbose: bool, as_json: 
         )
     )
     for step in news if verbose else news[:_MOST_LISTED]:
-        _show_step(step)
+        _show_step(step, needers.get(step.name, []))
     if len(news) > _MOST_LISTED and not verbose:
         say(f"... and {len(news) - _MOST_LISTED:,} more (--verbose lists them)")
     show_diagnostics(report.diagnostics, verbose=verbose)
     if not ok:
         say(f"Nothing was changed: {tally(report.diagnostics)}.", "red")
-        finish(False)
+        return
     show_backup(report)
     actions = Counter(step.action for step in steps)
     done = [f"{count(number, 'skill')} {action}" for action, number in sorted(actions.items())]
     done += [f"{count(len(report.changes), 'file')} restored"] * bool(report.changes and not news)
     folders = sorted({f for step in steps for f in (step.after or step.before or {})["folders"]})
     where = f" in {', '.join(folders)} of {root}" if folders else ""
-    say(f"{', '.join(done) or 'Nothing to change'}{where}{', in a real run' * installer.dry_run}.", "green")
-    finish(True)
+    say(f"{', '.join(done) or 'Nothing to change'}{where}{', in a real run' * dry_run}.", "green")
+    if not result.ok:
+        say("Not everything was installed: see W_SKILL_SKIPPED above.", "yellow")
 
 
-def _show_step(step: Step) -> None:
+def _show_step(step: Step, needers: list[str]) -> None:
     versions = dict.fromkeys(entry["version"] for entry in (step.before, step.after) if entry)
     scope = f" ({step.after['scope']})" if step.after and "scope" in step.after else ""
+    scope += f" (needed by {some(needers, 3)})" if needers else ""
     asks = f"; permissions: {authority_text(step.after['authority'])}" if step.after else ""
     say(f"{step.action} {step.name} {' -> '.join(versions)}{scope}{asks * (step.action == ADDED)}")
     for change, paths in step.files.items() if step.action == UPDATED else ():

@@ -1,11 +1,12 @@
 """The skills of one target, as files."""
 
 import posixpath
+from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import DEFAULT_PATHS, ENTRY, SIDECAR, ancestors, basename, folded, join, parent
+from skillc.base.paths import DEFAULT_PATHS, ENTRY, SIDECAR, ancestors, basename, folded, parent
 from skillc.core.emit import categories, packs, rules
 from skillc.core.emit.layout import NESTED_FOLDER, Layout, Place, lay_out, relative_link
 from skillc.core.emit.sidecar import sidecar
@@ -94,7 +95,7 @@ def _built(
 ) -> Built:
     content, changed = skill.content_for(target.name), {}
     for path in content.links:
-        if new := _new_destinations(skill, content, path, layout, target, problems):
+        if new := _new_destinations(library, skill, content, path, layout, target, problems):
             changed[path] = relinked(library.tree, content.files[path], new, path)
     if skill.contract or "disable-model-invocation" in content.frontmatter:
         allowed = skill.sidecar.get("policy", {}).get("allow_implicit_invocation")
@@ -149,7 +150,13 @@ def in_place_projections(library: Library) -> list[Projection]:
 
 
 def _new_destinations(
-    skill: Skill, content: Content, path: str, layout: Layout, target: Target, problems: list[Diagnostic]
+    library: Library,
+    skill: Skill,
+    content: Content,
+    path: str,
+    layout: Layout,
+    target: Target,
+    problems: list[Diagnostic],
 ) -> dict[str, str]:
     """The links of one file that would not work as they are written."""
     place, new = layout[skill.name], {}
@@ -166,7 +173,11 @@ def _new_destinations(
             problems.append(rules.LEFT_OUT.at(content.files[path].source, message))
         there = layout.get(ref.skill, Place(ref.skill, ENTRY)).path(ref.path)
         if ref.kind != LINK:
-            if (text := _named_path(written, ref, place, path, there, target)) != written:
+            start, anchors = (
+                parent(place.path(path)) if ref.from_file else place.folder,
+                _working_anchors(library, target),
+            )
+            if (text := _named_path(written, ref, start, there, content, anchors)) != written:
                 new[written] = text
             continue
         link, was = relative_link(place.path(path), there), split_destination(written)[0]
@@ -175,21 +186,38 @@ def _new_destinations(
     return new
 
 
-def _named_path(written: str, ref: Ref, place: Place, file: str, there: str, target: Target) -> str:
-    """A path that is no link, as it must be in one target. `there` is where it leads, from the target."""
+def _named_path(
+    written: str, ref: Ref, start: str, there: str, content: Content, anchors: Collection[str]
+) -> str:
+    """A path that is no link, from the folder `start` to `there`. It is the same in every target.
+
+    A path from the skill's folder works in every host. One of the `anchors` works too, and so is kept.
+    """
     reference = Reference(written, ref.kind, split_anchor(written)[1], "", 0)
     anchor, rest = anchor_of(reference), reference.path.removeprefix("./").rstrip("/")
-    start = parent(place.path(file)) if ref.from_file else place.folder
-    from_root = rest == join(basename(target.path) or "skills", there) and target.name == "plugin"
-    if ref.kind == HOST and target.name != "plugin" and not anchor.startswith(("~", "$HOME", "${HOME")):
-        kept = anchor[: anchor.rfind("/.") + 1] if "/." in anchor else ""  # such as $CLAUDE_PROJECT_DIR/
-        return spelt(reference, "", there, f"{kept}{target.path or DEFAULT_PATHS[target.name]}/")
-    if ref.kind == PLUGIN and target.name == "plugin":
-        return written if from_root else spelt(reference, start, there, SKILL_FOLDER)
-    if ref.kind in (PLAIN, SKILL) and (from_root or posixpath.normpath(f"{start}/{rest}") == there):
+    if ref.kind in (PLAIN, SKILL) and posixpath.normpath(f"{start}/{rest}") == there:
         return written
-    expands = ref.kind == PLUGIN and target.name == "claude" and file == ENTRY and place.listed
-    return spelt(reference, start, there, SKILL_FOLDER if expands else anchor * (ref.kind == SKILL))
+    if ref.kind in (PLAIN, PLUGIN) and PLUGIN in anchors and rest == f"skills/{there}":
+        return written
+    # What the host runs itself starts in the project, and what it allows must match the command.
+    is_run = "inline-shell" in content.features or any(
+        anchor in str(content.frontmatter.get(key, "")) for key in ("hooks", "allowed-tools")
+    )
+    if ref.kind == HOST and (is_run or HOST in anchors):
+        return spelt(reference, "", there, anchor)
+    if ref.kind == SKILL and (is_run or SKILL in anchors):
+        return spelt(reference, start, there, anchor)
+    if ref.kind == PLUGIN and anchor in str(content.frontmatter.get("hooks", "")):
+        return written
+    return spelt(
+        reference, start, there, SKILL_FOLDER * (ref.kind == PLUGIN and (is_run or SKILL in anchors))
+    )
+
+
+def _working_anchors(library: Library, target: Target) -> tuple[str, ...]:
+    if not target.path:  # a bundle's paths are spelt when it is known where it goes
+        return HOST, PLUGIN, SKILL
+    return (PLUGIN, SKILL) if all(one.name == "plugin" for one in library.settings.targets) else ()
 
 
 def _clashes(one: Built, target: Target) -> list[Diagnostic]:

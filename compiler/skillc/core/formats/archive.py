@@ -127,9 +127,13 @@ def _zip_entries(stream: IO[bytes]) -> Iterator[_Entry]:
 def _zip_name(info: zipfile.ZipInfo) -> str:
     """macOS and Info-ZIP write UTF-8 names without setting the flag that says so."""
     try:
-        return info.filename if info.flag_bits & 0x800 else info.filename.encode("cp437").decode()
-    except UnicodeError:
-        return info.filename
+        is_unicode = info.flag_bits & 0x800 or info.filename != info.orig_filename
+        return info.filename if is_unicode else info.filename.encode("cp437").decode()
+    except UnicodeDecodeError:
+        name = info.filename.encode("cp437").decode("ascii", errors="backslashreplace")
+        message = f'the name "{name}" is not UTF-8, and a zip does not say which code page it uses'
+        fix = "Unpack it on the system that made it, or with `unzip -O CODEPAGE`, and name the folder."
+        raise Refusal(ARCHIVE.at("", message, fix=fix)) from None
 
 
 def _tar_entries(stream: IO[bytes], magic: bytes) -> Iterator[_Entry]:

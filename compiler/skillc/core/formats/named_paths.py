@@ -24,6 +24,7 @@ _FIRST_PART = bytes(byte for byte in range(256) if byte > 127 or chr(byte).isaln
 _QUOTED_VARIABLE = re.compile(rb'"\$\{?\w+\}?"\Z')
 _REST_OF_NAME = re.compile(rb"(?: [\w\x80-\xff-]+){1,4}(?:/[\w./-]+)?\.\w{1,5}(?=[`\"'])")
 _FILE_NAME = re.compile(r"\.[A-Za-z]\w{0,9}\Z")
+_NAMES_FILES = re.compile(rb"compatibility:|allowed-tools:|[ \t]*- \"?Bash\(")
 _IN_LINK = (b"](", b"](<", b"]: ", b"]: <", b'href="', b"href='", b'src="', b"src='")
 # A file that the agent is told to make is one in the user's project.
 _TO_BE_WRITTEN = re.compile(
@@ -39,7 +40,7 @@ class NamedPath(NamedTuple):
 
 
 def find_paths(content: bytes, body: int = 0) -> list[NamedPath]:
-    """Above the byte `body`, in the frontmatter, only a path with an anchor counts."""
+    """Above the byte `body`, in the frontmatter, a path needs an anchor or a key that names files."""
     return list(islice(_paths(content, body), limits.MARKDOWN_LINKS))
 
 
@@ -74,7 +75,8 @@ def _paths(content: bytes, body: int) -> Iterator[NamedPath]:
             tail += rest[0] if (rest := _REST_OF_NAME.match(content, end)) else b""
         written = (content[start:slash] + tail).decode(errors="replace")
         anchor, path = split_anchor(written)
-        if anchor != PLAIN or (start >= body and _is_plausible(path, lead)):
+        may_be_plain = start >= body or _NAMES_FILES.match(content, content.rfind(b"\n", 0, start) + 1)
+        if anchor != PLAIN or (may_be_plain and _is_plausible(path, lead)):
             yield NamedPath(written, anchor, path, start)
 
 

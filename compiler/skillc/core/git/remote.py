@@ -53,14 +53,23 @@ class Remote(Repository):
         self._use_ids_of(len(rows[0][0]) if rows else 0)
         return Heads(default[1] if default else None, {name: commit for commit, name in rows})
 
-    def fetch(self, ref: str | None = None) -> str:
-        """Fetch one commit, by branch, tag or id (the default branch if none), and return its id."""
+    def ref_names(self) -> set[str]:
+        """Those of its branches and tags."""
+        listing = os.fsdecode(self.git("ls-remote", "--heads", "--tags", "--", self.url))
+        return set(re.findall(r"(?m)\trefs/(?:heads|tags)/([^^\n]+)$", listing))
+
+    def fetch(self, ref: str | None = None, *, lazily: bool = False) -> str:
+        """Fetch one commit, by branch, tag or id (the default branch if none), and return its id.
+
+        `lazily` leaves each file until it is read, if the server can do that.
+        """
         ref = ref or "HEAD"
         if ref.startswith(("-", "+", "^")) or re.search(r"[:*\s]", ref):
             raise UsageError(f'"{ref}" is not a branch, tag or commit')
         self.close()
         try:
-            self.git(*_FETCH, "--depth=1", "--", self.url, f"+{ref}:refs/fetched")
+            source = ("--filter=blob:none", "--", "origin") if lazily else ("--", self.url)
+            self.git(*_FETCH, "--depth=1", *source, f"+{ref}:refs/fetched")
             return self.commit("refs/fetched")
         except GitError:
             listed = self.git("ls-remote", "--", self.url).split()

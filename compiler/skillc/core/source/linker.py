@@ -26,6 +26,7 @@ from skillc.core.source.drafts import Draft, Unlinked
 from skillc.core.source.model import Content, Ref, Settings
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.references import LINK, candidates, once_installed
+from skillc.core.source.scripts import reached_by
 from skillc.core.source.skills import Drafts
 from skillc.core.trees.tree import File
 
@@ -71,6 +72,16 @@ class Linker:
                 origins[path] = origin
                 pending.append(path)
 
+        def bundle_shared(inside: str) -> None:
+            """A script comes with the shared files that it imports."""
+            is_new = (path := placed.get(inside, f"{BUNDLED}/{inside}")) not in files
+            bundle(path, self.shared[inside], f"{SHARED}/{inside}")
+            if is_new and inside not in placed and not inside.endswith(MARKDOWN_SUFFIXES):
+                for reach in reached_by(self.tree, f"{SHARED}/{inside}", self.shared[inside]):
+                    if reach.relative and is_within(parent(reach.path), SHARED):
+                        for each in self.below(self.shared, reach.path[len(SHARED) + 1 :]):
+                            bundle_shared(each)
+
         placed = dict(self.declared(draft)) if "shared" in draft.contract else {}
         for inside, path in placed.items():
             bundle(path, self.shared[inside], f"{SHARED}/{inside}")
@@ -112,11 +123,7 @@ class Linker:
                 owner, inside = found
                 if owner == SHARED:
                     for each in self.below(self.shared, inside) if found not in followed else ():
-                        bundle(
-                            placed.get(each, f"{BUNDLED}/{each}"),
-                            self.shared[each],
-                            f"{SHARED}/{each}",
-                        )
+                        bundle_shared(each)
                     followed.add(found)
                     owner, inside = draft.name, placed.get(inside, join(BUNDLED, inside))
                 elif owner == draft.name and inside not in files and f"{inside}/".startswith(_OWN_EVALS):

@@ -1,12 +1,15 @@
 """Opens what a user names as a source of skills (a folder, an archive or a Git remote) as a tree."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillc.base.errors import UsageError
+from skillc.base.paths import SOURCE, is_junk, parent
+from skillc.core.source.address import Address, is_url
+from skillc.core.source.walk import is_skill
+from skillc.core.trees import tree as kinds
 from skillc.core.trees.tree import Tree
 from skillc.core.trees.work import WorkTree
 
@@ -21,11 +24,8 @@ class Origin(NamedTuple):
     location: str  # an absolute path, or a URL without credentials
     tree: Tree
     commit: str | None = None
-
-
-def is_url(source: str) -> bool:
-    """`scheme://...`, or Git's `user@host:path`."""
-    return re.match(r"[A-Za-z][A-Za-z0-9+.-]*://|[\w.@-]{2,}:(?!:)", source) is not None
+    below: str = ""  # the folder that was asked for, or that an archive has everything in
+    ref: str | None = None
 
 
 def origin_kind(source: str, ref: str | None = None) -> str:
@@ -39,26 +39,49 @@ def origin_kind(source: str, ref: str | None = None) -> str:
         return ARCHIVE
     if is_url(source):
         return GIT
-    raise UsageError(f'"{source}" is not a folder, an archive or a Git URL')
+    raise UsageError(f'"{source}" is not a folder, an archive, a Git URL or an owner/repo')
 
 
 @contextmanager
-def open_origin(source: str, ref: str | None = None) -> Iterator[Origin]:
+def open_origin(address: Address) -> Iterator[Origin]:
     """Nothing is written to the source or unpacked. The tree can be read only inside the `with`."""
-    kind = origin_kind(source, ref)
+    source = address.place
+    kind = origin_kind(source, address.ref)
     if kind == FOLDER:
         yield Origin(kind, os.path.abspath(source), WorkTree(source))
     elif kind == ARCHIVE:
         from skillc.core.formats.archive import read_archive
         from skillc.core.trees.memory import MemoryTree
 
-        yield Origin(kind, os.path.abspath(source), MemoryTree(read_archive(source)))
+        tree = MemoryTree(read_archive(source))
+        yield Origin(kind, os.path.abspath(source), tree, below=_unwrapped(tree))
     else:
-        from skillc.core.git.remote import open_remote, without_credentials
+        from skillc.core.git.remote import open_remote
 
         with open_remote(source) as remote:
-            commit = remote.fetch(ref)
-            yield Origin(kind, without_credentials(remote.url), tree_at(remote, commit), commit)
+            yield origin_at(remote, address)
+
+
+def origin_at(remote: Remote, address: Address) -> Origin:
+    """Where one folder is asked for, a file is fetched only when it is read."""
+    from skillc.core.git.remote import without_credentials
+
+    address = address.settled(remote)
+    commit = remote.fetch(address.ref, lazily=bool(address.path))
+    tree, location = tree_at(remote, commit), without_credentials(remote.url)
+    if (below := tree.resolve(address.path)) is None or not tree.kind(below):
+        raise UsageError(f"{location} has no {address.path} at {address.ref or 'its default branch'}")
+    if tree.kind(below) != kinds.FOLDER:  # the page of one of a skill's files
+        while below and not is_skill(tree, below):
+            below = parent(below)
+    return Origin(GIT, location, tree, commit, below, address.ref)
+
+
+def _unwrapped(tree: Tree) -> str:
+    """A download of a repository has everything in one folder."""
+    names = [name for name in tree.entries("") if not is_junk(name)]
+    wrapped = len(names) == 1 and names[0] != SOURCE and tree.kind(names[0]) == kinds.FOLDER
+    return names[0] if wrapped else ""
 
 
 def tree_at(remote: Remote, commit: str | None) -> Tree:

@@ -134,3 +134,9 @@ KNOWN_ISSUE = rule(
     "A problem that `init` found, and listed under `knownIssues` in skillc.yaml. A new one fails `check`.",
     "Put it right, and remove its entry.",
 )
+NOT_PUBLISHED = rule(
+    "W_NOT_PUBLISHED",
+    "A skill was left out because its repository does not publish it: a fixture, a copy or an internal one.",
+    "Nothing is needed. To have it all the same, ask for it by its name.",
+    note=True,
+)

@@ -26,7 +26,7 @@ class Reach(NamedTuple):
 
 def reached_by(tree: Tree, origin: str, file: File) -> list[Reach]:
     """The real files and folders that the script at `origin` imports or opens, as far as its text shows."""
-    if file.size > limits.MIB or file.is_pointer or not (origin.endswith(_SUFFIXES) or file.executable):
+    if not (origin.endswith(_SUFFIXES) or file.executable) or file.size > limits.MIB or file.is_pointer:
         return []
     found: dict[str, Reach] = {}
     for path, line, relative in tree.parsed(file, _paths_in):

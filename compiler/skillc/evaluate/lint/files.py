@@ -6,7 +6,10 @@ from collections.abc import Iterator, Mapping
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import ENTRY, SIDECAR, ancestors, basename, join, parent
 from skillc.base.regex import matches, pattern_set
+from skillc.core.formats.named_paths import PLAIN
 from skillc.core.source.model import Skill
+from skillc.core.source.references import candidates
+from skillc.core.trees.tree import FILE, Tree
 from skillc.evaluate.lint import rules
 from skillc.evaluate.lint.search import MOST_FINDINGS, Text
 
@@ -30,11 +33,12 @@ _CONVENTIONAL = (
     r"go\.(?:mod|sum)$|tsconfig\.json$|_?meta(?:data)?\.json$|skill\.service\.)"
     r"|^(?:agents|evals|hooks)/|^diagram\.mmd$"
 )
+_BUNDLE_MANIFEST = "assets/manifest.json"  # `package` and `install` add it
 _NAMES_IN_A_SET = 2000
 _OPENING_BYTES = 50_000
 
 
-def check_named_paths(skill: Skill, text: Text) -> Iterator[Diagnostic]:
+def check_named_paths(tree: Tree, skill: Skill, text: Text) -> Iterator[Diagnostic]:
     """Paths in prose and commands; the build follows Markdown links.
 
     `scripts/build.sh` may as well be in the user's project, so a path counts as the skill's only if
@@ -43,6 +47,12 @@ def check_named_paths(skill: Skill, text: Text) -> Iterator[Diagnostic]:
     files = skill.content.files
     folders, by_name = {parent(path) for path in files}, {basename(path).lower(): path for path in files}
     seen: set[str] = set()
+
+    def is_elsewhere(path: str) -> bool:
+        """It leads to a real file from the plugin's root or the repository's."""
+        places = candidates(PLAIN, path, skill.entry, skill.folder)
+        return any(tree.kind(place) == FILE for place, _ in places)
+
     for match in matches(_NAMED_PATH, text.content):
         path = match[2].decode()
         if path in files or path in skill.sources or path in seen or match.start() < (text.body or 0):
@@ -54,7 +64,11 @@ def check_named_paths(skill: Skill, text: Text) -> Iterator[Diagnostic]:
         if re.search(rb"\](?:\(|: )<?(?:\./)?$", before) or re.match(rb"[`*]*\]\(|[-/{<*]", after):
             continue
         lead = text.content[max(match.start() - 40, 0) : match.start()]
-        if re.search(_ANOTHER_SKILLS, lead) or re.search(_STAND_IN, path):
+        if (
+            (not match[1] and is_elsewhere(path))
+            or re.search(_ANOTHER_SKILLS, lead)
+            or re.search(_STAND_IN, path)
+        ):
             continue
         is_own = match[1] or parent(path) in folders or path.startswith("references/")
         is_sample = not match[1] and text.fence_at(match.start()) and not path.startswith("scripts/")
@@ -91,6 +105,9 @@ def check_orphans(skill: Skill, texts: Mapping[str, Text]) -> Iterator[Diagnosti
     opening = texts[ENTRY].content[:_OPENING_BYTES]
     unlinked = [path for path in unlinked if basename(path).encode(errors="replace") not in opening]
     left = [path for path in unlinked if not re.search(_CONVENTIONAL, path)]
+    left = [
+        path for path in left if path != _BUNDLE_MANIFEST or b'"manifestVersion"' not in texts[path].content
+    ]
     for start in range(0, len(left), _NAMES_IN_A_SET):
         for path in _unnamed(left[start : start + _NAMES_IN_A_SET], texts):
             yield rules.ORPHAN.at(join(skill.folder, path), f'nothing leads from {ENTRY} to "{path}"')

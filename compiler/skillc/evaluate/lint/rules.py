@@ -35,6 +35,11 @@ FIELD_TYPE = rule(
     "Write each value as text, and `allowed-tools` as one text with spaces between the tools.",
     note=True,
 )
+LISTING_FIELD = rule(
+    "W_LISTING_FIELD",
+    "`displayName`, `example` or `metadata.type`, by which a skill hub lists a skill, has a wrong value.",
+    "Write `displayName` and `example` as one line each, and `metadata.type` as `read` or `write`.",
+)
 STRICT_YAML = rule(
     "W_STRICT_YAML",
     "The frontmatter has `[...]`, `{...}` or an alias, which hosts read and `skills-ref` refuses. "
@@ -59,6 +64,16 @@ LINKED_FILE = rule(
     "A skill outside a library depends on a symlink. Codex skips a symlinked SKILL.md, "
     "and a copy or archive of the folder may lose what a link leads to.",
     "Replace the symlink with the file, or let `skillc import` and `skillc build` make real copies.",
+)
+CRLF_SHEBANG = rule(
+    "W_CRLF_SHEBANG",
+    "A script's `#!` line ends in CRLF, so Linux and macOS look for a program whose name ends in CR.",
+    "Save it with LF line ends, and keep them with `*.sh text eol=lf` in .gitattributes.",
+)
+INLINE_COMMAND = rule(
+    "W_INLINE_COMMAND",
+    "A code span ends in a space and `!`. Claude Code runs what follows, and the skill fails to load.",
+    "Take the space or the `!` out of the code span. For a command that is meant, close the span before it.",
 )
 NOT_SCANNED = rule(
     "W_NOT_SCANNED",

@@ -1,10 +1,10 @@
 """One file's safety findings: secrets, hidden Unicode, overriding instructions, downloads run unseen."""
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.evaluate.lint import hidden, instructions, secrets
+from skillc.evaluate.lint import hidden, instructions, secrets, starting
 from skillc.evaluate.lint.search import Text, search
 
-SEARCHES = (*secrets.SEARCHES, hidden.SEARCH, *instructions.SEARCHES)
+SEARCHES = (*secrets.SEARCHES, hidden.SEARCH, starting.SHEBANG, *instructions.SEARCHES)
 
 
 def scan_file(content: bytes, path: str) -> list[Diagnostic]:

@@ -13,7 +13,7 @@ from skillc.core.source.documents import read_entry
 from skillc.core.source.model import Record, Skill
 from skillc.core.source.records import YamlLoader
 from skillc.core.trees.tree import File, Tree
-from skillc.evaluate.lint import rules, safety, spec, wording
+from skillc.evaluate.lint import rules, safety, spec, starting, wording
 from skillc.evaluate.lint.comments import find_comments
 from skillc.evaluate.lint.files import check_case, check_named_paths, check_orphans
 from skillc.evaluate.lint.policy import check_policy
@@ -23,7 +23,7 @@ Checked = tuple[list[tuple[object, ...]], list[tuple[Any, ...]]]  # diagnostics 
 
 LARGEST_SCANNED = 64 * limits.MIB
 
-_SEARCHES = (*safety.SEARCHES, *wording.SEARCHES)
+_SEARCHES = (*safety.SEARCHES, *wording.SEARCHES, starting.INLINE_COMMAND)
 _SECRETS = {rules.SECRET.code, rules.PRIVATE_KEY.code, rules.POSSIBLE_SECRET.code}
 
 
@@ -104,7 +104,7 @@ def check_skill(tree: Tree, _: str, skill: Skill, settings: Record) -> Checked:
         found += spec.check_keys(skill, settings)
         found += wording.check_description(skill)
         found += wording.check_positionals(skill, text)
-        found += (dead := list(check_named_paths(skill, text)))
+        found += (dead := list(check_named_paths(tree, skill, text)))
         found += (one for one in check_case(skill, text) if all(one.line != other.line for other in dead))
         found += check_policy(tree, skill, settings) if settings else ()
     if ENTRY in skill.sources and not _is_template(skill, ENTRY):

@@ -16,7 +16,7 @@ SPEC_KEYS = ("name", "description", "license", "compatibility", "metadata", "all
 HOST_KEYS = (
     *("when_to_use", "argument-hint", "arguments", "disable-model-invocation", "user-invocable"),
     *("disallowed-tools", "model", "effort", "context", "agent", "background", "hooks", "paths", "shell"),
-    *("globs", "icon", "color"),
+    *("globs", "icon", "color", "displayName", "example"),
 )
 LONGEST_COMPATIBILITY = 500
 
@@ -37,6 +37,8 @@ def check_keys(skill: Skill, settings: Record) -> Iterator[Diagnostic]:
     allowed = settings.get("extensionKeys")
     for key, value in skill.frontmatter.items():
         line = skill.lines.get(key, 1)
+        if problem := _listing_problem(key, value):
+            yield rules.LISTING_FIELD.at(skill.entry, problem, line)
         if key == "compatibility" and isinstance(value, dict | list):
             yield rules.COMPATIBILITY.at(skill.entry, "`compatibility` is not text", line)
         elif key == "compatibility" and len(str(value)) > LONGEST_COMPATIBILITY:
@@ -51,6 +53,16 @@ def check_keys(skill: Skill, settings: Record) -> Iterator[Diagnostic]:
             # A house's own key does no harm in any host. A misspelt one loses what it was to say.
             found = rules.UNKNOWN_KEY.at(skill.entry, f'no host reads "{key}"{(meant := _meant(key))}', line)
             yield found if meant else found._replace(severity="note")
+
+
+def _listing_problem(key: str, value: object) -> str:
+    """The keys by which a skill hub lists a skill."""
+    if key in ("displayName", "example"):
+        is_one_line = isinstance(value, str | int | float) and len(str(value).strip().splitlines()) == 1
+        return "" if is_one_line else f"`{key}` is not one line of text"
+    if key == "metadata" and isinstance(value, dict) and value.get("type", "read") not in ("read", "write"):
+        return "`metadata.type` is neither `read` nor `write`"
+    return ""
 
 
 def _meant(key: str) -> str:

@@ -38,7 +38,8 @@ def catalog_skill(work: WorkTree, reference: str) -> CatalogSkill:
         )
         terms = Licenses(tree).of(skill) if skill else None
         actual = (fingerprint(skill.files), terms.expression) if skill and terms else None
-        if not skill or not terms or actual != (entry["fingerprint"], entry["license"]):
+        collected = entry["fingerprint"], entry.get("collectedLicense", entry["license"])
+        if not skill or not terms or actual != collected:
             message = f"the files or licence of {entry['id']} are not those in the snapshot"
             raise Refusal(
                 rules.ENTRY.at("", message, fix="Run `skillc catalog collect`, and review it again.")

@@ -19,6 +19,17 @@ _POINTER = re.compile(
     r"(?i)(?:\b(?:see|complete|full|terms|in|the)\s+){1,4}(?:licen[cs]e|copying)(?:\.txt|\.md)?(?: file)?"
     r"(?: for (?:details|(?:complete |full )?terms))?|\blicen[cs]e\.(?:txt|md)(?: has complete terms)?"
 )
+_SPELLINGS = (
+    (r"\b(\d)[- ]clause bsd\b", r"bsd \1 clause"),
+    (r"\b(?:new|modified|revised) bsd\b", "bsd 3 clause"),
+    (r"\bsimplified bsd\b", "bsd 2 clause"),
+    (r"\baffero general public\b", "agpl"),
+    (r"\blesser general public\b", "lgpl"),
+    (r"\bgeneral public\b", "gpl"),
+    (r"\bmozilla public\b", "mpl"),
+    (r"\bapache software\b", "apache"),
+    (r"(?<=pl)v(?=\d)", " "),
+)
 _SCOPE = re.compile(r"(?i)(?:-only|-or-later|\+)$")
 
 
@@ -98,4 +109,7 @@ def _spellings() -> dict[str, str]:
 
 def _squeezed(name: str) -> str:
     """`Apache License, Version 2.0` and `Apache-2.0` come out the same."""
-    return re.sub(r"\b(?:the|licen[cs]e|version)\b|\bv(?=\d)|\.0\b|\W", "", name.lower())
+    name = name.lower()
+    for spelling, usual in _SPELLINGS:
+        name = re.sub(spelling, usual, name)
+    return re.sub(r"\b(?:the|licen[cs]ed?|under|version|gnu)\b|\bv(?=\d)|\.0\b|\W", "", name)

@@ -1,11 +1,13 @@
 """The catalog as it is stored, validated with no network: the snapshots, with each entry's trust."""
 
 import json
+import re
 from collections import Counter
 from typing import Any, NamedTuple
 
 from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal
+from skillc.core.formats.yaml import Keys
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.rules import DUPLICATE_ID
 from skillc.core.trees.tree import digest_of
@@ -73,6 +75,8 @@ def _apply_reviews(records: YamlLoader, entries: dict[str, Entry]) -> None:
         seen.add(entry_id)
         if entry_id in entries and entries[entry_id]["fingerprint"] == review["fingerprint"]:
             entries[entry_id]["trust"] = review["trust"]
+            if "license" in review:
+                _settle_license(records, entries[entry_id], review["license"], (*keys, "license"))
         elif review["trust"] != REJECTED:
             message = f'"{entry_id}" ' + (
                 "changed after this review" if entry_id in entries else "is not an entry"
@@ -82,6 +86,19 @@ def _apply_reviews(records: YamlLoader, entries: dict[str, Entry]) -> None:
         for entry in entries.values():
             if entry["id"] in rejected or entry["fingerprint"] in rejected:
                 entry["trust"] = REJECTED
+
+
+def _settle_license(records: YamlLoader, entry: Entry, stated: str, keys: Keys) -> None:
+    """A person has read what the rules could not."""
+    if entry.get("license") not in (UNKNOWN, CONFLICTING):
+        return
+    if not re.fullmatch(r"[\w.+-]+(?: (?:AND|OR|WITH) [\w.+-]+)*", stated) or stated in (
+        UNKNOWN,
+        CONFLICTING,
+    ):
+        fix = "Write an SPDX expression, such as MIT or LicenseRef-Acme."
+        records.report(rules.LICENSE, TRUST, keys, f'"{stated}" names no licence', fix)
+    entry.update(collectedLicense=entry["license"], license=stated, licenseFrom=[TRUST])
 
 
 def why_not_copy(entry: Entry) -> str:

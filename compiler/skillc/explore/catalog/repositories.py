@@ -8,8 +8,9 @@ from skillc.base.errors import UsageError
 from skillc.base.parallel import parallel_map
 from skillc.base.paths import ENTRY, join
 from skillc.base.text import shorten
+from skillc.core.source.address import is_url, parse_address
 from skillc.core.source.discovery import Found, discover
-from skillc.core.source.origin import Origin, is_url, open_origin
+from skillc.core.source.origin import Origin, open_origin
 from skillc.core.trees.tree import FOLDER, Tree
 from skillc.explore.catalog.fingerprints import fingerprint, text_marks
 from skillc.explore.catalog.licenses import Licenses
@@ -18,17 +19,18 @@ from skillc.explore.catalog.sources import Source
 
 
 def open_repository(root: str, source: Source, revision: str) -> AbstractContextManager[Origin]:
-    place = source.repository
-    if not is_url(place) and not os.path.isdir(place := os.path.join(root, os.path.expanduser(place))):
+    folder = os.path.join(root, os.path.expanduser(source.repository))
+    address = parse_address(folder if os.path.isdir(folder) else source.repository, revision or None)
+    if not os.path.isdir(folder) and not is_url(address.place):
         raise UsageError(f"there is no folder {source.repository}")
-    return open_origin(place, revision or "HEAD")
+    return open_origin(address if address.ref or address.page else address._replace(ref="HEAD"))
 
 
 def read_repository(root: str, source: Source) -> tuple[str, list[Entry], list[str]]:
     """The commit, its entries, and why any skill was left out."""
     with open_repository(root, source, source.revision) as origin:
         tree, commit = origin.tree, str(origin.commit)
-        if (below := tree.find(source.path, FOLDER)) is None:
+        if (below := tree.find(join(origin.below, source.path), FOLDER)) is None:
             raise UsageError(f"commit {commit[:12]} has no folder {source.path}")
         found = discover(tree, below).skills
         skills, licenses = [skill for skill in found if not skill.problems], Licenses(tree)

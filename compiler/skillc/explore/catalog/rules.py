@@ -20,7 +20,7 @@ MAP = rule(
 LICENSE = rule(
     "E_CATALOG_LICENSE",
     "A catalog entry's licence is unknown or conflicting, so only its metadata may be kept.",
-    "Ask its author to state one licence, then collect again; or write your own skill.",
+    "Read its terms and state `license` in a review in knowledge/catalog/trust.yaml, or ask its author.",
 )
 ENTRY = rule(
     "E_CATALOG_ENTRY",

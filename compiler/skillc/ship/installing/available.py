@@ -1,9 +1,12 @@
-"""One version of a skill that a source has, before its files are read."""
+"""What a source has on offer, before any skill's files are read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from skillc.base.diagnostics import Diagnostic
 from skillc.ship.bundle import Bundle
+from skillc.ship.carrying import HostFolder
+from skillc.ship.registry import same_version
 
 
 class AvailableVersion(NamedTuple):
@@ -14,3 +17,22 @@ class AvailableVersion(NamedTuple):
     commit: str | None
     scope: str | None = None
     internal: bool = False  # installed only by its exact name
+    # The skill as each of some host folders gets it. None for a release, which is installed as it is.
+    fitted: Callable[[Sequence[HostFolder]], list[Bundle]] | None = None
+    folder: str = ""  # in the source
+    notes: tuple[Diagnostic, ...] = ()  # about the other skills of its name
+    stated_name: str = ""  # where it is offered under another
+
+
+class PackageSource(NamedTuple):
+    location: str
+    offers: dict[str, list[AvailableVersion]]  # each skill's versions, best first
+    skipped: Mapping[str, Diagnostic] = {}  # what should be on offer and is not, by the name it would have
+    notes: Sequence[Diagnostic] = ()  # what is left out on purpose
+    ref: str | None = None
+    path: str = ""  # the folder of it that was asked for
+    scoped: bool = False  # one scope of a registry was asked for
+
+    def offer(self, name: str, version: str = "") -> AvailableVersion | None:
+        offers = self.offers.get(name, ())
+        return next((one for one in offers if not version or same_version(one.version, version)), None)

@@ -1,17 +1,19 @@
 """Where skills are installed, a project or a user's home, and the lock file that lists them."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import CONFIG, SOURCE, is_within
 from skillc.core.hosts.table import Host, declared_hosts, host_table
+from skillc.core.source.address import Address, is_url
 from skillc.core.source.model import Record
-from skillc.core.source.origin import is_url
 from skillc.core.trees.tree import FILE, FOLDER, File
 from skillc.core.trees.work import WorkTree
 from skillc.ship import records, rules
+from skillc.ship.carrying import HostFolder
+from skillc.ship.choice import named
 from skillc.ship.verify import check_folder
 
 LOCK = "skillc-lock.json"
@@ -21,8 +23,9 @@ Lock = dict[str, Record]  # each installed skill's entry; see schemas/lock.json
 
 
 class Destination:
-    def __init__(self, root: str, *, user: bool) -> None:
-        self.tree, self.user = WorkTree(root), user
+    def __init__(self, root: str, *, user: bool, variable: str = "") -> None:
+        """A folder that a `variable` moves a host's settings to has a lock file of its own."""
+        self.tree, self.user, self.variable = WorkTree(root), user, variable
         self.root = self.tree.root
         self.settings: Record = {}
         self.were_empty: set[str] = set()  # before the first install, as the lock file has it
@@ -43,6 +46,50 @@ class Destination:
         )
         root = home if user else next(marked, os.getcwd())
         return cls(root, user=root == home)
+
+    def moved(self) -> list[Destination]:
+        """The folders that the environment puts in place of ones in the user's home."""
+        variables = dict.fromkeys(filter(None, map(self.variable_moving, self.hosts.values())))
+        return [
+            Destination(os.path.expanduser(os.environ[name]), user=True, variable=name) for name in variables
+        ]
+
+    def shared_out(self, hosts: list[Host]) -> list[tuple[Destination, list[Host]]]:
+        """Where each of these hosts reads its skills. No hosts stands for the default ones."""
+        if not (moved := self.moved()):
+            return [(self, hosts)]
+        shares = (
+            (
+                place,
+                [
+                    host
+                    for host in hosts or self.default_hosts()
+                    if self.variable_moving(host) == place.variable
+                ],
+            )
+            for place in (self, *moved)
+        )
+        return [(place, some) for place, some in shares if some]
+
+    def with_skills(self, selectors: Sequence[str]) -> dict[Destination, list[str]]:
+        """Those of this and the moved folders that have such skills, each with their names."""
+        if not (moved := self.moved()):
+            return {self: list(selectors)}
+        locks = {place: lock for place in (self, *moved) if (lock := place.read_lock())}
+        everything = {name for lock in locks.values() for name in lock}
+        names = {name for one in selectors for name in named(one, everything, everything)}
+        found = {place: sorted(names & lock.keys()) for place, lock in locks.items()}
+        return {place: some for place, some in found.items() if some or not selectors} or {self: []}
+
+    def variable_moving(self, host: Host) -> str:
+        """The variable, if one is set, that moves the folder in which a host's skills would go."""
+        for name, usual in host.folder_variables.items() if self.user and host.user_folders else ():
+            here, there = (
+                os.path.realpath(os.path.expanduser(p)) for p in (usual, os.environ.get(name) or usual)
+            )
+            if here != there and is_within(host.user_folders[0], usual):
+                return name
+        return ""
 
     @property
     def lock_path(self) -> str:
@@ -68,13 +115,37 @@ class Destination:
             chosen += own[:1] if {*own}.isdisjoint(chosen) else []
         return sorted(chosen)
 
+    def host_folders(self, folders: Iterable[str], host_ids: Iterable[str]) -> list[HostFolder]:
+        """Each folder, with those of the hosts whose first choice it is."""
+        folders, hosts = list(folders), [self.hosts[name] for name in sorted(host_ids) if name in self.hosts]
+        first = {host.id: next((one for one in self._folders(host) if one in folders), "") for host in hosts}
+        top = f"{self.root}/" if self.variable else "~/" * self.user
+        return [
+            HostFolder(
+                folder,
+                top + folder,
+                tuple(host.id for host in hosts if first[host.id] == folder),
+                any(host.expands_body for host in hosts if first[host.id] == folder),
+            )
+            for folder in folders
+        ]
+
+    def copies(self, name: str, entry: Record) -> dict[str, Record]:
+        """The real folder of each copy of a skill, to its entry as that copy has it."""
+        found: dict[str, Record] = {}
+        for folder in entry["folders"]:
+            variant = entry.get("variants", {}).get(folder)
+            own = entry | {"lfDigests": {}} | variant if variant else entry
+            found.setdefault(f"{self.real(folder)}/{name}", own | {"name": name})
+        return found
+
     def places(self, name: str, entry: Record) -> list[str]:
         """The real folder of each copy of a skill."""
-        return sorted({f"{self.real(folder)}/{name}" for folder in entry["folders"]})
+        return sorted(self.copies(name, entry))
 
     def differing(self, name: str, entry: Record) -> list[str]:
         """The installed paths of a skill that are not as its lock entry says."""
-        checks = (check_folder(self.tree, place, entry) for place in self.places(name, entry))
+        checks = (check_folder(self.tree, place, own) for place, own in self.copies(name, entry).items())
         return sorted({found.path for check in checks for found in errors(check.diagnostics)})
 
     def read_lock(self) -> Lock:
@@ -90,7 +161,10 @@ class Destination:
         allowed = {folder for host in self.hosts.values() for folder in self._folders(host)}
         for name, entry in lock.items():
             strange = [f'"{one}" is no host\'s folder' for one in entry["folders"] if one not in allowed]
-            if problem := next(iter(strange), "") or records.path_problem(entry["files"]):
+            strange += [
+                records.path_problem(one["files"]) for one in (entry, *entry.get("variants", {}).values())
+            ]
+            if problem := next(filter(None, strange), ""):
                 raise Refusal(rules.LOCK.at(path, f"{name}: {problem}"))
         return lock
 
@@ -101,11 +175,15 @@ class Destination:
         relative = os.path.relpath(os.path.realpath(location), self.root).replace(os.sep, "/")
         return relative if relative.startswith(".") else f"./{relative}"
 
-    def source_of(self, entry: Record) -> str:
+    def source_of(self, entry: Record) -> Address:
         source: str = entry["source"]
-        return source if is_url(source) else os.path.normpath(os.path.join(self.root, source))
+        place = source if is_url(source) else os.path.normpath(os.path.join(self.root, source))
+        return Address(place, entry.get("ref"), entry.get("path", ""))
 
     def _folders(self, host: Host) -> list[str]:
+        if self.variable:
+            usual = host.folder_variables.get(self.variable)
+            return [one[len(usual) + 1 :] for one in host.user_folders if usual and is_within(one, usual)]
         return [one.removeprefix("~/") for one in (host.user_folders if self.user else host.project_folders)]
 
 
@@ -122,10 +200,12 @@ def locked_folders(path: str) -> dict[str, Record]:
             user for user in (False, True) if os.path.isfile(f"{root}/{USER_LOCK if user else LOCK}")
         ):
             destination, below = Destination(root, user=user), real[len(root) :].lstrip(os.sep)
+            if user:
+                destination = next((one for one in destination.moved() if one.root == root), destination)
             for name, entry in destination.read_lock().items():
-                for place in destination.places(name, entry):
+                for place, own in destination.copies(name, entry).items():
                     if is_within(place, below) and destination.tree.kind(place) in (FOLDER, None):
-                        found[place[len(below) :].lstrip("/")] = entry
+                        found[place[len(below) :].lstrip("/")] = own
     return found
 
 

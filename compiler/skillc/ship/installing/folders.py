@@ -1,88 +1,204 @@
-"""The skills in a tree that is not a library: bundles, and bare folders, which are sealed as they are."""
+"""The skills in a tree that is not a library: bundles, and bare folders, which are read as `import` does."""
 
-from functools import partial
+from collections.abc import Sequence
+from functools import cached_property, partial
 
-from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
-from skillc.base.paths import CONTRACT, ENTRY, SOURCE, basename, is_skill_name, join
+from skillc.base.paths import CONTRACT, ENTRY, basename, is_within, join
 from skillc.core.source.discovery import Found, discover
 from skillc.core.source.documents import read_entry
 from skillc.core.source.drafts import repaired_entry
 from skillc.core.source.model import stated_version
+from skillc.core.source.published import Candidate, Manifests, candidates_among, is_hidden
 from skillc.core.source.records import record_reader
-from skillc.core.trees.tree import NOT_FETCHED, Tree
+from skillc.core.source.references import Located, Resolver, references_in
+from skillc.core.source.rules import NOT_PUBLISHED
+from skillc.core.source.scripts import reached_by
+from skillc.core.source.walk import OUTSIDE
+from skillc.core.trees.tree import NOT_FETCHED, File, Tree
 from skillc.ship import records, rules
 from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, declarations, is_manifest, seal
-from skillc.ship.installing.available import AvailableVersion
+from skillc.ship.carrying import Carrier, HostFolder
+from skillc.ship.installing.available import AvailableVersion, PackageSource
 from skillc.ship.verify import read_bundle, read_bundle_manifest
 
+# What repositories call the folder of a host's build, where that is not the host's id.
+_BUILD_FOLDERS = {"claude-code": ("claude",), "gemini-cli": ("gemini",), "copilot": ("github",)}
 
-def folder_versions(
-    tree: Tree, own_name: str, commit: str | None
-) -> tuple[dict[str, list[AvailableVersion]], dict[str, Diagnostic]]:
-    """The skills, and why each other one was left out. `own_name` is for a tree that is one skill."""
-    taken: dict[str, tuple[AvailableVersion, Found]] = {}
-    discovery = discover(tree)
-    skipped = {
-        basename(one.path): rules.SKILL_SKIPPED.at(one.path, f"this {one.why}", fix=one.detail)
-        for one in discovery.left_out
-        if one.reason == NOT_FETCHED
-    }
-    for found in sorted(discovery.skills, key=_standing):
-        manifest = found.files.get(BUNDLE_MANIFEST)
-        name = str(found.frontmatter.get("name") or basename(found.folder) or own_name)
-        description = str(found.frontmatter.get("description", "")).strip()
-        if manifest and is_manifest(tree, manifest):
-            offer = _packaged(tree, found, description, commit)
-        elif why := _unfit(found, name):
-            if name not in taken:
-                skipped[name] = rules.SKILL_SKIPPED.at(join(found.folder, found.entry), why)
-            continue
-        else:
-            version = stated_version({}, found.frontmatter) or "0.0.0"
-            offer = AvailableVersion(
-                version, description, [], partial(_sealed, tree, found, name, version), commit
+
+class SkillFolders:
+    def __init__(self, tree: Tree, location: str, below: str, commit: str | None) -> None:
+        """`below` is the folder that was asked for. A skill outside it comes only if one inside needs it."""
+        self.tree, self.location, self.below, self.commit = tree, location, below, commit
+        self.manifests, self.discovery = Manifests(tree), discover(tree, below)
+        own_name = basename(location.replace("\\", "/").rstrip("/")).partition(".")[0]
+        self.candidates = candidates_among(self.discovery.skills, below, own_name, self.manifests)
+        if below and self._leads_out():
+            names = {one.name for one in self.candidates}
+            for one in candidates_among(discover(tree, skip=[below]).skills, "", own_name, self.manifests):
+                if one.name not in names:
+                    one.withheld = f"it is not in {below}"
+                    self.candidates.append(one)
+        self.taken = {one.name: one for one in self.candidates if not one.taken_instead and not _unfit(one)}
+
+    def source(self) -> PackageSource:
+        skipped = {
+            basename(one.path): rules.SKILL_SKIPPED.at(one.path, f"this {one.why}", fix=one.detail)
+            for one in self.discovery.left_out
+            if one.reason in (NOT_FETCHED, OUTSIDE)
+        }
+        for path, name, address in () if self.below else self.manifests.elsewhere():
+            fix = (
+                f"If you trust it, install it from there: {address}" if address else "Install it in the host."
             )
-        if name not in taken:
-            taken[name] = offer, found
-        elif not any(_standing(found)[:2]):
-            why = f'it differs from {taken[name][1].folder}, which is also named "{name}" and was taken'
-            skipped[found.folder] = rules.SKILL_SKIPPED.at(found.folder, why)
-    return {name: [taken[name][0]] for name in sorted(taken)}, skipped
+            message = f'the plugin "{name}" is not in this repository, and was passed over'
+            skipped[name] = rules.SKILL_SKIPPED.at(path, message, fix=fix)
+        offers, notes = {}, []
+        for one in self.candidates:
+            found, name = one.found, one.name or one.found.name
+            manifest = found.files.get(BUNDLE_MANIFEST)
+            if one.taken_instead:
+                continue
+            if manifest and is_manifest(self.tree, manifest):
+                offers[found.name or name] = [self._packaged(one)]
+            elif not (why := _unfit(one)):
+                offers[name] = [self._bare(one)]
+            elif name not in self.taken and not one.withheld:
+                skipped[name] = rules.SKILL_SKIPPED.at(join(found.folder, found.entry), why)
+            if one.withheld and name in offers and is_within(found.folder, self.below):
+                notes.append(NOT_PUBLISHED.at(found.folder, f"{name} is left out, since {one.withheld}"))
+        return PackageSource(self.location, dict(sorted(offers.items())), skipped, notes)
+
+    def _leads_out(self) -> bool:
+        """Whether the rest of the repository has to be read, and so fetched."""
+        for found in self.discovery.skills:
+            resolver = Resolver(self.tree, {"": Located((found.folder,), found.files)})
+            for path, file in found.files.items():
+                origin = join(found.folder, path)
+                if any(not is_within(one.path, self.below) for one in reached_by(self.tree, origin, file)):
+                    return True
+                for one in references_in(self.tree, path, file):
+                    target = resolver.resolve(one, "", origin)
+                    if target.skill is None if target else ".." in one.path or "skills/" in one.written:
+                        return True
+        return False
+
+    @cached_property
+    def carrier(self) -> Carrier:
+        skills = {}
+        for name, one in self.taken.items():
+            for key, found in (
+                (name, one.found),
+                *((f"{name}@{o.found.folder}", o.found) for o in one.others),
+            ):
+                skills[key.replace("/", ":")] = Located((found.folder, *found.copies), found.files)
+        carrier = Carrier(self.tree, skills, self.location)
+        carrier.manifests = self.manifests
+        return carrier
+
+    def _packaged(self, one: Candidate) -> AvailableVersion:
+        """One that does not verify stays on offer, so that asking for it is refused and not passed over."""
+        try:
+            manifest = read_bundle_manifest(self.tree, one.found.folder)
+        except Refusal:
+            manifest = {}
+        return self._bare(one)._replace(
+            version=manifest.get("version", "0.0.0"),
+            requires=manifest.get("requires", []),
+            bundle=partial(read_bundle, self.tree, one.found.folder),
+            fitted=None,
+            stated_name="",
+        )
+
+    def _bare(self, one: Candidate) -> AvailableVersion:
+        found, notes = one.found, []
+        for other in (other.found.folder for other in one.others if not _has_builds(one)):
+            message = f'this differs from {found.folder}, which is also named "{one.name}" and was taken'
+            notes.append(NOT_PUBLISHED.at(other, message, fix="To have this copy, install its folder."))
+        return AvailableVersion(
+            stated_version({}, found.frontmatter) or "0.0.0",
+            str(found.frontmatter.get("description", "")).strip(),
+            [],
+            lambda: self._sealed(found, found.name or one.name, self._named(found, found.name or one.name)),
+            self.commit,
+            internal=bool(one.withheld),
+            fitted=partial(self._fitted, one),
+            folder=found.folder,
+            notes=tuple(notes),
+            stated_name=found.name if found.name != one.name else "",
+        )
+
+    def _fitted(self, one: Candidate, folders: Sequence[HostFolder]) -> list[Bundle]:
+        bundles, portable = [], dict[str, Bundle]()
+        for to in folders:
+            found = _build_for(one, to)
+            key = one.name if found is one.found else f"{one.name}@{found.folder}".replace("/", ":")
+            if not (bundle := portable.get(key)):
+                carried = self.carrier.carry(key, self._named(found, one.name), to)
+                bundle = self._sealed(found, one.name, carried.files, carried.needs)
+                bundle = bundle._replace(warnings=(*bundle.warnings, *carried.warnings))
+                if carried.is_portable:
+                    portable[key] = bundle
+            bundles.append(bundle)
+        return bundles
+
+    def _named(self, found: Found, name: str) -> dict[str, File]:
+        """Its files, with frontmatter that every host loads."""
+        entry, stated = found.files[ENTRY], found.frontmatter.get("name")
+        repaired = self.tree.parsed(entry, read_entry)[0][2]
+        if "name" not in found.frontmatter or repaired is not None:
+            entry = repaired_entry(self.tree, entry, repaired, "" if "name" in found.frontmatter else name)
+        if "name" in found.frontmatter and stated != name:
+            from skillc.core.formats.editing import edit_frontmatter
+
+            content = edit_frontmatter(self.tree.content(entry), {("name",): name}, entry.source)
+            entry = File.of(content, entry.source, entry.executable)
+        return found.files | {ENTRY: entry}
+
+    def _sealed(self, found: Found, name: str, files: dict[str, File], needs: Sequence[str] = ()) -> Bundle:
+        tree = self.tree
+        contract = (CONTRACT in files and tree.parsed(files[CONTRACT], record_reader("contract"))[0]) or {}
+        version = stated_version({}, found.frontmatter) or "0.0.0"
+        facts = {"name": name, "version": version, **declarations([contract])}
+        facts |= {"needs": needs} if needs else {}
+        warnings = (rules.FILE_LEFT_OUT.at(one.path, f"this {one.why}") for one in found.left_out)
+        frontmatter = tree.parsed(files[ENTRY], read_entry)[0][0]
+        return seal(facts, files, frontmatter, tree)._replace(warnings=tuple(warnings))
 
 
-def _standing(found: Found) -> tuple[bool, bool, bool, str]:
-    """A source or a host's copy gives way to the skill's own folder."""
-    parts = found.folder.split("/")
-    return SOURCE in parts, any(part[:1] == "." for part in parts), parts[-1] != found.name, found.folder
-
-
-def _unfit(found: Found, name: str) -> str:
+def _unfit(one: Candidate) -> str:
+    found = one.found
     if found.problems:
         return found.problems[0].message
     if found.entry != ENTRY:
         return f"{found.entry} has to be built; install the library that it is in"
-    if not is_skill_name(name):
-        return f'"{name}" is not a legal skill name'
+    if not one.name:
+        return f'no legal name can be made of "{found.name}"'
     return records.path_problem(found.files)
 
 
-def _packaged(tree: Tree, found: Found, description: str, commit: str | None) -> AvailableVersion:
-    """One that does not verify stays on offer, so that asking for it is refused and not passed over."""
-    try:
-        manifest = read_bundle_manifest(tree, found.folder)
-    except Refusal:
-        manifest = {}
-    version, requires = manifest.get("version", "0.0.0"), manifest.get("requires", [])
-    return AvailableVersion(version, description, requires, partial(read_bundle, tree, found.folder), commit)
+def _builds(one: Candidate) -> dict[str, Found]:
+    """Each copy in a folder that may be named after a host, by that name."""
+    builds: dict[str, Found] = {}
+    for found in (each.found for each in (one, *one.others) if not _unfit(each)):
+        for folder in (found.folder, *found.copies):
+            if is_hidden(folder) or folder.startswith(("dist/", "build/")):
+                above = [part for part in folder.split("/")[:-1] if part not in ("skills", "dist", "build")]
+                builds.setdefault(above[-1].lstrip(".") if above else "", found)
+    return builds
 
 
-def _sealed(tree: Tree, found: Found, name: str, version: str) -> Bundle:
-    files, unnamed = dict(found.files), "name" not in found.frontmatter
-    repaired = tree.parsed(files[ENTRY], read_entry)[0][2]
-    if unnamed or repaired is not None:
-        files[ENTRY] = repaired_entry(tree, files[ENTRY], repaired, name if unnamed else "")
-    contract = (CONTRACT in files and tree.parsed(files[CONTRACT], record_reader("contract"))[0]) or {}
-    facts = {"name": name, "version": version, **declarations([contract])}
-    warnings = (rules.FILE_LEFT_OUT.at(one.path, f"this {one.why}") for one in found.left_out)
-    return seal(facts, files, {"name": name, **found.frontmatter}, tree)._replace(warnings=tuple(warnings))
+def _has_builds(one: Candidate) -> bool:
+    """One host's copy that differs from the published skill is more likely stale than made for that host."""
+    return len({found.folder for found in _builds(one).values()}) > 1
+
+
+def _build_for(one: Candidate, to: HostFolder) -> Found:
+    if not one.others or not _has_builds(one):
+        return one.found
+    builds, own = _builds(one), to.folder.partition("/")[0].lstrip(".")
+    by_host = [name for host in to.hosts for name in (host, *_BUILD_FOLDERS.get(host, ()))]
+    wanted = [*by_host, own] if len(to.hosts) == 1 else [own, *by_host]
+    if published := next((builds[name] for name in wanted if name in builds), None):
+        return published
+    return builds.get("agents", one.found) if is_hidden(one.found.folder) else one.found

@@ -10,77 +10,94 @@ from skillc.base.errors import Refusal, UsageError
 from skillc.core.engine.build import exclusively
 from skillc.core.engine.report import Report
 from skillc.core.hosts.table import Host, choose_hosts
+from skillc.core.source.address import Address, same_source
 from skillc.core.source.model import Record
 from skillc.core.source.origin import FOLDER, origin_kind
 from skillc.ship import rules
-from skillc.ship.choice import choose, named, with_members
-from skillc.ship.installing.available import AvailableVersion
+from skillc.ship.bundle import Bundle
+from skillc.ship.choice import choose, named
+from skillc.ship.installing import safety
+from skillc.ship.installing.available import AvailableVersion, PackageSource
 from skillc.ship.installing.destination import Destination, Lock
 from skillc.ship.installing.placement import JOURNAL, Placement
-from skillc.ship.installing.sources import PackageSource, open_package_source
-from skillc.ship.installing.steps import Step, objections, step_to
+from skillc.ship.installing.selection import Selection, companions, orphans
+from skillc.ship.installing.sources import open_package_source
+from skillc.ship.installing.steps import Step, bundle_for, objections, step_to
 
 Steps = Callable[[Lock], Iterator[Step | Diagnostic]]
 
 
 class InstallResult(NamedTuple):
+    root: str
     steps: list[Step]
     report: Report  # if it has failed, nothing was written
+
+    @property
+    def ok(self) -> bool:
+        """The rest is installed when a skill is skipped, but the command has not done what was asked."""
+        return not self.report.failed() and all(
+            d.code != rules.SKILL_SKIPPED.code for d in self.report.diagnostics
+        )
 
 
 class Installer:
     def __init__(
         self,
         destination: Destination,
-        agrees: Callable[[list[Step]], bool],
+        agrees: Callable[[list[str]], bool],
         *,
         dry_run: bool = False,
         force: bool = False,
     ) -> None:
-        """`agrees` is asked about the steps that have questions, once nothing else stands in the way."""
+        """`agrees` is given what someone must agree to, once nothing else stands in the way."""
         self.destination, self.agrees, self.dry_run, self.force = destination, agrees, dry_run, force
         self._open = ExitStack()
 
-    def install(
-        self,
-        source: str,
-        ref: str | None,
-        selectors: Sequence[str],
-        excluded: Sequence[str],
-        hosts: Sequence[str],
-    ) -> InstallResult:
-        """A selector may end in `@version`. More hosts add to those that a skill already has."""
-        chosen_hosts = choose_hosts(self.destination.hosts, hosts)
+    def install(self, provider: PackageSource, selection: Selection, hosts: Sequence[Host]) -> InstallResult:
+        """More hosts add to those that a skill already has."""
+        location = self.destination.stored_source(provider.location)
 
         def steps(lock: Lock) -> Iterator[Step | Diagnostic]:
-            provider = self._open.enter_context(open_package_source(source, ref))
-            offers, by_name, pinned = _chosen(provider, selectors, excluded)
-            yield from () if selectors else provider.skipped.values()
-            for name, offer in offers.items():
-                before = lock.get(name)
+            yield from selection.diagnostics
+            source = next(
+                (e["source"] for e in lock.values() if same_source(e["source"], location)), location
+            )
+            found: dict[str, Step] = {}
+            pending = [(name, offer, hosts) for name, offer in selection.offers.items()]
+            seen = {*selection.offers, *selection.excluded}
+            for name, offer, wanted in pending:
+                before = lock.get(name, {})
                 asked = {
-                    "source": self.destination.stored_source(provider.location),
-                    "ref": ref,
-                    "named": name in by_name or (before or {}).get("named"),
-                    "pinned": name in pinned,
+                    "source": before["source"] if same_source(before.get("source", ""), source) else source,
+                    "ref": provider.ref,
+                    "path": provider.path if name in selection.offers or not before else before.get("path"),
+                    "named": name in selection.named or before.get("named"),
+                    "pinned": name in selection.pinned,
+                    "scoped": provider.scoped,
                 }
-                its_hosts = self._hosts(before, chosen_hosts) or self.destination.default_hosts()
-                yield step_to(self.destination, offer, before, its_hosts, asked)
+                its_hosts = self._hosts(before, wanted) or self.destination.default_hosts()
+                found[name] = step = step_to(self.destination, offer, before or None, its_hosts, asked)
+                for needed in sorted({*(step.after or {}).get("needs", ())} - seen):
+                    seen.add(needed)
+                    # One that the user has from elsewhere is not replaced for another's sake.
+                    there = lock.get(needed, asked)
+                    is_free = same_source(there["source"], source) and there.get("ref") == provider.ref
+                    if is_free and (sibling := provider.offer(needed)):
+                        pending.append((needed, sibling, its_hosts))
+            yield from _with_orphans(lock, found)
 
         return self._take(steps, keep_edits=True)
 
     def update(self, selectors: Sequence[str]) -> InstallResult:
         def steps(lock: Lock) -> Iterator[Step | Diagnostic]:
             found: dict[str, Step] = {}
-            for group in _by_source(lock, choose(_requires(lock), selectors), "ref"):
+            for group in _by_source(lock, choose(companions(lock), selectors), "ref"):
                 yield from self._follow_source(lock, group, found)
-            after = lock | {name: step.after or {} for name, step in found.items()}
-            found |= {name: Step(name, lock[name], None) for name in _orphans(lock, after)}
-            yield from found.values()
+            yield from _with_orphans(lock, found)
 
         return self._take(steps, keep_edits=True)
 
-    def restore(self, source: str | None = None) -> InstallResult:
+    def restore(self, source: Address | None = None) -> InstallResult:
         """Make the folders exactly what the lock file says. A skill that already is needs no source."""
 
         def steps(lock: Lock) -> Iterator[Step | Diagnostic]:
@@ -91,137 +108,162 @@ class Installer:
                 wanted = {name: lock[name] for name in group}
                 for provider in self._sources_as_locked(wanted[group[0]], source):
                     for name, entry in list(wanted.items()):
-                        offer = provider.offer(name, entry["version"])
-                        if offer and (bundle := offer.bundle()).digest == entry["digest"]:
+                        if bundle := self._as_locked(provider, name, entry):
                             yield Step(name, wanted.pop(name), entry, bundle)
                     if not wanted:
                         break
                 for name, entry in wanted.items():
-                    message = f"{source or entry['source']} does not have {name} as it was locked"
+                    message = (
+                        f"{source.place if source else entry['source']} does not have {name} as it was locked"
+                    )
                     yield rules.NOT_AS_LOCKED.at(self.destination.lock_path, message)
 
         return self._take(steps, keep_edits=False)
 
     def uninstall(self, selectors: Sequence[str]) -> InstallResult:
-        """With no selector, everything. A pack takes along the members that nothing else asked for."""
+        """With no selector, everything. A skill takes along those that nothing else asked for."""
 
         def steps(lock: Lock) -> Iterator[Step]:
             gone = {name for one in selectors for name in named(one, lock, lock)} if selectors else {*lock}
-            after = {name: entry for name, entry in lock.items() if name not in gone}
-            return (Step(name, lock[name], None) for name in sorted({*gone, *_orphans(lock, after)}))
+            return _with_orphans(lock, {name: Step(name, lock[name], None) for name in gone})
 
         return self._take(steps, keep_edits=False)
 
     def _follow_source(self, lock: Lock, group: list[str], found: dict[str, Step]) -> Iterator[Diagnostic]:
-        """Add to `found` the newest step for each of one source's skills, and for packs' new members."""
+        """Add to `found` the newest step for each of one source's skills, and for what they bring."""
         first = lock[group[0]]
         source = self.destination.source_of(first)
-        provider = self._open.enter_context(
-            open_package_source(source, first.get("ref"), registry="scope" in first)
-        )
-        pending = [(name, lock[name]) for name in group]  # a new member goes by its pack's entry
+        provider = self._open.enter_context(open_package_source(source, registry="scope" in first))
+        pending = [(name, lock[name]) for name in group]  # a new one goes by the entry that brings it
         for name, like in pending:
             if name in found:
                 continue
             before = lock.get(name, {})
-            offer = provider.offer(name, before["version"] if before.get("pinned") else "")
+            offer = _offer_for(provider, name, before)
             if offer is None:
-                yield rules.SOURCE_LOST.at("", f"{name} is no longer in {first['source']}")
+                yield provider.skipped.get(name) or _lost(provider, name, first["source"])
                 continue
-            asked = {"source": like["source"], "ref": like.get("ref")}
-            asked |= {"named": before.get("named"), "pinned": before.get("pinned")}
+            asked = {key: like.get(key) for key in ("source", "ref", "path")}
+            asked |= {key: before.get(key) for key in ("named", "pinned", "scoped")}
             step = step_to(self.destination, offer, lock.get(name), self._hosts(like), asked)
             found[name] = step._replace(unasked=not before)
-            # A member that was left out on purpose stays out.
-            new = {*offer.requires} - {*before.get("requires", ()), *lock}
-            pending += [(member, like) for member in sorted(new)]
+            # One that was left out on purpose stays out.
+            had, has = companions({name: before})[name], companions({name: step.after or {}})[name]
+            pending += [(other, like) for other in sorted({*has} - {*had, *lock})]
 
     def _take(self, make_steps: Steps, *, keep_edits: bool) -> InstallResult:
         def run() -> InstallResult:
-            lock = self.destination.read_lock()
+            root, lock = self.destination.root, self.destination.read_lock()
             found = list(make_steps(lock))
             steps = sorted((one for one in found if isinstance(one, Step)), key=lambda step: step.name)
             problems = [one for one in found if isinstance(one, Diagnostic)]
             problems += [objection for step in steps for objection in objections(self.destination, step)]
+            problems += _unmet_needs(lock, steps)
             placement = Placement(self.destination, lock, steps, keep_edits=keep_edits, force=self.force)
             problems += placement.report.diagnostics
-            doubtful = [step for step in steps if step.questions]
-            if doubtful and not errors(problems) and not self.dry_run and not self.agrees(doubtful):
-                problems += [
-                    rules.NOT_ACCEPTED.at("", f"{s.name}: {q}") for s in doubtful for q in s.questions
-                ]
+            if not errors(problems):
+                problems += self._doubts(steps)
             if errors(problems):
-                return InstallResult(steps, Report(sorted(set(problems)), []))
+                return InstallResult(root, steps, Report(sorted(set(problems)), []))
             report = placement.report if self.dry_run else placement.write()
-            return InstallResult(steps, report._replace(diagnostics=sorted(set(problems))))
+            return InstallResult(root, steps, report._replace(diagnostics=sorted(set(problems))))
 
         with self._open:
             return (
                 run() if self.dry_run else exclusively(self.destination.tree, run, journal=JOURNAL, tidy=True)
             )
 
-    def _hosts(self, entry: Record | None, more: Sequence[Host] = ()) -> list[Host]:
-        had = choose_hosts(self.destination.hosts, (entry or {}).get("hosts", ()))
+    def _doubts(self, steps: list[Step]) -> list[Diagnostic]:
+        """The safety findings, and an error for each thing that needs an agreement and has none."""
+        findings = safety.scan(
+            (bundle, (step.before or {}).get("files", {}))
+            for step in steps
+            if step.bundle and step.before != step.after
+            for bundle in (step.bundle, *step.bundle.variants.values())
+        )
+        questions = [f"{step.name}: {question}" for step in steps for question in step.questions]
+        questions += dict.fromkeys(
+            f"{one.path}:{one.line}: {one.message} ({one.code})" for one in errors(findings)
+        )
+        if questions and not self.dry_run and not self.agrees(questions):
+            return findings + [rules.NOT_ACCEPTED.at("", question) for question in questions]
+        return [one._replace(severity="warning") if one.severity == "error" else one for one in findings]
+
+    def _hosts(self, entry: Record, more: Sequence[Host] = ()) -> list[Host]:
+        had = choose_hosts(self.destination.hosts, entry.get("hosts", ()))
         return list({host.id: host for host in (*had, *more)}.values())
 
-    def _sources_as_locked(self, entry: Record, instead: str | None) -> Iterator[PackageSource]:
+    def _as_locked(self, provider: PackageSource, name: str, entry: Record) -> Bundle | None:
+        """A lock file may pin a skill as its source has it, with no path rewritten."""
+        folders = self.destination.host_folders(entry["folders"], entry["hosts"])
+        pinned = entry["digest"], {folder: one["digest"] for folder, one in entry.get("variants", {}).items()}
+        renamed = [one for offers in provider.offers.values() for one in offers if one.stated_name == name]
+        for offer in filter(None, (provider.offer(name, entry["version"]), *renamed)):
+            for form in (offer, offer._replace(fitted=None)):
+                bundle = bundle_for(form, folders)
+                if (bundle.digest, {folder: one.digest for folder, one in bundle.variants.items()}) == pinned:
+                    return bundle
+        return None
+
+    def _sources_as_locked(self, entry: Record, instead: Address | None) -> Iterator[PackageSource]:
         """A folder was read as it stood, which its commit need not hold; so it is tried first."""
         source, commit = instead or self.destination.source_of(entry), entry.get("commit")
-        as_it_stands = not commit or (origin_kind(source) == FOLDER and "ref" not in entry)
+        as_it_stands = not commit or (origin_kind(source.place) == FOLDER and "ref" not in entry)
         for ref in [None] * as_it_stands + [commit] * bool(commit):
             try:
-                yield self._open.enter_context(open_package_source(source, ref, registry="scope" in entry))
+                address = Address(source.place, ref, entry.get("path", ""))
+                yield self._open.enter_context(open_package_source(address, registry="scope" in entry))
             except Refusal:
                 if ref == commit:
                     raise
 
 
-def _chosen(
-    provider: PackageSource, selectors: Sequence[str], excluded: Sequence[str]
-) -> tuple[dict[str, AvailableVersion], set[str], set[str]]:
-    """The offers to install, the names that were asked for themselves, and those with a version."""
-    best = {name: offers[0] for name, offers in provider.offers.items()}
-    public = [name for name, offer in best.items() if not offer.internal]
-    if not best:
-        raise Refusal(
-            *provider.skipped.values(), rules.NO_SKILLS.at("", f"there is no skill in {provider.location}")
-        )
-    by_name, pinned = set[str](), set[str]()
-    for selector, _, version in (one.partition("@") for one in selectors):
-        if selector not in best and selector in provider.skipped:
-            raise Refusal(
-                provider.skipped[selector], rules.NO_SKILLS.at("", f"{selector} cannot be installed")
-            )
-        for name in named(selector, best, public):
-            if not (offer := provider.offer(name, version)):
-                versions = ", ".join(one.version for one in provider.offers[name])
-                raise UsageError(f"there is no version {version} of {name}; there is {versions}")
-            best[name] = offer
-            by_name.add(name)
-            pinned |= {name} if version else set()
-    names = choose({name: offer.requires for name, offer in best.items()}, sorted(by_name), excluded, public)
-    if not names:
-        raise Refusal(rules.NO_SKILLS.at("", "no skill is chosen", fix="Exclude fewer."))
-    return {name: best[name] for name in names}, by_name or {*names}, pinned
+def _offer_for(provider: PackageSource, name: str, entry: Record) -> AvailableVersion | None:
+    """The best one that keeps to the version or scope that was asked for."""
+    offers = [
+        one
+        for one in provider.offers.get(name, ())
+        if not entry.get("scoped") or one.scope == entry.get("scope")
+    ]
+    return provider._replace(offers={name: offers}).offer(
+        name, entry["version"] if entry.get("pinned") else ""
+    )
 
 
-def _requires(lock: Lock) -> dict[str, Sequence[str]]:
-    return {name: entry.get("requires", ()) for name, entry in lock.items()}
+def _lost(provider: PackageSource, name: str, source: str) -> Diagnostic:
+    renamed = [other for other, offers in provider.offers.items() if offers[0].stated_name == name]
+    hint = f"; it has {' and '.join(renamed)}" if renamed else ""
+    return rules.SOURCE_LOST.at("", f"{name} is no longer in {source}{hint}")
 
 
-def _orphans(before: Lock, after: Lock) -> list[str]:
-    """The skills that were installed only as members of a pack, and now are members of none."""
+def _after(lock: Lock, steps: Sequence[Step]) -> Lock:
+    entries = lock | {step.name: step.after or {} for step in steps}
+    return {name: entry for name, entry in entries.items() if entry}
 
-    def wanted(lock: Lock) -> set[str]:
-        return with_members((name for name, entry in lock.items() if entry.get("named")), _requires(lock))
 
-    return sorted((wanted(before) - wanted(after)) & after.keys())
+def _with_orphans(lock: Lock, found: dict[str, Step]) -> Iterator[Step]:
+    gone = (name for name in orphans(lock, _after(lock, list(found.values()))))
+    return iter((found | {name: Step(name, lock[name], None) for name in gone}).values())
+
+
+def _unmet_needs(lock: Lock, steps: Sequence[Step]) -> Iterator[Diagnostic]:
+    after, touched = _after(lock, steps), {step.name for step in steps}
+    for name, entry in after.items():
+        for needed in (one for one in entry.get("needs", ()) if name in touched or one in touched):
+            if needed not in after:
+                yield rules.NEEDS_SKILL.at("", f"{name} names files of {needed}, which is not installed")
+            elif not same_source(source := after[needed]["source"], entry["source"]):
+                message = f"{name} names files of {needed}, and the one that is installed is from {source}"
+                yield rules.NEEDS_SKILL.at(
+                    "", message, fix=f"If it lacks them, install {needed} from {entry['source']}."
+                )
 
 
 def _by_source(lock: Lock, names: Sequence[str], revision: str) -> Iterator[list[str]]:
     """Groups that one look at a source serves."""
 
-    def key(name: str) -> tuple[str, str, bool]:
-        return lock[name]["source"], lock[name].get(revision, ""), "scope" in lock[name]
+    def key(name: str) -> tuple[str, str, str, bool]:
+        entry = lock[name]
+        return entry["source"], entry.get(revision, ""), entry.get("path", ""), "scope" in entry
 
     return (list(group) for _, group in groupby(sorted(names, key=key), key))

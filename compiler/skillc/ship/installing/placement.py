@@ -9,15 +9,17 @@ from skillc.core.emit.manifest import Manifest, read_manifest, render_manifest
 from skillc.core.engine.compare import compare, in_the_way
 from skillc.core.engine.journal import Journal
 from skillc.core.engine.owned_files import OwnedFiles, manifest_in
-from skillc.core.engine.report import EDITED, EXTRA, FOREIGN, STALE, Change, Report
+from skillc.core.engine.report import CHANGED, EDITED, EXTRA, FOREIGN, OURS, STALE, Change, Report
 from skillc.core.engine.sync import Job, sync
+from skillc.core.source.model import Record
 from skillc.core.trees.memory import MemoryTree
 from skillc.core.trees.overlay import Overlay
 from skillc.core.trees.tree import FILE, FOLDER, File
 from skillc.ship import rules
 from skillc.ship.installing.destination import Destination, Lock, lock_file
+from skillc.ship.installing.earlier import written_before
 from skillc.ship.installing.steps import Step
-from skillc.ship.verify import is_cache
+from skillc.ship.verify import is_as_listed, is_cache
 
 JOURNAL = "journal-install"
 
@@ -33,6 +35,7 @@ class Placement:
         self.sources, self.force = Overlay(MemoryTree({})), force
         self.recorded: dict[str, tuple[str, ...]] = {}
         self.folders: set[str] = set()
+        self.listings: dict[str, Record] = {}  # of what each folder is to hold
         for step in steps:
             self._add(step)
         lock_path, after = destination.lock_path, lock | {step.name: step.after or {} for step in steps}
@@ -48,6 +51,7 @@ class Placement:
         stale = {path for m in self.owned.current for path in m.files if self._folder_of(path)}
         stale = (stale | ({lock_path} if lock and not remaining else set())) - self.planned.keys()
         changes = compare(self.tree, self.planned, self.folders, stale, self.owned)
+        changes = [change for change in changes if not self._is_only_line_ends(change)]
         changes, problems = self._with_strangers_marked(changes), list(self._built_here())
         if keep_edits:
             changes = self._without_edits(changes, problems, force)
@@ -67,16 +71,27 @@ class Placement:
         return report
 
     def _add(self, step: Step) -> None:
-        for place in self.destination.places(step.name, step.before) if step.before else ():
+        for place, locked in self.destination.copies(step.name, step.before).items() if step.before else ():
             self.folders.add(place)
-            files = step.before["files"] if step.before else {}
-            self.recorded |= {f"{place}/{path}": (digest,) for path, digest in files.items()}
-        if step.after and step.bundle:
-            for path, file in step.bundle.files.items():
-                self.sources.put(f"{step.name}/{path}", step.bundle.tree, file)
-            for place in self.destination.places(step.name, step.after):
-                self.folders.add(place)
-                self.planned |= {f"{place}/{path}": file for path, file in step.bundle.files.items()}
+            self.recorded |= {f"{place}/{path}": (digest,) for path, digest in locked["files"].items()}
+            for path, digest in written_before(self.tree, place, step.name, locked):
+                self.recorded[f"{place}/{path}"] = (*self.recorded.get(f"{place}/{path}", ()), digest)
+        if not (step.after and step.bundle):
+            return
+        for place, listing in self.destination.copies(step.name, step.after).items():
+            bundles = (step.bundle, *step.bundle.variants.values())
+            bundle = next(one for one in bundles if one.digest == listing["digest"])
+            self.folders.add(place)
+            for path, file in bundle.files.items():
+                self.sources.put(f"{step.name}/{path}", bundle.tree, file)
+                self.planned[f"{place}/{path}"] = file
+            self.listings[place] = listing
+
+    def _is_only_line_ends(self, change: Change) -> bool:
+        if not (change.status == CHANGED and change.found and (place := self._folder_of(change.path))):
+            return False
+        path = change.path[len(place) + 1 :]
+        return change.owner == OURS and is_as_listed(self.tree, change.found, path, self.listings[place])
 
     def _folder_of(self, path: str) -> str | None:
         return next((up for up in (path, *ancestors(path)) if up in self.folders), None)

@@ -4,76 +4,87 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from skillc.base.diagnostics import Diagnostic
-from skillc.base.errors import Refusal
-from skillc.base.paths import CONFIG, SOURCE
+from skillc.base.errors import Refusal, UsageError
+from skillc.base.paths import CONFIG, SOURCE, basename, is_within
 from skillc.core.git.checkout import head_commit
-from skillc.core.source.origin import GIT, is_url, open_origin, origin_kind, tree_at
-from skillc.core.trees.tree import Tree
+from skillc.core.source.address import Address, is_url, parse_address
+from skillc.core.source.origin import GIT, Origin, open_origin, origin_at, origin_kind, tree_at
 from skillc.ship import rules
-from skillc.ship.installing.available import AvailableVersion
-from skillc.ship.installing.folders import folder_versions
-from skillc.ship.registry import COMPANY, SCOPES, Registry, Release, releases_in, same_version
+from skillc.ship.installing.available import AvailableVersion, PackageSource
+from skillc.ship.installing.folders import SkillFolders
+from skillc.ship.registry import COMPANY, SCOPES, Registry, Release, releases_in
 
 if TYPE_CHECKING:
-    from skillc.core.git.remote import Remote
     from skillc.ship.bundler import Bundler
 
 
-class PackageSource(NamedTuple):
-    location: str
-    offers: dict[str, list[AvailableVersion]]  # each skill's versions, best first
-    skipped: dict[str, Diagnostic]  # by the name that it would have had
+def address_of(typed: str, ref: str | None = None) -> Address:
+    if not is_url(typed) and not os.path.exists(typed):
+        from skillc.core.git.remote import named_remote
 
-    def offer(self, name: str, version: str = "") -> AvailableVersion | None:
-        offers = self.offers.get(name, ())
-        return next((one for one in offers if not version or same_version(one.version, version)), None)
+        typed = named_remote(".", typed) or typed  # such as `origin`, which `publish` takes too
+    return parse_address(typed, ref)
 
 
 @contextmanager
 def open_package_source(
-    source: str, ref: str | None = None, *, registry: bool | None = None
+    address: Address, *, registry: bool | None = None, scope: str | None = None
 ) -> Iterator[PackageSource]:
-    """A repository can be both a library and a registry. Its releases win, unless `registry` is False."""
-    if not is_url(source) and not os.path.exists(source):
-        from skillc.core.git.remote import named_remote
+    """A repository can be both a library and a registry. Its releases win, unless `registry` is False.
 
-        source = named_remote(".", source) or source  # such as `origin`, which `publish` takes too
-    if origin_kind(source, ref) != GIT:
-        with open_origin(source) as origin:
-            commit = head_commit(source) if os.path.lexists(f"{source}/.git") else None
-            yield _read_source(origin.location, origin.tree, commit, registry)
+    With a `scope`, only that scope's releases are on offer.
+    """
+    if origin_kind(address.place, address.ref) != GIT:
+        with open_origin(address) as origin:
+            commit = head_commit(address.place) if os.path.lexists(f"{address.place}/.git") else None
+            yield _read_source(origin._replace(commit=commit), registry, scope)
         return
     from skillc.core.git.remote import open_remote, without_credentials
 
-    with open_remote(source, settings_from=".") as remote:
-        location = without_credentials(remote.url)
-        if ref:
-            yield _read_source(location, tree_at(remote, commit := remote.fetch(ref)), commit, registry)
+    with open_remote(address.place, settings_from=".") as remote:
+        if address.ref or address.page or address.path:
+            yield _read_source(origin_at(remote, address), registry, scope)
+            return
+        location, branches = without_credentials(remote.url), Registry(remote)
+        scopes = [scope] if scope else SCOPES
+        if scope or (registry is not False and any(map(branches.releases, scopes))):
+            yield _read_registry(location, [branches.releases(one) for one in scopes])._replace(
+                scoped=bool(scope)
+            )
         else:
-            yield _read_remote(location, remote, registry)
+            commit = branches.scope(COMPANY)[0]
+            yield _read_source(Origin(GIT, location, tree_at(remote, commit), commit), registry, None)
 
 
-def _read_remote(location: str, remote: Remote, registry: bool | None) -> PackageSource:
-    branches = Registry(remote)
-    if registry is not False and any(map(branches.releases, SCOPES)):
-        return _read_registry(location, [branches.releases(scope) for scope in SCOPES])
-    commit, tree = branches.scope(COMPANY)
-    return _read_source(location, tree, commit, registry)
+def _read_source(origin: Origin, registry: bool | None, scope: str | None) -> PackageSource:
+    tree, location, commit = origin.tree, origin.location, origin.commit
+    path = origin.below if origin.kind == GIT else ""
+    if scope not in (None, COMPANY):
+        raise UsageError(f"the {scope} scope is a branch of a Git remote; name the remote, with no revision")
+    if (
+        registry is not False
+        and not path
+        and ((releases := releases_in(tree, COMPANY, commit)) or registry or scope)
+    ):
+        return _read_registry(location, [releases])._replace(ref=origin.ref, scoped=bool(scope))
+    if not tree.kind(SOURCE) and not tree.kind(CONFIG):
+        source = SkillFolders(tree, location, origin.below, commit).source()
+        return source._replace(ref=origin.ref, path=path)
+    from skillc.core.engine.compile import valid_library
+    from skillc.ship.installing.libraries import library_offers
 
-
-def _read_source(location: str, tree: Tree, commit: str | None, registry: bool | None) -> PackageSource:
-    if registry is not False and ((releases := releases_in(tree, COMPANY, commit)) or registry):
-        return _read_registry(location, [releases])
-    if tree.kind(SOURCE) or tree.kind(CONFIG):
-        from skillc.core.engine.compile import valid_library
-        from skillc.ship.bundler import Bundler
-
-        return PackageSource(location, library_versions(Bundler(valid_library(tree)), commit), {})
-    own_name = os.path.basename(location.rstrip("/")).partition(".")[0]
-    return PackageSource(location, *folder_versions(tree, own_name, commit))
+    library = valid_library(tree)
+    offers = library_offers(library, location, commit)
+    outputs = [target.path for target in library.settings.targets]
+    for name, [offer] in offers.items() if path else ():
+        is_exact = offer.folder == path or (
+            basename(path) == name and any(is_within(path, o) for o in outputs)
+        )
+        is_inside = is_within(offer.folder, path) or any(is_within(output, path) for output in outputs)
+        offers[name] = [offer._replace(internal=not is_exact and (offer.internal or not is_inside))]
+    return PackageSource(location, offers, ref=origin.ref, path=path)
 
 
 def _read_registry(location: str, scopes: list[dict[str, list[Release]]]) -> PackageSource:
@@ -93,6 +104,7 @@ def _read_registry(location: str, scopes: list[dict[str, list[Release]]]) -> Pac
 
 
 def library_versions(bundler: Bundler, commit: str | None) -> dict[str, list[AvailableVersion]]:
+    """Each skill as the bundle that `package` makes."""
     return {
         name: [
             AvailableVersion(
@@ -102,6 +114,7 @@ def library_versions(bundler: Bundler, commit: str | None) -> dict[str, list[Ava
                 partial(bundler.bundle, name),
                 commit,
                 internal=name not in bundler.shipped,
+                folder=built.skill.folder if built.skill else "",
             )
         ]
         for name, built in bundler.built.items()

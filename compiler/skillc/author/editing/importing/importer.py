@@ -1,17 +1,28 @@
 """Decides what an import brings. All of it is compiled first, and what would not build is skipped."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from skillc.author.editing import gitfiles, rules
+from skillc.author.editing.importing import provenance
 from skillc.author.editing.importing.fixups import with_fixes
 from skillc.author.editing.importing.libraries import built_folders, library_files, projected_folders
 from skillc.author.editing.importing.originals import blocked_by, originals_in
-from skillc.author.editing.importing.placement import IMPORTED, PRESENT, SKIPPED, Item, is_own, named, place
+from skillc.author.editing.importing.placement import (
+    IMPORTED,
+    PRESENT,
+    SKIPPED,
+    UPDATED,
+    Item,
+    is_own,
+    named,
+    place,
+)
 from skillc.author.editing.importing.places import published_from, published_name, write_settings
 from skillc.author.editing.importing.relinking import Relinker
 from skillc.author.editing.importing.sources import Source
+from skillc.author.editing.importing.upstream import merge_upstream
 from skillc.author.editing.layout import find_layout
 from skillc.author.editing.names import check_name, home_of
 from skillc.base.diagnostics import Diagnostic
@@ -35,15 +46,19 @@ from skillc.core.engine.compile import compile_tree
 from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.journal import record_originals
 from skillc.core.engine.transaction import commit
+from skillc.core.source.address import same_source
 from skillc.core.source.discovery import Discovery, discover, holds
 from skillc.core.source.loader import load
+from skillc.core.source.model import Record
+from skillc.core.source.published import Manifests
 from skillc.core.source.records import YamlLoader
-from skillc.core.source.rules import UNFILTERED_OUTPUT
+from skillc.core.source.rules import NOT_PUBLISHED, UNFILTERED_OUTPUT
 from skillc.core.source.scan import left_out_diagnostic, personal_note
 from skillc.core.source.settings import load_settings
 from skillc.core.source.walk import BAD_LINKS, DANGLING, LOOP, OUTSIDE, TO_PRIVATE
 from skillc.core.trees.tree import CREDENTIAL, FOLDER, IGNORED, NOT_FETCHED, PERSONAL, File
 from skillc.core.trees.work import WorkTree
+from skillc.explore.catalog.licenses import Licenses
 
 
 class Imported(NamedTuple):
@@ -65,15 +80,24 @@ def import_from(
     only: Sequence[str] = (),
     name: str | None = None,
     dry_run: bool = False,
+    choose: Callable[[dict[str, str]], list[str]] | None = None,
 ) -> Imported:
-    """`only` has names or globs; `name` is another name for the one skill that is imported."""
+    """`only` has names or globs; `name` is another name for the one skill that is imported.
+
+    Without `only`, `choose` is given each skill's description, and may answer in its place.
+    """
     importer = _Importer(work, source, only, name)
+    offered = {i.name: str(i.found.frontmatter.get("description", "")) for i in importer.skills if i.found}
+    if choose and not only and (picked := choose(offered)):
+        importer = _Importer(work, source, picked, name)
     edit_set = importer.settle()
     originals, warnings = importer.originals(), importer.warnings()
     if edit_set.written:
         warnings += importer.reveal(edit_set)
     if not dry_run:
         commit(edit_set, "import")
+        for skill_name, files in importer.arrived.items():
+            provenance.keep_original(work, skill_name, source.tree, files)
         if originals:  # only now: a build must not take over files whose sources never arrived
             record_originals(work, originals)
     extended = [path for path in edit_set.written if path == gitfiles.GITIGNORE]
@@ -101,10 +125,16 @@ class _Importer:
             {found.name: found for found in discover(work, own_sources).skills} if own_sources else {}
         )
         self.discovery = self.discover()
-        self.everything = named(source, self.discovery.skills)
+        self.manifests = None if source.in_place else Manifests(self.tree)
+        self.everything = named(source, self.discovery.skills, self.manifests)
+        self.is_choosy = bool(only)
         self.skills = _chosen(self.everything, only, name)
         self.files = library_files(source, whole=not only and not name) if self.home == SOURCE else []
         self.brought: list[Item] = []
+        self.imports = provenance.read_imports(work) if source.origin else {}
+        self.licenses = Licenses(self.tree)
+        self.records: dict[str, Record] = {}  # of the skills that arrive or change
+        self.arrived: dict[str, dict[str, File]] = {}  # their files, as the upstream has them
         self.plan: Plan | None = None
         self.placed: dict[str, Item] = {}
         place(
@@ -116,6 +146,10 @@ class _Importer:
                 folder = one.path.removesuffix(f"/{ENTRY}")
                 self.skills.append(item := Item(folder, name=basename(folder)))
                 item.skip(f"this {one.why}. {one.detail or 'Import the folder that it leads to.'}")
+        whole = self.manifests if not only and not source.below else None
+        for path, plugin, address in whole.elsewhere() if whole else ():
+            self.skills.append(item := Item(path, name=plugin))
+            item.skip(f'the plugin "{plugin}" is not in this repository. Import it from there: {address}')
         if not (self.skills or self.files):
             built = ", apart from those that skillc built" if source.in_place and self.built else ""
             why = next((f"; {one.path} {one.why}" for one in self.discovery.left_out), built)
@@ -137,7 +171,12 @@ class _Importer:
         }
         if source.below in skip - {BUILD}:
             return Discovery([], [])
-        return discover(self.tree, source.below, skip=skip, reach="" if source.in_place else source.below)
+        return discover(
+            self.tree,
+            source.below,
+            skip=skip,
+            reach="" if source.in_place or source.is_repository else source.below,
+        )
 
     def outputs_of(self, item: Item) -> list[str]:
         own = (root for root, items in self.places.items() if any(one is item for one in items))
@@ -193,7 +232,7 @@ class _Importer:
         return sum(item.status == SKIPPED for item in (*self.skills, *self.files))
 
     def stage(self, edit_set: EditSet) -> None:
-        self.placed = {}
+        self.placed, self.records, self.arrived = {}, {}, {}
         for item in (item for item in self.files if item.status != SKIPPED):
             self.stage_file(edit_set, item)
         coming = [item for item in self.skills if item.status != SKIPPED]
@@ -204,7 +243,7 @@ class _Importer:
         relinker.has_shared = self.home == SOURCE
         for item in coming:
             assert item.found
-            item.fixes = []
+            item.fixes, item.warnings = [], []
             if is_own(self.source, item):
                 item.status = PRESENT
                 continue
@@ -215,8 +254,12 @@ class _Importer:
                 item.refuse(refusal.diagnostics[0])
         if self.home == SOURCE and self.source.in_place:
             write_settings(edit_set, self.settings.data, self.places, self.skills)
+        if self.records:
+            provenance.write_imports(edit_set, self.imports | self.records)
         self.brought = []
-        for origin, there in relinker.places.items() if any(i.status == IMPORTED for i in coming) else ():
+        for origin, there in (
+            relinker.places.items() if any(i.status in (IMPORTED, UPDATED) for i in coming) else ()
+        ):
             if not edit_set.kind(there):
                 edit_set.copy(there, self.tree, relinker.shared[there])
                 self.brought.append(Item(origin, there))
@@ -236,17 +279,34 @@ class _Importer:
             self.placed[item.destination] = item
 
     def stage_skill(self, edit_set: EditSet, item: Item, files: dict[str, File]) -> None:
-        if known := self.existing.get(item.name):
-            if holds(known.files, files):
-                item.status, item.fixes = PRESENT, []
-            else:
-                item.skip(
-                    f"{known.folder} has this name and differs; to keep both, import this one with --as"
-                )
+        known, earlier = self.existing.get(item.name), self.imports.get(item.name)
+        if known and earlier and self.is_upstream_of(item, earlier):
+            merge_upstream(edit_set, item, known, earlier["files"], self.tree, files)
+        elif known and holds(known.files, files):
+            item.status, item.fixes = PRESENT, []
             return
-        for path, file in files.items():
-            edit_set.copy(f"{item.destination}/{path}", self.tree, file)
-        self.placed[item.destination] = item
+        elif known:
+            item.skip(f"{known.folder} has this name and differs; to keep both, import this one with --as")
+        else:
+            for path, file in files.items():
+                edit_set.copy(f"{item.destination}/{path}", self.tree, file)
+        if item.status != SKIPPED:
+            self.placed[item.destination] = item
+            self.remember(item, files, earlier if known else None)
+
+    def is_upstream_of(self, item: Item, earlier: Record) -> bool:
+        """The same folder of the same source; or another, if the upstream has moved the skill."""
+        origin = self.source.origin
+        is_there = earlier["path"] == origin.get("path", item.origin or ".")
+        has_moved = "path" not in origin and not self.tree.kind(earlier["path"])
+        return same_source(earlier["source"], origin["source"]) and (is_there or has_moved)
+
+    def remember(self, item: Item, files: dict[str, File], earlier: Record | None) -> None:
+        """A commit that leaves a skill alone leaves its record alone."""
+        if self.source.origin:
+            record = provenance.record_of(self.source, self.licenses, item, files)
+            if not earlier or any(earlier[key] != record[key] for key in ("files", "license")):
+                self.records[item.name], self.arrived[item.name] = record, files
 
     def originals(self) -> dict[str, str]:
         folders, keep = set(self.projected if self.source.in_place else ()), set[str]()
@@ -274,6 +334,13 @@ class _Importer:
             if o.reason not in (PERSONAL, CREDENTIAL)
         ]
         found += filter(None, (left_out_diagnostic(one) for one in inside if one.reason == CREDENTIAL))
+        found += provenance.license_warnings(self.records)
+        found += (one for item in self.skills if item.status in (IMPORTED, UPDATED) for one in item.warnings)
+        found += (
+            NOT_PUBLISHED.at(item.origin, f"this is left out, since {item.withheld}")
+            for item in self.everything
+            if item.withheld and not self.is_choosy
+        )
         everything = (*inside, *self.discovery.left_out)
         found += personal_note({one.path: one.detail for one in everything if one.reason == PERSONAL})
         taken = {item.origin for item in self.everything} | {one.path for one in everything}
@@ -327,13 +394,21 @@ class _Importer:
 
 def _chosen(items: list[Item], only: Sequence[str], name: str | None) -> list[Item]:
     def matches(item: Item, pattern: str) -> bool:
+        if item.withheld:  # a glob does not name it
+            return pattern.rstrip("/") in (item.name, item.origin)
         return fnmatchcase(item.name, pattern) or fnmatchcase(item.origin, pattern.rstrip("/"))
 
     for pattern in only:
         if not any(matches(item, pattern) for item in items):
             hint = did_you_mean(pattern, (item.name for item in items))
             raise UsageError(f'the source has no skill "{pattern}"{hint}')
-    chosen = [item for item in items if not only or any(matches(item, pattern) for pattern in only)]
+    chosen = [item for item in items if any(matches(item, one) for one in only or ["*"])]
+    if only:  # of several with a name, that name means the published one
+        taken = {item.name for item in chosen if not item.withheld}
+        chosen = [i for i in chosen if not i.withheld or i.name not in taken]
+        for item in chosen:
+            if item.withheld and item.found and not item.found.problems and len(chosen) == 1:
+                item.status, item.reason = IMPORTED, ""
     if name:
         check_name(name)
         if len(chosen) != 1:

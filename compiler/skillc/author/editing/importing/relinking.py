@@ -1,21 +1,38 @@
-"""Keeps Markdown links working when skills move: a file outside every skill comes along into `_shared/`."""
+"""Keeps links and paths working when skills move: a file outside every skill comes along into `_shared/`."""
 
 import posixpath
+import re
 
+from skillc.author.editing import rules
 from skillc.author.editing.importing.fixups import changed
-from skillc.author.editing.importing.placement import Item, is_hidden, telling_parts
+from skillc.author.editing.importing.placement import Item
 from skillc.author.editing.importing.sources import Source
-from skillc.base import limits
 from skillc.base.paths import ENTRY, SHARED, SOURCE, ancestors, basename, is_within, join, parent
 from skillc.base.text import count
-from skillc.core.emit.layout import relative_link
-from skillc.core.formats.frontmatter import split
-from skillc.core.formats.markdown import MARKDOWN_SUFFIXES, find_links, rewrite_links
+from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
+from skillc.core.formats.named_paths import PLAIN, SKILL
 from skillc.core.source.discovery import SAMPLE_ENTRY, Found
-from skillc.core.source.documents import NAMED, read_companion
-from skillc.core.trees.tree import File, Tree
+from skillc.core.source.published import is_hidden, telling_parts
+from skillc.core.source.references import (
+    LINK,
+    SKILL_FOLDER,
+    Located,
+    Reference,
+    Resolver,
+    anchor_of,
+    candidates,
+    once_installed,
+    read_references,
+    references_in,
+    rewritten,
+    spelt,
+)
+from skillc.core.source.scripts import reached_by
+from skillc.core.trees.tree import FOLDER, File, Tree
 
 _LINKING = (*MARKDOWN_SUFFIXES, ".md.j2")
+_ABOUT_THE_REPOSITORY = re.compile(r"(?i)readme|licen[cs]e|copying|changelog|contributing|agents\.|claude\.")
+_MOST_IN_A_FOLDER = 500
 
 
 class Relinker:
@@ -31,21 +48,30 @@ class Relinker:
         self.places: dict[str, str] = {}  # each file brought along, to its path in the library
         self.shared: dict[str, File] = {}
         self.has_shared = True
+        self.item = Item("")  # the one that is being relinked
+        first = {item.name: item for item in (*everything, *coming)}  # one that comes has its name
+        self.keys = {
+            item.origin: item.name if first[item.name] is item else f"{item.name}@{number}"
+            for number, item in enumerate(everything)
+        }
+        located = {
+            self.keys[item.origin]: Located((item.origin, *item.found.copies), item.found.files)
+            for item in everything
+            if item.found
+        }
+        self.resolver = Resolver(self.tree, located)
 
     def skill(self, item: Item, found: Found, files: dict[str, File]) -> dict[str, File]:
-        scope, rewritten = self.scope(found.folder), 0
-        for path in (path for path in files if path.endswith(_LINKING)):
-            new = self.new_links(
-                found.files[path], join(found.folder, path), f"{item.destination}/{path}", scope
-            )
-            if new:
-                content = self.tree.written_bytes(files[path])
-                files[path] = changed(
-                    files[path], rewrite_links(content, new, split(content)[2] if path == ENTRY else 0)
-                )
-                rewritten += len(new)
-        if rewritten:
-            item.fixes.append(f"{count(rewritten, 'link')} rewritten for the new layout")
+        self.item, scope, changes = item, self.scope(found.folder), 0
+        for path, file in files.items():
+            was, now = join(found.folder, path), f"{item.destination}/{path}"
+            if not path.endswith(_LINKING):
+                self.follow_script(file, was, now, scope)
+            elif new := self.new_paths(found.files[path], was, now, scope):
+                files[path] = changed(file, rewritten(self.tree.written_bytes(file), new))
+                changes += len(new)
+        if changes:
+            item.fixes.append(f"{count(changes, 'link')} rewritten for the new layout")
         return files
 
     def scope(self, folder: str) -> str:
@@ -54,27 +80,86 @@ class Relinker:
             is_hidden(folder) or any(is_within(folder, root) for root in self.roots)
         ):
             return folder.partition("/")[0]
-        return self.source.below
+        return "" if self.source.is_repository else self.source.below
 
-    def new_links(self, file: File, was: str, now: str, scope: str) -> dict[str, str]:
-        if file.size > limits.MARKDOWN_BYTES:
-            return {}
+    def new_paths(self, file: File, was: str, now: str, scope: str) -> dict[Reference, str]:
         new = {}
-        for written, target, suffix, _, _ in self.tree.parsed(file, read_companion)[0]:
-            if suffix == NAMED:
-                continue
-            # Text that came through a symlink may be relative to where its file stands.
-            wanted = [posixpath.normpath(join(parent(base), target)) for base in (was, file.source)]
-            real = next(
-                (p for p in map(self.tree.resolve, wanted) if p is not None and self.tree.kind(p)), None
+        for reference in references_in(self.tree, was, file):
+            if reference.kind == LINK:
+                new[reference] = self.new_link(reference, file, was, now, scope)
+            else:
+                new[reference] = self.new_named_path(reference, file, was, now, scope)
+        return {reference: text for reference, text in new.items() if text != reference.written}
+
+    def new_link(self, link: Reference, file: File, was: str, now: str, scope: str) -> str:
+        """The build reports one that is left dead."""
+        # Text that came through a symlink may be relative to where its file stands.
+        wanted = [place for base in (was, file.source) for place, _ in candidates(LINK, link.path, base, "")]
+        real = next((p for p in map(self.tree.resolve, wanted) if p is not None and self.tree.kind(p)), None)
+        if real is None or not link.path:
+            return link.written
+        there = self.in_skill(wanted[0]) if self.tree.resolve(wanted[0]) == real else None
+        there = there or self.in_skill(real) or self.bring(real, scope)
+        if there and there != posixpath.normpath(f"{parent(now)}/{link.path}"):
+            return spelt(link, parent(now), there)
+        return link.written
+
+    def new_named_path(self, named: Reference, file: File, was: str, now: str, scope: str) -> str:
+        item = self.item
+        found = self.resolver.resolve(named, self.keys[item.origin], was, file.source)
+        if found is None:
+            return named.written
+        if found.skill is None:
+            # The library stays in its repository, where a path from the root goes on working.
+            is_rooted = (
+                named.kind == PLAIN and ".." not in named.path and "skills" not in found.path.split("/")
             )
-            if real is None or not target:
+            if is_rooted and self.source.in_place:
+                return named.written
+            there = self.bring(found.path, scope)
+        else:
+            folder = self.resolver.skills[found.skill].folders[0]
+            there, inside = self.in_skill(join(folder, found.path)), now[len(item.destination) + 1 :]
+            built = (one[:2] for one in once_installed(named.kind, named.path, inside, item.name))
+            if there and (self.owners[folder].name, found.path) in built:
+                return named.written  # the build knows where this leads
+        if there is None:
+            self.warn(file, named.line, f'"{named.written}" did not come with the skill', found.skill)
+            return named.written
+        is_own = is_within(now, item.destination)
+        start = item.destination if is_own and not found.from_file else parent(now)
+        if named.kind in (PLAIN, SKILL) and there == posixpath.normpath(f"{start}/{named.path}"):
+            return named.written
+        prefix = anchor_of(named) if named.kind == SKILL else SKILL_FOLDER * (named.kind != PLAIN)
+        return spelt(named, start, there, prefix * is_own)
+
+    def follow_script(self, file: File, was: str, now: str, scope: str) -> None:
+        """A script is never rewritten, so what it reaches must lie where it did."""
+        is_shared = is_within(now, SHARED)
+        for real, line, relative in reached_by(self.tree, was, file):
+            if is_within(real, self.item.origin) and not is_shared:
                 continue
-            there = self.in_skill(wanted[0]) if self.tree.resolve(wanted[0]) == real else None
-            there = there or self.in_skill(real) or self.bring(real, scope)
-            if there and there != posixpath.normpath(f"{parent(now)}/{target}"):
-                new[written] = relative_link(now, there) + "/" * target.endswith("/") + suffix
-        return new
+            step = posixpath.relpath(f"/{real}", f"/{parent(was)}")
+            if (
+                relative
+                and is_shared
+                and self.bring(real, scope) == posixpath.normpath(f"{parent(now)}/{step}")
+            ):
+                continue
+            folder = self.owner(real)
+            sibling = self.owners[folder] if folder is not None and self.in_skill(real) else None
+            beside = sibling and join(parent(self.item.origin), sibling.name) == folder
+            if not (relative and beside and not is_shared):
+                self.warn(
+                    file,
+                    line,
+                    f"this script uses {real or 'the top of the repository'}, outside its skill",
+                    None,
+                )
+
+    def warn(self, file: File, line: int, message: str, skill: str | None) -> None:
+        fix = f"Import that skill too, with --skill {skill.partition('@')[0]}." if skill else ""
+        self.item.warnings.append(rules.LEFT_DEAD.at(file.source, message, line, fix=fix))
 
     def owner(self, path: str) -> str | None:
         return next((up for up in (path, *ancestors(path), "") if up in self.owners), None)
@@ -96,13 +181,26 @@ class Relinker:
             return None
         if is_within(path, theirs := join(below, SHARED)):
             return SHARED + path[len(theirs) :]
+        if self.tree.kind(path) == FOLDER:
+            return self.bring_folder(path, scope)
         if path not in self.places and self.may_bring(path, scope):
             file = self.tree.file(path)
             self.places[path] = there = self.free_place(path, file)
             self.shared[there] = file
-            if path.endswith(MARKDOWN_SUFFIXES) and (new := self.new_links(file, path, there, scope)):
-                self.shared[there] = changed(file, rewrite_links(self.tree.written_bytes(file), new))
+            self.follow_script(file, path, there, scope)
+            if new := self.new_paths(file, path, there, scope):
+                self.shared[there] = changed(file, rewritten(self.tree.written_bytes(file), new))
         return self.places.get(path)
+
+    def bring_folder(self, folder: str, scope: str) -> str | None:
+        """Only if all of it can come, and keep its shape."""
+        if any(is_within(skill, folder) for skill in self.owners):
+            return None
+        paths = [path for path in self.tree.sources_in(folder) if basename(path).lower() != "readme.md"]
+        if not paths or len(paths) > _MOST_IN_A_FOLDER or not all(self.may_bring(p, scope) for p in paths):
+            return None
+        homes = {(self.bring(path, scope) or "").removesuffix(path[len(folder) :]) for path in paths}
+        return homes.pop() if len(homes) == 1 and SHARED not in homes else None
 
     def may_bring(self, path: str, scope: str) -> bool:
         """A repository's README and licence, at its top, are about the repository."""
@@ -110,7 +208,7 @@ class Relinker:
         return (
             self.tree.find(path) == path
             and is_within(path, scope)
-            and (parent(path) != self.source.below or bool(scope and self.source.in_place))
+            and not (parent(path) == self.source.below and _ABOUT_THE_REPOSITORY.match(basename(path)))
             and self.owner(path) is None
             and basename(path).lower() not in (ENTRY.lower(), "readme.md")
             and not (self.source.in_place and is_within(path, SOURCE))
@@ -135,4 +233,4 @@ class Relinker:
 
 
 def _unlinked(content: bytes) -> bytes:
-    return rewrite_links(content, {link.destination: "x" for link in find_links(content)})
+    return rewritten(content, {Reference(*row): "x" for row in read_references(content)})

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from skillc.base import limits
 from skillc.base.errors import UsageError
-from skillc.base.paths import DEFAULT_PATHS, ENTRY, SOURCE, ancestors, is_junk, is_within
+from skillc.base.paths import DEFAULT_PATHS, ancestors, is_within
 from skillc.core.formats.text import check_size
+from skillc.core.git.checkout import head_commit
 from skillc.core.service.importing import MANIFEST_SUFFIXES, service_skills
+from skillc.core.source.address import is_url, parse_address
 from skillc.core.source.origin import ARCHIVE, FOLDER, open_origin, origin_kind
-from skillc.core.trees import tree as kinds
 from skillc.core.trees.memory import MemoryTree
 from skillc.core.trees.tree import Tree
 from skillc.core.trees.work import WorkTree
@@ -26,6 +27,8 @@ class Source(NamedTuple):
     name: str  # for a skill that is the whole tree and states none
     in_place: bool = False  # the tree is the library's own folder
     library: str = ""  # where the library is, if it is somewhere inside the tree
+    origin: Mapping[str, str] = {}  # `source`, and any `ref`, `commit`, `path` and `license`
+    is_repository: bool = False  # so what lies outside `below` was fetched with it
 
     def is_published(self, path: str) -> bool:
         """Whether a file is in Git or an archive already, so that committing it reveals nothing."""
@@ -34,28 +37,46 @@ class Source(NamedTuple):
 
 @contextmanager
 def open_source(work: WorkTree, given: str, ref: str | None) -> Iterator[Source]:
-    if os.path.basename(given).lower() == ENTRY.lower() and os.path.isfile(given):
-        given = os.path.dirname(given) or "."
     if given.startswith(CATALOG) and not os.path.exists(given):
         from skillc.explore.catalog.importing import catalog_skill
 
         if ref:
             raise UsageError("a catalog entry is pinned to its own revision")
-        name, files, _ = catalog_skill(work, given.removeprefix(CATALOG))
-        yield _in_memory({path: (file.content or b"", file.executable) for path, file in files.items()}, name)
-    elif (kind := origin_kind(given, ref)) == FOLDER:
-        yield _folder(work, os.path.realpath(given))
+        name, files, entry = catalog_skill(work, given.removeprefix(CATALOG))
+        about = {"source": entry["repository"], "commit": entry["revision"], "license": entry["license"]}
+        source = _in_memory(
+            {path: (file.content or b"", file.executable) for path, file in files.items()}, name
+        )
+        yield source._replace(origin=about | {"path": entry["path"] or "."})
+        return
+    address = parse_address(given, ref)
+    if (kind := origin_kind(address.place, address.ref)) == FOLDER:
+        source = _folder(work, folder := os.path.realpath(address.place))
+        commit = None if source.in_place or not _is_in_git(source.tree) else head_commit(folder)
+        yield source if source.in_place else source._replace(origin=_origin(work, folder, None, commit))
     elif kind == ARCHIVE and given.lower().endswith(MANIFEST_SUFFIXES):
         check_size(os.path.getsize(given), limits.YAML_BYTES, given)
         with open(given, "rb") as stream:
             skills = service_skills(stream.read(), given)
-        yield _in_memory(
-            {f"{n}/{path}": (data, False) for n in skills for path, data in skills[n].items()}, ""
-        )
+        members = {f"{n}/{path}": (data, False) for n in skills for path, data in skills[n].items()}
+        yield _in_memory(members, "")._replace(origin=_origin(work, given, None, None))
     else:
-        with open_origin(given, ref) as origin:
+        with open_origin(address) as origin:
             name = re.split(r"[/\\:]", origin.location.rstrip("/"))[-1].partition(".")[0]
-            yield Source(origin.tree, _unwrapped(origin.tree) if kind == ARCHIVE else "", name)
+            about = _origin(work, origin.location, origin.ref, origin.commit)
+            yield Source(origin.tree, origin.below, name, origin=about, is_repository=kind != ARCHIVE)
+
+
+def _is_in_git(tree: Tree) -> bool:
+    return isinstance(tree, WorkTree) and tree.checkout is not None
+
+
+def _origin(work: WorkTree, location: str, ref: str | None, commit: str | None) -> dict[str, str]:
+    """The record is committed, so it names a file or folder from the library."""
+    if not is_url(location):
+        location = os.path.relpath(os.path.realpath(location), work.root).replace(os.sep, "/")
+    stated = {"source": location, "ref": ref, "commit": commit}
+    return {key: value for key, value in stated.items() if value}
 
 
 def _in_memory(files: Mapping[str, tuple[bytes, bool]], name: str) -> Source:
@@ -77,10 +98,3 @@ def _folder(work: WorkTree, folder: str) -> Source:
 def _relative(path: str, folder: str) -> str | None:
     inside = path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
     return path[len(folder) :].replace(os.sep, "/").lstrip("/") if inside else None
-
-
-def _unwrapped(tree: Tree) -> str:
-    """A download of a repository has everything in one folder."""
-    names = [name for name in tree.entries("") if not is_junk(name)]
-    wrapped = len(names) == 1 and names[0] != SOURCE and tree.kind(names[0]) == kinds.FOLDER
-    return names[0] if wrapped else ""

@@ -1,0 +1,28 @@
+"""The skills that a library has on offer."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+
+from skillc.core.source.model import Library
+from skillc.ship.bundle import Bundle
+from skillc.ship.bundler import Bundler
+from skillc.ship.carrying import HostFolder
+from skillc.ship.installing.available import AvailableVersion
+from skillc.ship.installing.sources import library_versions
+
+
+def library_offers(library: Library, location: str, commit: str | None) -> dict[str, list[AvailableVersion]]:
+    """Each host folder gets the form that the library would build for it."""
+    bundler_for = cache(partial(Bundler, library, "", location))
+    bundler = bundler_for("plugin")
+
+    def fitted(name: str, folders: Sequence[HostFolder]) -> list[Bundle]:
+        skill = bundler.built[name].skill
+        if not (skill and skill.variants):
+            return bundler.fitted(name, folders)
+        return [bundler_for("claude" if to.expands else "agents").fitted(name, [to])[0] for to in folders]
+
+    return {
+        name: [offer._replace(fitted=partial(fitted, name))]
+        for name, [offer] in library_versions(bundler, commit).items()
+    }

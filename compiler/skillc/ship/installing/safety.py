@@ -1,0 +1,52 @@
+"""Looks at what an install is about to write, before it lands."""
+
+import re
+from collections.abc import Iterable
+
+from skillc.base import limits
+from skillc.base.diagnostics import Diagnostic, freeze, thaw
+from skillc.base.parallel import parallel_map
+from skillc.base.paths import basename
+from skillc.core.source.model import Record
+from skillc.core.trees.tree import File, Tree
+from skillc.evaluate.lint.rules import NOT_SCANNED
+from skillc.ship.bundle import Bundle
+
+_LARGEST_SCANNED = 64 * limits.MIB
+_RUNS_ANYTHING = (
+    r"Bash|Bash\((?:\*|(?:\S*/)?(?:python[\d.]*|node|(?:ba|z)?sh|uv|npx|bun|deno|ruby)(?: run)?[: ]?\*)\)"
+)
+
+
+def scan(bundles: Iterable[tuple[Bundle, Record]]) -> list[Diagnostic]:
+    """Lint's safety findings. Each bundle comes with the digests of the files that are installed already."""
+    files: dict[tuple[str, str], tuple[Tree, File]] = {}
+    for bundle, installed in bundles:
+        for path, file in bundle.files.items():
+            if file.source and installed.get(path) != file.digest and not file.is_pointer:
+                files[file.source, file.digest] = bundle.tree, file
+    if not files:
+        return []
+    from skillc.evaluate.lint.safety import scan_file
+
+    def work(item: tuple[Tree, File]) -> list[tuple[object, ...]]:
+        tree, file = item
+        if file.size > _LARGEST_SCANNED:
+            return freeze([NOT_SCANNED.at(file.source, "the file is too large to search")])
+        return freeze(scan_file(tree.content(file), file.source))
+
+    return [found for rows in parallel_map(work, list(files.values()), 300) for found in thaw(rows)]
+
+
+def runs_scripts_unasked(authority: Record) -> bool:
+    """Whether a hook, an inline command or an allowed tool can start a script, which may load any other."""
+    tools = authority.get("allowedTools", ())
+    if authority.get("hooks") or any(re.fullmatch(_RUNS_ANYTHING, tool) for tool in tools):
+        return True
+    commands = " ".join((*tools, *authority.get("inlineShell", ())))
+    names = (
+        name
+        for script in authority.get("scripts", ())
+        for name in (basename(script), script.split("/")[0] + "/")
+    )
+    return any(name in commands for name in names)
