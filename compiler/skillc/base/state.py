@@ -28,14 +28,14 @@ def state_folder(root: str, name: str = "") -> str:
     return folder
 
 
-def write_atomically(path: str, content: bytes) -> None:
+def write_atomically(path: str, *pieces: bytes) -> None:
     """Replace a record, so that a reader sees the old one or the new. It keeps its mode."""
     temporary = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
         with open(temporary, "xb") as stream:
             with suppress(FileNotFoundError):
                 os.chmod(temporary, os.stat(path).st_mode)
-            stream.write(content)
+            stream.writelines(pieces)
         os.replace(temporary, path)
     finally:
         if os.path.exists(temporary):

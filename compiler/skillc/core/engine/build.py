@@ -6,7 +6,14 @@ from functools import partial
 from skillc.base.errors import TreeChanged
 from skillc.base.paths import MANIFEST
 from skillc.base.state import locked
-from skillc.core.engine.last_build import COMPILED, COPIED, LastBuild, last_build, remember_build
+from skillc.core.engine.last_build import (
+    COMPILED,
+    COPIED,
+    LastBuild,
+    last_build,
+    reads_of_outputs,
+    remember_build,
+)
 from skillc.core.engine.report import Report
 from skillc.core.engine.workspace import recover
 from skillc.core.queries.reads import recording
@@ -112,12 +119,14 @@ def _build(tree: WorkTree, *, dry_run: bool, force: bool, strict: bool, explain:
     from skillc.core.engine.status import compared, compiled_for_status, source_of
     from skillc.core.engine.sync import Job, sync
 
-    with recording() as compiled_from:
+    with recording() as reads:
         compiled = compiled_for_status(tree)
     with recording() as compared_with:
         found, _, plan = compared(tree, compiled)
     if plan is None:
         return found
+    reads = list(dict.fromkeys(reads + reads_of_outputs(plan, compared_with)))
+    compared_with.clear()
     if explain:
         causes = (tree.results.stale.get(key, {}) for key in (COMPILED, COPIED))
         found = found._replace(changes=with_reasons(found.changes, *causes))
@@ -138,5 +147,5 @@ def _build(tree: WorkTree, *, dry_run: bool, force: bool, strict: bool, explain:
     if len(report.changes) == len(found.changes) and not new_rules and not said_of_manifest:
         can_update = tree.file(MANIFEST).same_content(plan.files[MANIFEST])
         last = LastBuild(report.diagnostics, report.skills, report.files, digests.encode(), can_update)
-        remember_build(tree, last, plan, compiled_from, compared_with)
+        remember_build(tree, last, plan, reads)
     return report

@@ -40,7 +40,7 @@ class Journal:
     def open(self, paths: list[str], manifest: bytes) -> None:
         """`paths` are the temporary files and those about to be removed."""
         path = f"{state_folder(self.root, self.name)}/{os.urandom(8).hex()}"
-        write_atomically(path, json.dumps(paths).encode() + b"\n" + manifest)
+        write_atomically(path, json.dumps(paths).encode(), b"\n", manifest)
 
     def sweep(self) -> None:
         """Remove the temporary files that unfinished runs left, and the folders that they emptied."""

@@ -53,18 +53,20 @@ def copies_of(tree: WorkTree, key: str) -> list[tuple[str, tuple[Any, ...]]]:
     return [(path, (key, *origin)) for path, origin in marshal.loads(record.value[key])]
 
 
-def remember_build(
-    tree: WorkTree, build: LastBuild, plan: Plan, compiled_from: list[str], compared_with: Iterable[str]
-) -> None:
+def remember_build(tree: WorkTree, build: LastBuild, plan: Plan, reads: list[str]) -> None:
     from skillc.core.source.tracked import TrackedFile
 
     copies: dict[str, list[object]] = {}
     for path, file in plan.files.items():
         if isinstance(file, TrackedFile):
             copies.setdefault(file.origin.key, []).append((path, file.origin[1:]))
+    tree.results.assume(tree, COMPILED, build, reads)
+    tree.results.assume(tree, COPIED, {key: marshal.dumps(rows) for key, rows in copies.items()}, copies)
+
+
+def reads_of_outputs(plan: Plan, compared_with: Iterable[str]) -> list[str]:
+    """One read stands for all that is in an output folder."""
     passed_over = (QUERY, *(f"{root}/" for root in plan.roots))
     loose = [path for path in (*plan.files, *plan.regions, *plan.edits) if not path.startswith(passed_over)]
     outputs = [read for read in compared_with if not read.startswith(passed_over)]
-    outputs += [*loose, *(path + KIND for path in loose), *(root + BELOW for root in plan.roots)]
-    tree.results.assume(tree, COMPILED, build, [*compiled_from, *outputs])
-    tree.results.assume(tree, COPIED, {key: marshal.dumps(rows) for key, rows in copies.items()}, copies)
+    return [*outputs, *loose, *(path + KIND for path in loose), *(root + BELOW for root in plan.roots)]

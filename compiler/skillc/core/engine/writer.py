@@ -8,6 +8,7 @@ renames, with the manifest last; the journal keeps every file ours if the run is
 import os
 import time
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from skillc.base import limits
@@ -80,10 +81,10 @@ class _Writer:
         def write(batch: list[tuple[File, list[str]]]) -> list[tuple[str, int, int, Any]]:
             return [row for file, paths in batch for row in self.write_copies(file, paths, made)]
 
-        rows = [row for batch in parallel_map(write, batches, 2) for row in batch]
+        rows = parallel_map(write, batches, 2)
         # Nobody else writes to a staged path, so a later edit must come after this moment.
         clock = self.tree.stat_cache.now()
-        for path, its_stamp, changed_at, seen in rows:
+        for path, its_stamp, changed_at, seen in chain.from_iterable(rows):
             trusted = changed_at < clock and path not in self.temporary
             self.written[path] = (its_stamp if trusted else UNTRUSTED, seen)
         for folder, (staged, listing) in self.new_folders.items():
@@ -113,14 +114,9 @@ class _Writer:
                 raise
             finally:
                 os.close(descriptor)
-            rows.append(
-                (
-                    path,
-                    stamp(status),
-                    status.st_ctime_ns,
-                    seen and (*seen[:2], bool(status.st_mode & 0o100), seen[3]),
-                )
-            )
+            if seen and seen[2] != bool(status.st_mode & 0o100):
+                seen = (*seen[:2], not seen[2], seen[3])
+            rows.append((path, stamp(status), status.st_ctime_ns, seen))
         return rows
 
     def seen_after(self, file: File, chunks: list[bytes] | None) -> Any:

@@ -36,7 +36,7 @@ def save_cache(root: str, name: str, value: Any) -> None:
     body = marshal.dumps(value)
     with suppress(OSError):
         path = f"{state_folder(root, 'cache')}/{name}"
-        write_atomically(path, _header(root) + zlib.crc32(body).to_bytes(4) + body)
+        write_atomically(path, _header(root), zlib.crc32(body).to_bytes(4), body)
 
 
 def remove_cache_files(root: str, prefix: str, keep: Container[str]) -> None:
