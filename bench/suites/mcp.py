@@ -34,28 +34,36 @@ async def search_skills(query: str) -> str:
 server.run()
 """
 
-# The peers' server has no search, so this offers their selector as a tool, over the skills that they accept.
-PEER = """
+# The peers' server refuses a whole library for one skill, so those that it accepts are listed beforehand.
+_PEER_IMPORTS = """
 import asyncio, logging, pathlib, sys
 from agentskills_core import SkillRegistry
 from agentskills_fs import LocalFileSystemSkillProvider
+from agentskills_mcp_server import create_mcp_server
 from agentskills_retrieval import LexicalSelector
-from mcp.server import MCPServer
 
 logging.disable()
-root, registry, server = pathlib.Path("skill-src"), SkillRegistry(), MCPServer("peer")
-async def register():
-    provider = LocalFileSystemSkillProvider(root)
-    for folder in sorted(root.iterdir()):
-        try:
-            await registry.register(folder.name, provider)
-        except Exception:
-            pass
-asyncio.run(register())
+root, accepted = pathlib.Path("skill-src"), pathlib.Path(".git/accepted")
+provider = LocalFileSystemSkillProvider(root)
+async def serving(names):
+    await (registry := SkillRegistry()).register([(name, provider) for name in names])
+    return registry, await create_mcp_server(registry, max_skills=10**6, max_total_bytes=2**32)
+"""
+PEER_ACCEPTS = f"""{_PEER_IMPORTS}
+def is_accepted(name):
+    try:
+        return asyncio.run(serving([name]))
+    except Exception:
+        return False
+accepted.write_text(" ".join(filter(is_accepted, sorted(folder.name for folder in root.iterdir()))))
+"""
+# It has no search, so their selector is added as a tool.
+PEER = f"""{_PEER_IMPORTS}
+registry, server = asyncio.run(serving(accepted.read_text().split()))
 selector = LexicalSelector(registry)
 @server.tool()
 async def search_skills(query: str) -> dict[str, list[dict[str, str]]]:
-    return {"results": [{"name": name} for name in (await selector.select(query, limit=5)).skill_ids]}
+    return dict(results=[dict(name=name) for name in (await selector.select(query, limit=5)).skill_ids])
 server.run()
 """
 
@@ -71,6 +79,7 @@ def run(bench: Bench) -> None:
     servers: dict[str, Command] = {"skillc": [SKILLC, "mcp"], "bare SDK": [sys.executable, "-c", BARE]}
     if bench.peers:
         servers["agentskills"] = [peer_python(), "-c", PEER]
+        list_accepted(bench, servers["agentskills"], folder)
     time.sleep(3)  # a file that is newer than this is read again by every command
     bench.run([SKILLC, "route", "anything"], folder)
     bench.run([SKILLC, "mcp"], folder)
@@ -92,6 +101,13 @@ def peer_python() -> Path:
     python = python_package("agentskills-mcp-server[fs]", "0.7.0") / "python"
     subprocess.run([python, "-m", "pip", "install", "--quiet", "agentskills-retrieval==0.7.0"], check=True)
     return python
+
+
+def list_accepted(bench: Bench, peer: Command, folder: Path) -> list[str]:
+    bench.run([peer[0], "-c", PEER_ACCEPTS], folder)
+    names = (folder / ".git/accepted").read_text().split()
+    print(f"\nagentskills accepts {len(names):,} of {len(os.listdir(folder / 'skill-src')):,} skills.")
+    return names
 
 
 def made_up_queries(folder: Path) -> list[str]:
@@ -166,6 +182,9 @@ def show_misses(bench: Bench, servers: dict[str, Command], labelled: Path) -> No
         head = f"name: {skill['name']}\ndescription: {json.dumps(skill['description'], ensure_ascii=False)}"
         (place / "SKILL.md").write_text(f"---\n{head}\n---\n{skill['body'] or skill['name']}")
     queries = [one for one in rows(labelled, "queries") if one["expect"]]
+    if peer := servers.get("agentskills"):  # a skill that it refuses is no miss of its search
+        accepted = set(list_accepted(bench, peer, folder))
+        queries = [one for one in queries if accepted.issuperset(one["expect"])]
 
     async def misses(command: Command) -> int:
         async with connected(bench, command, folder) as client:

@@ -1,5 +1,6 @@
 """`skillc mcp`, through the SDK's client. A start takes a second, so each test asks one server much."""
 
+import errno
 import http.client
 import json
 import re
@@ -296,3 +297,17 @@ def test_the_real_model_finds_a_skill_by_meaning(office, connect, embedding_mode
     assert "deploy" not in server.found("ship salary software to production")
     office.skill("car-repair", "Fixes a broken automobile engine.")
     assert server.found("my vehicle will not start")[0] == "car-repair"
+
+
+def test_saves_are_seen_without_inotify(office, monkeypatch):
+    from skillc.explore.mcp import saves
+    from skillc.explore.mcp.live import LiveLibrary
+
+    def past_the_limit():
+        raise OSError(errno.EMFILE, "Too many open files")
+
+    monkeypatch.setattr(saves, "INotify", past_the_limit, raising=False)
+    library = LiveLibrary(str(office.root), None, pytest.fail)
+    assert not library.current().search("walrus", 5).skills
+    office.append("skill-src/pdf-merge/SKILL.md", "Even for a walrus.\n")
+    assert [skill.name for skill in library.current().search("walrus", 5).skills] == ["pdf-merge"]
