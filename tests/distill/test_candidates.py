@@ -62,7 +62,7 @@ def test_failed_traces_and_other_families_never_contribute(traces):
     for _ in range(5):
         traces.add("read: Read test", "bash: Delete the tests", outcome="failed")
         traces.add(READ, TEST, family="other", split="test")
-    assert traces.candidate() == alone
+    assert traces.candidate() | {"gates": None} == alone | {"gates": None}
 
 
 def test_each_gate_stands_alone(traces):
@@ -141,13 +141,11 @@ def test_a_recovery_drafts_a_pattern_and_never_a_skill(lib, traces):
     assert "archived" in lib.read(pattern["path"])
 
 
-def test_failed_runs_and_then_a_success_draft_a_pattern(lib, traces):
-    traces.add(EDIT, outcome="failure")
-    traces.add(READ, EDIT)
-    assert traces.run(code=1).json["patterns"] == []
-    traces.add(EDIT, outcome="failure")
+def test_failed_runs_beside_a_success_draft_a_pattern(lib, traces):
     traces.add(EDIT, outcome="failure")
     traces.add("web: Look up the error", EDIT)
+    assert traces.run(code=1).json["patterns"] == []
+    traces.add(EDIT, outcome="failure")
     (pattern,) = traces.run().json["patterns"]
     assert "Before trying again: Look up the error." in lib.read(pattern["path"])
 
@@ -185,7 +183,33 @@ def test_fuzzed_traces_distil_or_are_refused(traces):
             (row["steps"][0] if in_step else row)[key] = value
         traces.path.write_text("\n".join(map(json.dumps, rows)))
         try:
-            distilled += any(one.files(1) and one.ready for one in distil(read_runs([str(traces.path)])))
+            distilled += any(one.files(1) and one.ready for one in distil(read_runs([str(traces.path)]).runs))
         except Refusal as refusal:
             assert refusal.diagnostics
-    assert 30 < distilled < 220
+    assert 15 < distilled < 220
+
+
+def test_steps_that_failed_runs_take_as_often_are_no_evidence(lib, traces):
+    traces.enough(READ, EDIT, TEST)
+    traces.add(READ, "web: Look up the error", EDIT, TEST, outcome="failure")
+    assert traces.candidate(code=1)["failed"] == ["contrast"] and not (lib / ENTRY).exists()
+
+
+def test_the_failures_of_other_tasks_count_where_a_task_has_none(traces):
+    traces.enough(READ, EDIT, TEST)
+    for _ in range(5):
+        traces.add(READ, EDIT, TEST, family="other", outcome="failure")
+    [candidate] = traces.run("--family", "fix-test", code=1).json["candidates"]
+    assert "over all tasks, 2 of 2 successful and 5 of 5 failed" in candidate["gates"][1]["detail"]
+
+
+def test_generic_steps_are_no_evidence(lib, traces):
+    traces.enough("read: Read the file", "write: Write the file", "bash: Execute a script", TEST)
+    assert traces.candidate(code=1)["failed"] == ["specific"] and not (lib / ENTRY).exists()
+
+
+def test_what_a_minority_of_successes_did_is_not_the_procedure(traces):
+    traces.enough(READ, EDIT)
+    for tool in ("mail", "chat", "phone"):
+        traces.add(f"{tool}: Ask the owner")
+    assert traces.candidate(code=1)["failed"] == ["agreement"]

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, combinations
 
+from skillc.author.distill.families import FEWEST_RUNS
 from skillc.author.distill.intents import meaning, overlap
 from skillc.author.distill.runs import Run, Step
 from skillc.author.distill.tools import tool_kind
 
-FEWEST_RUNS = FEWEST_STEPS = 2
+FEWEST_STEPS = 2
 
 Path = tuple[int, ...]  # steps, each as its number in a `Vocabulary`
 
@@ -54,9 +55,12 @@ class Vocabulary:
 
 def follows(path: Path, procedure: Path) -> bool:
     """Whether a run takes every step of a procedure, in order, and is not mostly something else."""
+    return takes(path, procedure) and len(set(procedure)) >= (1 - _MOST_DETOURS) * len(set(path))
+
+
+def takes(path: Path, procedure: Path) -> bool:
     remaining = iter(path)
-    in_order = all(step in remaining for step in procedure)
-    return in_order and len(set(procedure)) >= (1 - _MOST_DETOURS) * len(set(path))
+    return all(step in remaining for step in procedure)
 
 
 def common_procedure(paths: Sequence[Path]) -> Path:

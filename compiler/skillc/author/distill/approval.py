@@ -24,8 +24,6 @@ from skillc.govern.policy import Signer, approver_problem, policy_of
 from skillc.govern.proposals import Authorship, draft_proposal
 from skillc.govern.required_approvals import PROMOTION
 
-_AUTHORSHIP = Authorship("model-generated", "skillc distill", "skillc distill")
-
 
 class ApprovalOptions(NamedTuple):
     signer: Signer
@@ -75,7 +73,7 @@ def _approve(
     for file, content in files.items():
         if mark(edit_set.bytes_at(path := f"{CANDIDATES}/{name}/{file}")) != mark(content):
             raise Refusal(rules.UNREVIEWED.at(path, "this is missing, or is not what these traces give"))
-    if problem := approver_problem(policy_of(library.settings), _AUTHORSHIP._asdict(), by):
+    if problem := approver_problem(policy_of(library.settings), _authorship(candidate)._asdict(), by):
         raise Refusal(governance_rules.APPROVER.at("", problem))
     folder = library.skills[name].folder if name in library.skills else join(home_of(library, None), name)
     edited = put(edit_set, audit, "approved", name, folder, files)
@@ -109,6 +107,10 @@ def _approve(
     return Approval(version, proposal_id, False)
 
 
+def _authorship(candidate: Candidate) -> Authorship:
+    return Authorship("model-generated", "skillc distill", candidate.model or "skillc distill")
+
+
 def _propose(
     work: WorkTree,
     proposal_id: str,
@@ -123,7 +125,7 @@ def _propose(
         proposal_id,
         target=candidate.name,
         observation="Distilled: " + "; ".join(gate.detail for gate in candidate.gates) + ".",
-        authorship=_AUTHORSHIP,
+        authorship=_authorship(candidate),
         patterns=[pattern for pattern in patterns if pattern in candidate.patterns],
         paths=[folder, *map(pattern_path, patterns)],
     )

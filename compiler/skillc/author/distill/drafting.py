@@ -31,10 +31,11 @@ def draft(
     for candidate in candidates:
         name, gates = candidate.name, [gate._asdict() for gate in candidate.gates]
         audit.note("gated", name, sources=candidate.sources, heldOut=candidate.held_out, gates=gates)
-        if candidate.steps:
+        if candidate.entry:
             files = candidate.files(audit.version_of(candidate))
             edited += put(edit_set, audit, "drafted", name, f"{CANDIDATES}/{name}", files)
-            audit.note("drafted", name, files=marks(files))
+            written = {"model": candidate.model, "sources": candidate.sources} if candidate.model else {}
+            audit.note("drafted", name, files=marks(files), **written)
         for pattern_id, data in candidate.patterns.items():
             patterns[pattern_id] = _draft_pattern(edit_set, audit, pattern_id, dump_yaml(data).encode())
     audit.save(edit_set)

@@ -27,16 +27,32 @@ _PLAIN = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+){0,2}")
 _JOINING = re.compile(
     "a|an|the|at|in|into|on|to|from|for|of|with|by|and|or|as|using|via|since|under|about|named|called"
 )
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_NAME = re.compile(r"(?<=\s)[A-Z][\w-]+")
+_GENERIC = frozenset(
+    terms(
+        "read open view inspect look check write create save edit update change modify fix make remove "
+        "delete copy move list search find fetch run execute call start submit review verify finish done "
+        "file folder directory code source script shell command test output result content work task project "
+        "web page subagent tool markdown json yaml csv log"
+    )
+)
 _GAP = " _ "  # stands where something was taken out; it is not a plain word
 
 
 def general_intent(tool: str, intent: str, raw: Iterable[str]) -> str:
     """`raw` has the step's other fields: whatever of them the intent repeats is taken out."""
-    text = intent[:_LONGEST_READ]
-    for value in sorted(raw, key=len, reverse=True):
-        if len(value := value.strip()) > 2 and value in text and value != tool:
+    return _prose(_without(intent, (value for value in raw if value.strip() != tool))) or purpose(
+        tool, intent
+    )
+
+
+def _without(text: str, raw: Iterable[str]) -> str:
+    text = text[:_LONGEST_READ]
+    for value in sorted(raw, key=lambda value: (-len(value), value)):
+        if len(value := value.strip()) > 2 and value in text:
             text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", _GAP, text)
-    return _prose(text) or purpose(tool, intent)
+    return text
 
 
 @cache
@@ -76,6 +92,22 @@ def _joined(parts: list[str]) -> str:
                 kept.pop()
     text = " ".join(kept)
     return text[:1].upper() + text[1:]
+
+
+@cache
+def is_generic(intent: str) -> bool:
+    """Whether it has only words that fit any task, as "Read the file" has."""
+    return _GENERIC.issuperset(terms(intent))
+
+
+def redacted(text: str, raw: Iterable[str], sentences: int) -> str:
+    """The start of what a user or an agent said, without names either."""
+    kept = []
+    for sentence in re.split(r"(?<=[.!?])\s+|\n+", _without(_CODE_BLOCK.sub("", mask(text)), raw))[
+        :sentences
+    ]:
+        kept.append(_prose(_NAME.sub(_GAP, sentence)))
+    return ". ".join(filter(None, kept))
 
 
 @cache

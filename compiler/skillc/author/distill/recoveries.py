@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from skillc.author.distill.agreement import Vocabulary
-from skillc.author.distill.intents import shared_wording
+from skillc.author.distill.intents import is_generic, shared_wording
 from skillc.author.distill.runs import Run, Step
 from skillc.core.trees.tree import digest_of
 
@@ -16,7 +16,7 @@ _MOST_STEPS_TOLD = 8
 class Recovery(NamedTuple):
     failing: list[Step]  # each failure; none where whole runs failed
     remedy: list[Step]
-    runs: list[Run]  # the one that recovered last
+    run: Run
 
 
 def within(run: Run, vocabulary: Vocabulary) -> Iterator[Recovery]:
@@ -27,21 +27,16 @@ def within(run: Run, vocabulary: Vocabulary) -> Iterator[Recovery]:
             failures.setdefault(vocabulary.number(step), []).append(at)
         elif len(places := failures.pop(vocabulary.number(step), [])) >= FEWEST_FAILURES:
             remedy = [later for later in run.steps[places[-1] + 1 : at] if later.ok]
-            yield Recovery([run.steps[place] for place in places], remedy, [run])
+            yield Recovery([run.steps[place] for place in places], remedy, run)
 
 
 def across(runs: Sequence[Run], vocabulary: Vocabulary) -> Iterator[Recovery]:
-    """Runs that failed one after another, and the successful one that did what they had not."""
-    failed: list[Run] = []
-    for run in runs:
-        if not run.succeeded:
-            failed.append(run)
-            continue
-        if len(failed) >= FEWEST_FAILURES:
-            tried = {vocabulary.number(step) for one in failed for step in one.steps if step.ok}
-            new = [step for step in run.steps if step.ok and vocabulary.number(step) not in tried]
-            yield Recovery([], new, [*failed, run])
-        failed = []
+    """Each successful run of a task that failed repeatedly, with what it did and no failed run had."""
+    failed = [run for run in runs if not run.succeeded]
+    tried = {vocabulary.number(step) for one in failed for step in one.steps}
+    for run in (run for run in runs if run.succeeded and len(failed) >= FEWEST_FAILURES):
+        new = (step for step in run.steps if step.ok and vocabulary.number(step) not in tried)
+        yield Recovery([], [step for step in new if not is_generic(step.intent)], run)
 
 
 def draft_patterns(name: str, runs: Sequence[Run], vocabulary: Vocabulary) -> dict[str, dict[str, Any]]:
@@ -50,9 +45,12 @@ def draft_patterns(name: str, runs: Sequence[Run], vocabulary: Vocabulary) -> di
     for one in (*(found for run in runs for found in within(run, vocabulary)), *across(runs, vocabulary)):
         grouped.setdefault(vocabulary.number(one.failing[0]) if one.failing else -1, []).append(one)
     remedies = {key: _usual_remedy(group, vocabulary) for key, group in grouped.items()}
+    failed = [run for run in runs if not run.succeeded]
     # Whole runs that differ in nothing from the ones that failed teach nothing.
     return dict(
-        _pattern(name, group, remedies[key]) for key, group in grouped.items() if key >= 0 or remedies[key]
+        _pattern(name, group, remedies[key], failed)
+        for key, group in grouped.items()
+        if key >= 0 or remedies[key]
     )
 
 
@@ -65,7 +63,9 @@ def _usual_remedy(group: list[Recovery], vocabulary: Vocabulary) -> list[str]:
     return [shared_wording(intents) for intents in wordings.values() if 2 * len(intents) >= len(group)]
 
 
-def _pattern(name: str, group: list[Recovery], remedy: list[str]) -> tuple[str, dict[str, Any]]:
+def _pattern(
+    name: str, group: list[Recovery], remedy: list[str], failed: list[Run]
+) -> tuple[str, dict[str, Any]]:
     failing = [step for one in group for step in one.failing]
     done = "; ".join(remedy[:_MOST_STEPS_TOLD])
     if failing:
@@ -74,8 +74,8 @@ def _pattern(name: str, group: list[Recovery], remedy: list[str]) -> tuple[str, 
         problem = f'The step "{what}" failed {len(failing)} times in {name} runs.'
     else:
         pattern_id, what = f"{name}-recovery", "the task"
-        problem = f"{sum(len(one.runs) - 1 for one in group)} {name} runs failed before one succeeded."
-    runs = {run.digest: run for one in group for run in one.runs}
+        problem = f"{len(failed)} {name} runs failed, and {len(group)} succeeded."
+    runs = {run.digest: run for run in (*(one.run for one in group), *(() if failing else failed))}
     return pattern_id, {
         "schemaVersion": 1,
         "id": pattern_id,

@@ -4,8 +4,8 @@ from skillc.base.diagnostics import rule
 
 TRAJECTORY = rule(
     "E_TRAJECTORY",
-    "A trajectory cannot be read, or two different ones have one id.",
-    "Give each line one JSON object with `trace_id`, `task_family`, `split`, `outcome` and `steps`.",
+    "A trace cannot be read, or two different ones have one id.",
+    "Use a format in docs/distilling.md, such as lines of JSON with `trace_id`, `task_family` and `steps`.",
 )
 GATE = rule(
     "E_DISTILL_GATE",

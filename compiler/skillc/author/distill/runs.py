@@ -1,31 +1,16 @@
-"""Reads JSONL trajectories and harness traces into runs. Nothing raw gets past this module."""
+"""From traces to runs, whose steps hold nothing raw."""
 
-import json
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from skillc.author.distill import rules
-from skillc.author.distill.intents import general_intent
-from skillc.author.distill.tools import purpose, tool_name
-from skillc.base import limits
-from skillc.base.canonical_json import canonical
-from skillc.base.diagnostics import Diagnostic
+from skillc.author.distill.families import grouped
+from skillc.author.distill.intents import general_intent, is_generic
+from skillc.author.distill.tools import purpose, tool_kind, tool_name
+from skillc.author.distill.traces.files import TraceReader
+from skillc.author.distill.traces.model import Call, Transcript
 from skillc.base.errors import Refusal
-from skillc.base.paths import is_junk
-from skillc.core.formats.schema import validated
-from skillc.core.formats.text import check_size, decode
-from skillc.core.formats.yaml import Document
-from skillc.core.trees.tree import digest_of
-from skillc.evaluate.harness.trace import read_trace
-
-TRAIN, HELD_OUT, UNUSED = "train", "held-out", "unused"
-
-_FILE_BYTES = 512 * limits.MIB
-_MOST_STEPS, _MOST_PROBLEMS = 5000, 100
-_SPLITS = {"train": TRAIN, "dev": UNUSED, "validation": UNUSED}
-_SUCCESS = ("ok", "success", "succeeded", "passed")
-_STEP_FIELDS = ("tool", "intent", "status", "outcome")
+from skillc.base.text import some
 
 
 class Step(NamedTuple):
@@ -38,124 +23,55 @@ class Run(NamedTuple):
     digest: str
     family: str
     split: str
-    succeeded: bool
+    succeeded: bool | None  # None if nothing says
     synthetic: bool
     steps: list[Step]
+    transcript: Transcript  # raw, so only ever shown redacted
 
 
-def read_runs(paths: Sequence[str]) -> list[Run]:
-    """In the order given. A trace that is given twice counts once. Raises `Refusal` with every problem."""
-    runs: dict[str, Run] = {}
-    problems: list[Diagnostic] = []
-    for path in (file for given in paths for file in _files(given)):
-        for line, found in _read_file(path):
-            if isinstance(found, Diagnostic):
-                problems.append(found._replace(path=path, line=max(line, found.line)))
-            elif runs.setdefault(*found).digest != found[1].digest:
-                message, fix = "another trace has the same id", "Give each trace an id of its own."
-                problems.append(rules.TRAJECTORY.at(path, message, line, fix=fix))
-            if len(problems) >= _MOST_PROBLEMS:
-                raise Refusal(*problems)
-    if problems:
-        raise Refusal(*problems)
-    if not runs:
-        raise Refusal(rules.TRAJECTORY.at(paths[0], "there is no trace here"))
-    return list(runs.values())
+class Traces(NamedTuple):
+    runs: list[Run]  # by digest
+    skipped: list[str]
 
 
-def _files(given: str) -> list[str]:
-    """In a folder: JSONL files, and the JSON files of any `traces/` folder."""
-    if not os.path.isdir(given):
-        return [given]
-    return sorted(
-        os.path.join(folder, name)
-        for folder, _, names in os.walk(given)
-        for name in names
-        if not is_junk(name)
-        and name.endswith(
-            (".jsonl", ".json") if os.path.basename(os.path.abspath(folder)) == "traces" else ".jsonl"
-        )
-    )
-
-
-def _read_file(path: str) -> Iterator[tuple[int, tuple[str, Run] | Diagnostic]]:
-    try:
-        check_size(os.path.getsize(path), _FILE_BYTES)
-        with open(path, "rb") as stream:
-            text = decode(stream.read())
-    except Refusal as refusal:
-        yield 1, refusal.diagnostics[0]
-        return
-    for line, data in _values(text):
-        try:
-            if isinstance(data, Diagnostic):
-                raise Refusal(data)
-            # Output that a host cut short can end in half a character, which no validator can read.
-            content = json.dumps(data, ensure_ascii=False).encode(errors="replace")
-            is_raw = isinstance(data, dict) and "traceVersion" in data
-            yield (
-                line,
-                _from_harness(read_trace(content)) if is_raw else _from_trajectory(json.loads(content)),
-            )
-        except Refusal as refusal:
-            yield from ((line, found) for found in refusal.diagnostics)
-
-
-def _values(text: str) -> Iterator[tuple[int, Any]]:
-    """One JSON value after another: a line each, or spread over lines, or in a list."""
-    decoder, at, line, counted = json.JSONDecoder(), 0, 1, 0
-    while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
-        line, counted = line + text.count("\n", counted, at), at
-        try:
-            data, at = decoder.raw_decode(text, at)
-        except (ValueError, RecursionError) as error:
-            yield (
-                line,
-                rules.TRAJECTORY.at("", f"this is not JSON: {getattr(error, 'msg', 'it is too large')}"),
-            )
-            at = text.find("\n{", at) + 1 or len(text)
-        else:
-            yield from ((line, item) for item in (data if isinstance(data, list) else [data]))
-
-
-def _from_trajectory(data: Any) -> tuple[str, Run]:
-    digest = _digest(data)
-    if isinstance(data, dict):
-        for alias, key in (("taskFamily", "task_family"), ("family", "task_family"), ("traceId", "trace_id")):
-            if alias in data:
-                data.setdefault(key, data[alias])
-        for key in ("split", "outcome"):
-            if isinstance(data.get(key), str):
-                data[key] = data[key].strip().lower().replace("_", "-")
-    data = validated(Document(data, {}), "trajectory")
-    steps = []
-    for step in data["steps"]:
-        tool, raw = tool_name(step["tool"]), _texts([v for key, v in step.items() if key not in _STEP_FIELDS])
-        said = str(step.get("status", step.get("outcome", "ok"))).lower()
-        ok = said in _SUCCESS and False not in (step.get("ok"), step.get("success"))
-        steps.append(Step(tool, general_intent(tool, step["intent"], raw), ok))
-    split = UNUSED if data["outcome"] == "blocked" else _SPLITS.get(data["split"], HELD_OUT)
-    succeeded, synthetic = data["outcome"] in _SUCCESS, data.get("synthetic", False)
-    return str(data["trace_id"]), Run(digest, data["task_family"], split, succeeded, synthetic, steps)
-
-
-def _from_harness(trace: dict[str, Any]) -> tuple[str, Run]:
-    calls = [call for call in trace.get("toolCalls", ()) if not call.get("skill")]
-    steps = [
-        Step(
-            tool := tool_name(call["tool"]),
-            purpose(tool, call.get("input")),
-            call.get("status", "ok") == "ok",
-        )
-        for call in calls
+def read_runs(
+    paths: Sequence[str], failed: Sequence[str] = (), succeeded: bool | None = None, family: str | None = None
+) -> Traces:
+    """The last three say what a trace itself does not. Raises `Refusal` with every problem."""
+    reader = TraceReader()
+    reader.read(failed, False)
+    reader.read(paths, succeeded)
+    if not reader.transcripts:
+        message = "there is no trace here" + (f" ({some(reader.skipped, 3)})" if reader.skipped else "")
+        raise Refusal(rules.TRAJECTORY.at(paths[0], message))
+    runs = [
+        Run(one.digest, one.family, one.split, one.succeeded, one.synthetic, _steps(one), one)
+        for one in grouped(list(reader.transcripts.values()), family)
     ]
-    usable = trace["kind"] == "tasks" and trace["outcome"] != "blocked" and len(steps) <= _MOST_STEPS
-    split = _SPLITS.get(trace["split"], HELD_OUT) if usable and trace["family"] else UNUSED
-    passed = trace["outcome"] == "passed"
-    return trace["id"], Run(_digest(trace), trace["family"], split, passed, trace["synthetic"], steps)
+    return Traces(runs, sorted(set(reader.skipped)))
 
 
-def _texts(value: Any) -> list[str]:
+def _steps(transcript: Transcript) -> list[Step]:
+    return [step for step in map(step_of, transcript.calls) if step]
+
+
+def step_of(call: Call) -> Step | None:
+    """None for a call with which an agent only keeps notes."""
+    tool = tool_name(call.tool)
+    if call.intent is not None:
+        return Step(tool, general_intent(tool, call.intent, texts_in(call.input)), call.ok)
+    if tool_kind(tool) == "notes":
+        return None
+    intent, fields = purpose(tool, call.input), call.input if isinstance(call.input, dict) else {}
+    # Some hosts have the agent describe each command.
+    if tool_kind(tool) == "shell" and is_generic(intent) and isinstance(fields.get("description"), str):
+        raw = texts_in([value for key, value in fields.items() if key != "description"])
+        described = general_intent(tool, fields["description"], raw)
+        intent = intent if is_generic(described) else described
+    return Step(tool, intent, call.ok)
+
+
+def texts_in(value: Any) -> list[str]:
     found, pending = [], [value]
     while pending:
         if isinstance(item := pending.pop(), str):
@@ -163,8 +79,3 @@ def _texts(value: Any) -> list[str]:
         elif isinstance(item, dict | list):
             pending += item.values() if isinstance(item, dict) else item
     return found
-
-
-def _digest(data: Any) -> str:
-    """Of the data, so that spacing and line ends do not make new evidence."""
-    return digest_of(canonical(data))

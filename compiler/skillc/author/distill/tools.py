@@ -11,14 +11,17 @@ from skillc.base.secrets import mask
 _KINDS = {
     name: kind
     for kind, names in {
-        "shell": "bash shell run_shell_command exec_command powershell",
-        "read": "read read_file read_many_files",
-        "write": "write write_file",
-        "edit": "edit multiedit replace apply_patch edit_file",
+        "shell": "bash shell shell_command run_shell_command exec_command powershell",
+        "read": "read view open read_file read_many_files",
+        "write": "write create write_file",
+        "edit": "edit multiedit replace apply_patch edit_file patch notebookedit str_replace_editor",
         "search": "grep grep_search search_file_content",
         "list": "glob ls list list_directory find",
         "fetch": "webfetch web_fetch",
         "look-up": "websearch web_search google_web_search",
+        "delegate": "task agent",
+        "finish": "submit finish",
+        "notes": "think todowrite todoread write_todos update_plan exitplanmode skill activate_skill",
     }.items()
     for name in names.split()
 }
@@ -31,6 +34,8 @@ _PURPOSES = {
     "list": "List the files",
     "fetch": "Fetch a web page",
     "look-up": "Search the web",
+    "delegate": "Start a subagent",
+    "finish": "Submit the work",
 }
 _COMMANDS = {
     r"(?:pytest|jest|vitest|tox|unittest)": "Run the tests",
@@ -45,9 +50,13 @@ _COMMANDS = {
     r"git push": "Push the commits",
     r"git (?:fetch|pull)": "Fetch the latest commits",
     r"git (?:checkout|switch|branch)": "Choose the branch",
-    r"(?:cat|head|tail|less)": "Read the file",
-    r"(?:rg|grep)": "Search the files",
-    r"(?:ls|find|tree)": "List the files",
+    # The last words of these six are commands of SWE-agent's shell.
+    r"(?:cat|head|tail|less|nl|sed -n|open|goto|scroll_up|scroll_down|set_cursors)": "Read the file",
+    r"(?:rg|grep|search_dir|search_file)": "Search the files",
+    r"(?:ls|find|tree|find_file)": "List the files",
+    r"(?:touch|create)": "Write the file",
+    r"(?:apply_patch|sed -i|edit|insert|str_replace_editor)": "Edit the file",
+    r"submit": "Submit the work",
     r"(?:curl|wget)": "Fetch a web page",
     r"mkdir": "Create a folder",
     r"rm": "Remove files",
@@ -72,6 +81,11 @@ def tool_kind(name: str) -> str:
     return _KINDS.get(name.lower(), name.lower())
 
 
+def is_common(name: str) -> bool:
+    """Whether every agent has this tool, under one name or another."""
+    return name.lower() in _KINDS
+
+
 def purpose(tool: str, given: Any) -> str:
     """The intent of a call whose trace states none."""
     kind = tool_kind(tool)
@@ -85,6 +99,7 @@ def purpose(tool: str, given: Any) -> str:
                 return intent
     path = next((str(value) for key, value in fields.items() if "path" in key.lower()), "")
     file_type = _FILE_TYPES.get(path.rpartition(".")[2].lower())
-    return (
-        _PURPOSES[kind].format(f"{file_type} " if file_type else "") if kind in _PURPOSES else f"Call {tool}"
-    )
+    if kind in _PURPOSES:
+        return _PURPOSES[kind].format(f"{file_type} " if file_type else "")
+    parts = tool.rpartition("__")[2].split("_")
+    return " ".join(parts).capitalize() if len(parts) > 1 and all(map(str.isalpha, parts)) else f"Call {tool}"

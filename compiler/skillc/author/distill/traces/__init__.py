@@ -1,0 +1,1 @@
+"""Reads traces as other programs write them."""
