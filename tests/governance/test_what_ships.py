@@ -43,9 +43,11 @@ def kit(request, tmp_path):
 
 
 def test_editing_what_runs_without_asking_widens_and_other_scripts_do_not(kit):
-    kit.put("named", "allowed-tools: Bash(scripts/run.sh:*) Bash(git status:*)")
+    kit.put(
+        "named", "allowed-tools: Bash(scripts/run.sh:*) Bash(npm test:*) Bash(bin/:*) Bash(scripts/fmt.sh)"
+    )
     kit.put("broad", "allowed-tools: Bash(python3:*)", "Run ${CLAUDE_PLUGIN_ROOT}/tools/shared.py.\n")
-    kit.put("inline", body="Now: !`sh ${CLAUDE_SKILL_DIR}/steps.txt`\n")
+    kit.put("inline", body="Now: !`sh ${CLAUDE_SKILL_DIR}/steps.md`\n")
     kit.put("hooked", "hooks: {Stop: [{hooks: [{type: command, command: ./scripts/run.sh}]}]}")
     kit.write("hooks/hooks.json", {"hooks": hook("PreToolUse", '"${CLAUDE_PLUGIN_ROOT}/hooks/guard.py"')})
     kit.write(".mcp.json", {"mcpServers": {"own": {"command": "node", "args": ["server/main.js"]}}})
@@ -53,7 +55,8 @@ def test_editing_what_runs_without_asking_widens_and_other_scripts_do_not(kit):
         "named/scripts/run.sh": '. "$(dirname "$0")/lib.sh"\n',
         "named/scripts/lib.sh": "true\n",
         "broad/scripts/any.py": "pass\n",
-        "inline/steps.txt": "true\n",
+        "named/bin/tool": "true\n",
+        "inline/steps.md": "true\n",
         "hooked/scripts/run.sh": "true\n",
         "hooks/guard.py": "from checks import rules\n",
         "hooks/checks/rules.py": "pass\n",
@@ -61,10 +64,19 @@ def test_editing_what_runs_without_asking_widens_and_other_scripts_do_not(kit):
         "server/util.js": "1\n",
         "tools/shared.py": "pass\n",
     }
-    asked = dict.fromkeys(("named/scripts/other.sh", "plain/scripts/run.sh", "tools/release.sh"), "true\n")
+    asked = dict.fromkeys(
+        (
+            "named/scripts/other.sh",
+            "plain/scripts/run.sh",
+            "plain/scripts/fmt.sh",
+            "package.json",
+            "tools/release.sh",
+        ),
+        "true\n",
+    )
 
     def placed(path):
-        return path if path.startswith(("hooks/", "server/", "tools/")) else f"{kit.home}/{path}"
+        return path if path.startswith(("hooks/", "server/", "tools/", "package")) else f"{kit.home}/{path}"
 
     for path, text in (unasked | asked).items():
         kit.write(placed(path), text, executable=path == "hooks/guard.py")
@@ -176,3 +188,22 @@ def test_a_skills_cases_may_grow_with_it_and_not_shrink(kit):
     cases([], ["Is short"], "2\n", stdout={"contains": "x"}, exit=1)
     kit.put("plain")
     assert kit.judged() == WEAKER
+    kit.remove(f"{kit.home}/plain/evals/in.csv")
+    assert kit.judged() == ["E_POLICY_WEAKENED"]
+    kit.append(f"{kit.home}/plain/x.sh", "true\n")
+    assert kit.judged() == []
+
+
+def test_moving_a_library_that_is_in_place_does_not_start_it_afresh(tmp_path):
+    kit = Kit.create(tmp_path / "kit")
+    kit.remove("skill-src")
+    kit.home = "skills"
+    kit.configure()
+    kit.put("plain")
+    kit.commit()
+    kit.put("plain", "allowed-tools: Bash")
+    kit.stage()
+    (kit / "moved").mkdir()
+    kit.git("mv", "skills", "build", "skillc.yaml", "moved")
+    kit.save()
+    assert Governed(kit / "moved").violations() == WIDER

@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from skillc.base.errors import Refusal
 from skillc.base.paths import DATASETS, basename, is_within
 from skillc.base.text import shorten
-from skillc.core.source.model import Library, Record
+from skillc.core.source.model import Library, Record, Skill
 from skillc.evaluate.evals.trigger_cases import trigger_cases
 from skillc.govern.change import Change
-from skillc.govern.eval_config import EvalConfig
 
 if TYPE_CHECKING:
     from skillc.evaluate.evals.trials.cases import Case
@@ -36,13 +36,22 @@ def is_case_file(inside: str) -> bool:
     return inside.startswith(("evals/", "tests/")) or inside == "eval_queries.json"
 
 
-def case_weakenings(change: Change, before: EvalConfig, after: EvalConfig) -> Iterator[tuple[str, str]]:
-    """Each with the file that had the case. The two configurations collect what cannot be read."""
+def case_weakenings(change: Change) -> Iterator[tuple[str, str]]:
+    """Each with the file that had the case."""
     for old, new in _suspects(change).items():
-        was = before.read(lambda _, name=old: _cases(change.before, name))  # type: ignore[misc]
-        now = after.read(lambda _, name=new: _cases(change.after, name))  # type: ignore[misc]
+        was, now = _cases(change.before, old), _cases(change.after, new)
         if was is None or now is None:
+            # With no cases to compare, any edit to a file that holds some counts.
+            sources = change.before.skills[old].sources
+            files = {path for inside, path in sources.items() if is_case_file(inside)}
+            files.update(
+                path for path in _outside(change, change.before.skills[old]) if change.span.before.kind(path)
+            )
+            for path in sorted(files & change.paths):
+                yield path, f"{new}: this changes, and the skill's cases cannot be read to compare them"
             continue
+        shipped = change.after.skills[new].content.files
+        was = [one for one in was if "script" not in one[1] or one[1]["script"] in shipped]
         by_subject: dict[str, list[Record]] = {}
         for _, case in now:
             by_subject.setdefault(_subject(case), []).append(case)
@@ -59,23 +68,32 @@ def _suspects(change: Change) -> dict[str, str]:
         for one in change.skills
         if one.before and one.after and one.causes != [one.after.entry]
     }
-    # Scenarios can lie outside their skill, in tests/PLUGIN/SKILL/.
-    folders = {part for path in change.paths if is_within(path, "tests") for part in path.split("/")}
-    for name, skill in change.before.skills.items() if folders else ():
-        if basename(skill.folder) in folders and name not in change.removed:
-            found[name] = change.renamed.get(name, name)
+    if any(is_within(path, "tests") for path in change.paths):
+        kept = (name for name in change.before.skills if name not in change.removed)
+        found |= {n: change.renamed.get(n, n) for n in kept if _outside(change, change.before.skills[n])}
     return {old: new for old, new in found.items() if new in change.after.skills}
 
 
-def _cases(library: Library, name: str) -> list[tuple[str, Record]]:
+def _outside(change: Change, skill: Skill) -> list[str]:
+    """The changed files of its scenarios in the repository's tests/PLUGIN/SKILL/."""
+    return [
+        path for path in change.paths if path.startswith("tests/") and f"/{basename(skill.folder)}/" in path
+    ]
+
+
+def _cases(library: Library, name: str) -> list[tuple[str, Record]] | None:
+    """Each with its file. None if they cannot be read."""
     from skillc.evaluate.evals.trials.cases import script_cases, task_cases
 
-    triggers = trigger_cases(library, [library.skills[name]], with_tasks=True)
+    try:
+        triggers = trigger_cases(library, [library.skills[name]], with_tasks=True)
+        cases = (*task_cases(library, [name]), *script_cases(library, [name]))
+    except Refusal:
+        return None
     found: list[tuple[str, Record]] = [
         (one.path, {"prompt": one.query, "fires": one.should_trigger, "isNearMiss": one.type == "near-miss"})
         for one in triggers
     ]
-    cases = (*task_cases(library, [name]), *script_cases(library, [name]))
     return found + [(one.source, _stated(one)) for one in cases if not is_within(one.source, DATASETS)]
 
 

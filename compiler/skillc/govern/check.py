@@ -90,7 +90,7 @@ def check(revisions: Revisions, span: RevisionRange, *, is_past: bool = False) -
             found += approval_problems(new, policy, proposal, number, span)
         if describes(proposal, span):
             covering.append(proposal)
-        elif _is_evidence(new, proposal):
+        elif is_evidence(new, proposal):
             continue
         elif (change.paths - undone).isdisjoint(proposal.data["changedFiles"]) and (
             earlier := find_landed(revisions, proposal, span.base)
@@ -117,7 +117,7 @@ def check(revisions: Revisions, span: RevisionRange, *, is_past: bool = False) -
     return CheckReport(change, policy, verdict, brought, sorted(set(found)))
 
 
-def _is_evidence(ledger: Ledger, proposal: RecordFile) -> bool:
+def is_evidence(ledger: Ledger, proposal: RecordFile) -> bool:
     """A proposal whose change was given up stays, to show what was tried."""
     return ledger.state(proposal.id) in (REJECTED, ROLLED_BACK) or any(
         attempt.data["proposal"] == proposal.id

@@ -78,9 +78,7 @@ class EvalChanges:
         if was != now:
             found.append(Alteration(CONFIG, "`governance` changes", list(policy.weakenings(was, now))))
         found += _by_path("lint is weakened", lint_weakenings(self.change))
-        found += _by_path(
-            "a skill's own cases are weakened", case_weakenings(self.change, self.before, self.after)
-        )
+        found += _by_path("a skill's own cases are weakened", case_weakenings(self.change))
         return found + _by_path("CI changes", self.change.workflows)
 
     @cached_property

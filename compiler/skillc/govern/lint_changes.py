@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from skillc.base import limits
-from skillc.base.paths import CONFIG, CONTRACT, join
+from skillc.base.paths import CONFIG, CONTRACT, is_within
 from skillc.base.text import count, shorten
 from skillc.core.formats.schema import read_record
-from skillc.core.source.model import Library, Record, Skill
+from skillc.core.source.model import Record
 from skillc.core.trees.tree import Tree
 from skillc.evaluate.lint.comments import COMMENT, MARK, find_comments
 from skillc.evaluate.lint.search import Text
@@ -18,6 +18,7 @@ from skillc.govern.change import Change
 from skillc.govern.skills import SkillChange
 
 _LEVELS = ("off", "note", "warning", "error")
+_LARGEST_SCANNED = 64 * limits.MIB
 _WHOLE_COMMENT = rb"[ \t]*" + COMMENT + rb"[^\n]*?(?:-->|\*/|(?=\r?\n)|\Z)"
 
 
@@ -106,39 +107,37 @@ def _moved(change: Change, data: Any) -> Any:
 
 
 def _suppressions(change: Change) -> Iterator[tuple[str, str]]:
-    for one in (one for one in change.skills if one.after):
+    earlier = {path: path for path in change.changed_components}  # each file, to where it was
+    for one in change.skills:
+        if one.after is None:
+            continue
+        old = one.before or one.after
+        for path in one.causes:
+            is_own = is_within(path, one.after.folder)
+            earlier[path] = old.folder + path.removeprefix(one.after.folder) if is_own else path
         was, now = (
-            _in_skill(*side, one.files) for side in ((change.before, one.before), (change.after, one.after))
+            {*(s.contract if s else {}).get("lint", {}).get("ignore", ())} for s in (one.before, one.after)
         )
-        for inside, code, *_ in sorted(now - was):
-            yield one.skill.sources.get(inside) or join(one.skill.folder, inside), f"{code} is suppressed"
-    for path in sorted(change.changed_components):
-        trees = (tree for tree in (change.before.tree, change.after.tree))
-        was, now = (_comments(path, tree.read(path) if tree.find(path) == path else b"") for tree in trees)
-        yield from ((path, f"{code} is suppressed") for _, code, *_ in sorted(now - was))
+        yield from ((one.after.contract_path, f"{code} is suppressed") for code in sorted(now - was))
+    for path, old_path in sorted(earlier.items()):
+        if comments := _comments(change.after.tree, path):
+            added = comments - _comments(change.before.tree, old_path)
+            yield from ((path, f"{code} is suppressed") for code, _ in sorted(added))
 
 
-def _in_skill(library: Library, skill: Skill | None, paths: list[str]) -> set[tuple[str, str, bytes]]:
-    if skill is None:
+def _comments(tree: Tree, path: str) -> set[tuple[str, bytes]]:
+    """Each code with the lines that it covers, so that new text cannot shelter under an old comment."""
+    if not (real := tree.find(path)) or tree.file(real).size > _LARGEST_SCANNED:
         return set()
-    found = {(CONTRACT, code, b"") for code in skill.contract.get("lint", {}).get("ignore", ())}
-    for content in (skill.content, *skill.variants.values()):
-        for path in (path for path in paths if path in content.files):
-            if content.files[path].size <= limits.MARKDOWN_BYTES:
-                found |= _comments(path, library.tree.content(content.files[path]))
-    return found
-
-
-def _comments(path: str, content: bytes) -> set[tuple[str, str, bytes]]:
-    """Each with the lines that it covers, so that new text cannot shelter under an old comment."""
-    if MARK not in content:
-        return set()
-    lines, found = content.splitlines(), set()
-    for one in find_comments(Text(content, path)):
+    text, found = Text(tree.read(real), path), set()
+    comments = [one for one in find_comments(text) if one.code]
+    lines = text.content.split(b"\n") if comments else []
+    for one in comments:
         is_for_file = one.last > len(lines) + 1
-        covered = b"" if is_for_file else b" ".join(b" ".join(lines[one.first - 1 : one.last]).split())
-        found.add((path, one.code, covered))
-    return {one for one in found if one[1]}
+        found.add(
+            (one.code, b"" if is_for_file else b" ".join(b" ".join(lines[one.first - 1 : one.last]).split()))
+        )
+    return found
 
 
 def only_suppresses(change: Change, one: SkillChange, path: str) -> bool:

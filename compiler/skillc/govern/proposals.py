@@ -13,7 +13,7 @@ from skillc.core.source.model import Library, Record
 from skillc.core.trees.work import WorkTree
 from skillc.govern import rules
 from skillc.govern.change import Change
-from skillc.govern.check import judge_proposal
+from skillc.govern.check import is_evidence, judge_proposal
 from skillc.govern.eval_changes import EvalChanges
 from skillc.govern.eval_config import EvalConfig
 from skillc.govern.ledger import Ledger, RecordFile, is_historical, new_record, proposal_digest, write_record
@@ -176,7 +176,9 @@ def _pending(change: Change, ledger: Ledger) -> list[RecordFile]:
     """The undecided proposals that come with a change."""
     landed = Ledger(change.span.before).all("proposal")
     new = (one for one in ledger.all("proposal").values() if one.id not in landed)
-    return [one for one in new if not is_historical(one) and not ledger.decisions(one.id)]
+    return [
+        one for one in new if not (is_historical(one) or ledger.decisions(one.id) or is_evidence(ledger, one))
+    ]
 
 
 def _main_target(change: Change, paths: list[str]) -> str:

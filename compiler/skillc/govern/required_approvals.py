@@ -81,7 +81,9 @@ def _widened(skill: Skill, widening: Widening) -> Diagnostic:
 def outside_sources(change: Change) -> list[Wider]:
     """The widenings that no skill's own declarations show."""
     hosts = HostChanges(change)
-    found = [*hosts.widenings(), *edited_scripts(change, hosts)]
+    found = list(hosts.widenings())
+    listed = {one.path for one in found}
+    found += (one for one in edited_scripts(change, hosts) if one.path not in listed)
     for skill, gained in change.shipping:
         if gained:
             message = f"{skill.name} now ships in {' and '.join(gained)}"

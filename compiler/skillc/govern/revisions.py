@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from skillc.base.errors import UsageError
-from skillc.base.paths import CONFIG, SOURCE, STATE, is_canonical, is_within, join
+from skillc.base.paths import CONFIG, SOURCE, STATE, basename, is_canonical, is_within, join, parent
 from skillc.core.git import history
 from skillc.core.git.checkout import FOLDER
 from skillc.core.git.objects import INDEX, Entry, Repository
@@ -137,6 +137,8 @@ class Revisions:
             above, found, _ = f"/{path}".partition(f"/{SOURCE}/")
             if found and not (head and self.tree(head, above[1:]).kind(SOURCE)):
                 return self.tree(base, above[1:])
+            if basename(path) == CONFIG:
+                return self.tree(base, parent(path))
         return None
 
     def committed(self, base: str | None = None, head: str = "HEAD") -> RevisionRange:

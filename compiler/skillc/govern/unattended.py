@@ -4,15 +4,16 @@ A script runs so if such a command names it, or a script that runs so does. Name
 nothing is executed.
 """
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from skillc.base import limits
-from skillc.base.paths import ENTRY, ancestors, basename, join, parent
+from skillc.base.paths import ENTRY, ancestors, basename, is_within, join, parent
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
-from skillc.core.source.authority import authority_of, is_script
+from skillc.core.source.authority import HOOK_FILES, authority_of, is_script
 from skillc.core.source.model import Record
 from skillc.core.trees.tree import FOLDER, File
 from skillc.govern.change import Change
@@ -21,7 +22,7 @@ from skillc.govern.host_files import EXTENSION, RESTRICTION, fields_of
 
 _RUNNERS = (
     r"(?:(?:ba|z|k|da|fi)?sh|source|python[\d.]*|py|uvx?|poetry|node|deno|bunx?|tsx|npm|npx|pnpm|yarn|ruby|perl"
-    r"|php|lua|Rscript|pwsh|powershell|make|just|env|exec|eval|xargs|go|cargo|dotnet|java)"
+    r"|php|lua|Rscript|pwsh|powershell|make|just|env|exec|eval|xargs|sudo|timeout|pytest|go|cargo|dotnet|java)"
 )
 _SHELL_TOOL = re.compile(r"(?is)(?:bash|shell|powershell|run_shell_command|\*)(?:\((.*)\))?")
 # What is pre-approved leaves the choice of script open: `Bash`, `Bash(python3:*)`, `Bash(uv run *)`.
@@ -55,17 +56,25 @@ def edited_scripts(change: Change, hosts: HostChanges) -> Iterator[Wider]:
 
 
 def _edited(change: Change) -> dict[str, list[str]]:
-    """Each changed file that is not prose, with its causes. A skill's are as built, and in its folder."""
+    """Each changed file that may be a script, with its causes. A skill's are as built, and in its folder."""
     found: dict[str, list[str]] = {}
-    in_skills = set()
+    built: set[str] = set()
     for one in change.skills:
-        in_skills.update(set(one.causes) - set(one.through))
-        if one.before and one.after:
-            # A new script is a widening by itself.
-            known = (path for path in one.files if path in one.before.content.files)
-            found |= {join(one.after.folder, path): one.causes for path in known}
-    found |= {path: [path] for path in change.paths - in_skills}
-    return {path: causes for path, causes in found.items() if not path.endswith(MARKDOWN_SUFFIXES)}
+        for skill in filter(None, (one.before, one.after)):
+            own = (join(skill.folder, path) for path in skill.content.files)
+            built.update(form for path in own for form in (path, f"{path}.j2"))
+        if one.before and one.after and (paths := set(one.files) - {ENTRY, *HOOK_FILES}):
+            authority = authority_of(change.after, one.after)
+            # A new script is a widening by itself. Markdown is prose, unless an interpreter is given it.
+            paths -= set(authority.get("scripts", ())) - one.before.content.files.keys()
+            handed = " ".join(_RUN_FILE.findall(_unescaped(json.dumps(authority))))
+            paths = {path for path in paths if not _is_prose(path) or basename(path) in handed}
+            found |= {join(one.after.folder, path): one.causes for path in paths}
+    return found | {path: [path] for path in change.paths - built if not _is_prose(path)}
+
+
+def _is_prose(path: str) -> bool:
+    return path.endswith(MARKDOWN_SUFFIXES)
 
 
 def _commands(change: Change, hosts: HostChanges) -> Iterator[Command]:
@@ -101,10 +110,9 @@ def _stated(authority: Record, folder: str, why: str, instructions: Iterable[byt
     for tool in authority.get("allowedTools", ()):
         if shell := _SHELL_TOOL.fullmatch(tool):
             allowed, through = (shell[1] or "").strip(), f"`{tool}` in {why}"
+            yield Command(allowed.replace("/:*", "/*").removesuffix(":*"), folder, through)
             if _ANY_SCRIPT.fullmatch(allowed):
                 yield Command(b"\n".join(instructions).decode(errors="replace"), folder, through, folder)
-            else:
-                yield Command(allowed.removesuffix(":*"), folder, through)
 
 
 def _unescaped(stated: str) -> str:
@@ -126,9 +134,8 @@ class _Scripts:
         generated = change.plan.files if change.plan else ()
         self.tree.list_below("")
         paths = {path for path, _ in self.tree.walk("") if path not in generated}
-        self.paths = sorted(
-            p for p in {*paths, *self.built, *self.edited} if not p.endswith(MARKDOWN_SUFFIXES)
-        )
+        self.paths = sorted({path for path in (*paths, *self.built) if not _is_prose(path)} | self.edited)
+        self.skill_folders = {skill.folder for skill in change.after.skills.values()}
         self.by_name: dict[str, list[str]] = {}
         self.by_module: dict[str, list[str]] = {}
         self.by_folder: dict[str, list[str]] = {}
@@ -160,21 +167,22 @@ class _Scripts:
         words = {word.rstrip(".") for word in _WORD.findall(text)}
         named = [path for word in words for path in self._matching(word, folder)]
         for module in {name for line in _IMPORT.findall(text) for name in re.findall(r"[\w-]+", line)}:
-            named += _nearest(self.by_module.get(module, []), folder, within_top=True)
+            modules = [
+                one for one in self.by_module.get(module, ()) if self._is_in_reach(one, folder, [*words])
+            ]
+            named += _nearest(modules, folder, within_top=True)
         if command.everything_in is not None:
             inside = join(command.everything_in, "")
             named += (path for path in self.paths if path.startswith(inside))
         yield from filter(self._is_script, named)
         # Whatever is handed to an interpreter is a script, and so is what tells a host to run one.
         handed = [word for argument in _RUN_FILE.findall(text) for word in _WORD.findall(argument)]
-        handed += words & {"hooks/hooks.json", ".mcp.json", ".claude-plugin/plugin.json"}
-        if command.everything_in is None:
-            handed += (
-                recipe
-                for program, recipe in _RECIPES.items()
-                if re.search(rf"\b{program} +run\b|^\W*{program}\b", text)
-            )
+        handed += words.intersection(HOOK_FILES)
         yield from (path for word in handed for path in self._matching(word, folder))
+        # Outside a host's own folder, `make` and `npm` read the files of whichever project they are run in.
+        homes = (folder, parent(folder)) if basename(folder).startswith(".") else (folder,)
+        recipes = (join(home, _RECIPES[word]) for word in words & _RECIPES.keys() for home in homes)
+        yield from (path for path in recipes if path in self.edited and command.everything_in is None)
 
     def _matching(self, word: str, folder: str) -> list[str]:
         """The files that end most like a written path, and of those the nearest."""
@@ -183,11 +191,18 @@ class _Scripts:
             holders = [one for one in self.by_folder if len(parts) > 1 and basename(one) == parts[-2]]
             inside = (path for one in _nearest(holders, folder) or [folder] for path in self._below(one))
             return [path for path in inside if fnmatchcase(basename(path), parts[-1])]
-        found = self.by_name.get(parts[-1], []) if parts else []
+        named = self.by_name.get(parts[-1], []) if parts else []
+        found = [path for path in named if self._is_in_reach(path, folder, parts)]
         for length in range(2, len(parts) + 1):
             ending = "/" + "/".join(parts[-length:])
             found = [path for path in found if f"/{path}".endswith(ending)] or found
         return _nearest(found, folder)
+
+    def _is_in_reach(self, path: str, folder: str, written: list[str]) -> bool:
+        """Many skills have a `scripts/run.sh`, so another skill's is meant only if the path says so."""
+        owner = next((above for above in ancestors(path) if above in self.skill_folders), None)
+        is_from_skill = not self.skill_folders.isdisjoint((folder, *ancestors(folder)))
+        return owner is None or not is_from_skill or is_within(folder, owner) or basename(owner) in written
 
     def _below(self, folder: str) -> list[str]:
         return [path for path in self.paths if path.startswith(join(folder, ""))]
@@ -200,7 +215,7 @@ class _Scripts:
 
     def _is_script(self, path: str) -> bool:
         if file := self._file(path):
-            return is_script(path, file, self.tree.content)
+            return is_script(join(basename(parent(path)), basename(path)), file, self.tree.content)
         return path in self.edited and self.tree.kind(path) != FOLDER
 
 

@@ -24,6 +24,9 @@ def workflow_changes(span: RevisionRange) -> Iterator[tuple[str, str]]:
     for path in (*(join(WORKFLOWS, name) for name in before.entries(WORKFLOWS)), *_OTHER_SERVICES):
         if not (text := _text(before, path)):
             continue
+        named = _named_files(before, text, span.before.prefix)
+        if text == _text(after, path) and all(before.entry(one) == after.entry(one) for one in named):
+            continue  # with no need to parse it
         jobs = _jobs(text) or {"": text}
         for name, job in jobs.items():
             runs = [one for one in _named_files(before, job, span.before.prefix) if _is_ours(before, one)]
