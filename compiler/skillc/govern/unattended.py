@@ -131,11 +131,15 @@ class _Scripts:
             for content in (*skill.variants.values(), skill.content)
             for path, file in content.files.items()
         }
-        generated = change.plan.files if change.plan else ()
-        self.tree.list_below("")
-        paths = {path for path, _ in self.tree.walk("") if path not in generated}
-        self.paths = sorted({path for path in (*paths, *self.built) if not _is_prose(path)} | self.edited)
         self.skill_folders = {skill.folder for skill in change.after.skills.values()}
+        # The skills' files are known already, and their copies are judged at the source.
+        known = self.skill_folders.union(change.plan.folders if change.plan else ())
+        paths, pending = list(self.built), [""]
+        while pending:
+            for name, kind in self.tree.entries(folder := pending.pop()).items():
+                if (path := join(folder, name)) not in known:
+                    (pending if kind == FOLDER else paths).append(path)
+        self.paths = sorted({path for path in paths if not _is_prose(path)} | self.edited)
         self.by_name: dict[str, list[str]] = {}
         self.by_module: dict[str, list[str]] = {}
         self.by_folder: dict[str, list[str]] = {}
