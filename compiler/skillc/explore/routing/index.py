@@ -4,7 +4,7 @@ import math
 from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from os.path import commonprefix
 from typing import Any, NamedTuple
@@ -22,6 +22,8 @@ LENGTH_EFFECT = 0.75  # BM25's b
 RARITY_EFFECT = 0.75  # below 1, since the rarest word of a request is often an incidental one
 MOST_REPEATS = 3  # outside the body, further repeats of a term only make a field longer
 MOST_BODY = 1.0  # a body can say no more about a term than a description that mentions it once
+WHOLE_MENTION = 0.5  # a passing mention in a body makes a term a little less rare; this much, fully
+UNSEEN = 10  # as if the library had this many more skills, on other subjects: three tell little about a word
 SHORTEST_RELATIVE = 4
 RELATIVE = 0.8
 SYNONYM = 0.6
@@ -50,7 +52,7 @@ class Index:
         self.data = data
         self.size: int = data[0]
         self._postings: dict[str, dict[str, bytes]] = data[1]  # field, term, then document << 8 | count
-        self._scales: dict[str, tuple[list[float], list[float]]] = data[2]  # field, script, then document
+        self.scales: dict[str, tuple[list[float], list[float]]] = data[2]  # field, script, then document
         self._stems: str = data[3]  # those outside bodies, one a line
         self.vocabulary: int = data[4]  # how many terms it knows
         self._sizes: dict[str, list[Size]] = data[5]  # field, then document
@@ -92,6 +94,17 @@ class Index:
             self._hits[term] = self._look_up(term)
         return self._hits[term]
 
+    @property
+    def stems(self) -> list[str]:
+        """Those that a term can be related to."""
+        return self._stems.split()
+
+    def postings(self) -> Iterator[tuple[str, str, list[int]]]:
+        """Each field and term, with `document << 8 | count` for the documents that have it there."""
+        for field, found in self._postings.items():
+            for term, packed in found.items():
+                yield field, term, memoryview(packed).cast("I").tolist()
+
     def fields(self, term: str, document: int) -> list[str]:
         """Where a document has a term."""
         found = []
@@ -105,11 +118,10 @@ class Index:
         amounts = self._stated_amounts(term)
         stated = frozenset(amounts)
         if BODY in self._postings:
-            scales = self._scales[BODY][is_unspaced(term)]
+            scales = self.scales[BODY][is_unspaced(term)]
             for posting in self._postings_of(BODY, term):
                 amounts[posting >> 8] += min((posting & 255) * scales[posting >> 8], MOST_BODY)
-        # A passing mention in a body makes a term a little less rare; one in a description, fully.
-        rarity = self._rarity(sum(min(2 * amount, 1.0) for amount in amounts.values()))
+        rarity = self._rarity(sum(min(amount / WHOLE_MENTION, 1.0) for amount in amounts.values()))
         strength, through = {document: _saturate(amount) for document, amount in amounts.items()}, {}
         for relative, likeness in self._relatives(term):
             related = self._stated_amounts(relative)
@@ -120,8 +132,7 @@ class Index:
         return Hit(rarity, strength, stated, through)
 
     def _rarity(self, spread: float) -> float:
-        # As if the library had ten more skills, on other subjects: three skills tell little about a word.
-        size = self.size + 10
+        size = self.size + UNSEEN
         return math.pow(math.log((size + 1) / (max(spread, 1) + 0.5), (size + 1) / 1.5), RARITY_EFFECT)
 
     def _postings_of(self, field: str, term: str) -> Sequence[int]:
@@ -131,7 +142,7 @@ class Index:
         amounts: dict[int, float] = defaultdict(float)
         for field, postings in self._postings.items():
             if field != BODY and term in postings:
-                scales = self._scales[field][is_unspaced(term)]
+                scales = self.scales[field][is_unspaced(term)]
                 for posting in self._postings_of(field, term):
                     amounts[posting >> 8] += min(posting & 255, MOST_REPEATS) * scales[posting >> 8]
         return amounts

@@ -20,6 +20,11 @@ EXCLUDED = 1.5
 REFUSED = 0.5
 CHANCE = 0.135  # the evidence that chance gives is about this, times the vocabulary to the power of:
 CHANCE_GROWTH = 0.22
+LEAST_NEEDED = 0.25
+LEAST_POINTS = 0.1  # added to a document's points, so that a penalty is a share of something
+EXCLUDING_WEIGHT = 0.5  # a lighter term excludes nothing
+SAME_AS_EXCLUDED = 0.9  # a request this like an exclusion is that very thing, and loses this share
+OTHER_EVIDENCE = 2  # terms that are not telling can multiply the evidence by this much
 MOST_NEEDED = 0.6  # a match for this share of a request is enough in any library
 
 _weighted_exclusion = lru_cache(4096)(weighted)
@@ -38,8 +43,8 @@ class Ranker:
         self.data = data
         self.names: list[str] = data[0]
         self.index = Index(data[1])
-        self._exclusions: list[list[str]] = data[2]
-        self._stuffing: list[tuple[float, str]] = data[3]
+        self.exclusions: list[list[str]] = data[2]
+        self.stuffing: list[tuple[float, str]] = data[3]
 
     @classmethod
     def of(cls, profiles: Sequence[Profile], bodies: Sequence[Counts] = ()) -> Ranker:
@@ -50,7 +55,7 @@ class Ranker:
 
     def updated(self, changes: Mapping[int, tuple[tuple[Profile, Counts], tuple[Profile, Counts]]]) -> Ranker:
         """`changes` has some documents as they were, and as they are now."""
-        exclusions, stuffed = list(self._exclusions), list(self._stuffing)
+        exclusions, stuffed = list(self.exclusions), list(self.stuffing)
         for number, (_, now) in changes.items():
             exclusions[number], stuffed[number] = now[0].exclusions, _stuffing(*now)
         index = self.index.updated(
@@ -92,11 +97,11 @@ class Ranker:
         return math.prod(penalty.factor for penalty in self.penalties(query, document))
 
     def penalties(self, query: Query, document: int) -> list[Penalty]:
-        factor, why = self._stuffing[document]
+        factor, why = self.stuffing[document]
         found = [Penalty("stuffing", factor, why)] if factor < 1 else []
-        if not query.refused and not self._exclusions[document]:
+        if not query.refused and not self.exclusions[document]:
             return found
-        points = sum(self.matches(query.weights, document).values()) + 0.1
+        points = sum(self.matches(query.weights, document).values()) + LEAST_POINTS
         refused = {
             term: points_against
             for term, points_against in self.matches(query.refused, document).items()
@@ -106,7 +111,7 @@ class Ranker:
             detail = "the request rules out " + ", ".join(map(query.spell, refused))
             found.append(Penalty("refused", points / (points + REFUSED * sum(refused.values())), detail))
         exclusions = (
-            (self._exclusion(query, document, points, text), text) for text in self._exclusions[document]
+            (self._exclusion(query, document, points, text), text) for text in self.exclusions[document]
         )
         factor, text = min(exclusions, default=(1.0, ""))
         return [*found, Penalty("excluded", factor, text)] if factor < 1 else found
@@ -122,11 +127,13 @@ class Ranker:
         against = sum(
             weight * hit.rarity
             for term, weight in shared.items()
-            if " " not in term and weight > 0.5 and document not in (hit := self.index.hit(term)).stated
+            if " " not in term
+            and weight > EXCLUDING_WEIGHT
+            and document not in (hit := self.index.hit(term)).stated
         )
-        if not against and likeness < 0.9:
+        if not against and likeness < SAME_AS_EXCLUDED:
             return 1.0
-        return points / (points + EXCLUDED * against) * (1 - 0.9 * likeness)
+        return points / (points + EXCLUDED * against) * (1 - SAME_AS_EXCLUDED * likeness)
 
     def evidence(self, query: Query, document: int) -> float:
         """The points that show a request to be on a document's subject, after penalties."""
@@ -134,7 +141,7 @@ class Ranker:
         if any(is_telling(term) and " " not in term for term in query.weights):
             telling = sum(found for term, found in points.items() if is_telling(term))
             # Other terms add to such evidence, and are none alone.
-            total = min(sum(points.values()), 2 * telling)
+            total = min(sum(points.values()), OTHER_EVIDENCE * telling)
         else:
             total = sum(points.values())
         return total * self.discount(query, document)
@@ -153,7 +160,7 @@ class Ranker:
                 whole += weight * hit.rarity
                 foreign += weight * (1 - min(max(hit.strength.values(), default=0), 1))
         chance: float = CHANCE * self.index.vocabulary**CHANCE_GROWTH * math.sqrt(1 + foreign)
-        return max(min(chance, MOST_NEEDED * whole), 0.25)
+        return max(min(chance, MOST_NEEDED * whole), LEAST_NEEDED)
 
 
 def best_first(scores: Mapping[str, float]) -> dict[str, float]:

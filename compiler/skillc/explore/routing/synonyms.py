@@ -97,11 +97,11 @@ _GROUPS = """
 
 
 def synonyms(term: str) -> tuple[str, ...]:
-    return _table().get(term, ())
+    return synonym_table().get(term, ())
 
 
 @cache
-def _table() -> dict[str, tuple[str, ...]]:
+def synonym_table() -> dict[str, tuple[str, ...]]:
     table: dict[str, dict[str, None]] = {}
     for line in _GROUPS.splitlines():
         # Unspaced text is indexed by pairs of characters, and a longer word's last pair is its most telling.
