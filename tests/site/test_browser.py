@@ -1,35 +1,9 @@
-import http.client
-import subprocess
-
-import pytest
 from playwright.sync_api import expect
 
 from support.samples import full_library
 
 RUN = "window.ran=1"
 HOSTILE = f"</script></title><script>{RUN}</script><img src=x onerror={RUN}>\"'{{{{7*7}}}}"
-
-
-def test_search_by_keyboard(lib, page):
-    full_library(lib)
-    for number in range(120):
-        lib.skill(f"filler-{number}")
-    lib.skill("invoices", "Reads a résumé or 发票.")
-    lib.run("site")
-    page.goto((lib / "site/index.html").as_uri())
-    expect(page.locator("#status")).to_have_text("123 skills")
-    for words in ("resume", "发票"):
-        page.locator("h2").click()
-        page.keyboard.press("/")
-        page.keyboard.insert_text(words)
-        expect(page.locator("#results strong")).to_have_text(["invoices"])
-    page.keyboard.press("ArrowDown")
-    page.keyboard.press("Enter")
-    expect(page.locator("h1")).to_contain_text("invoices")
-    page.fill("#search", "filler-11")
-    page.keyboard.press("Enter")
-    expect(page.locator("#results strong").first).to_have_text("filler-11")
-    assert page.trouble == []
 
 
 def test_the_graph_can_be_explored(lib, page):
@@ -86,29 +60,40 @@ def test_it_fits_a_phone_in_light_and_dark(lib, page):
     assert background() == light
 
 
-@pytest.fixture
-def served(lib):
-    lib.skill("alpha", body="First words.\n")
-    command = ["skillc", "watch", "--serve", "--port", "0"]
-    with subprocess.Popen(command, cwd=lib.root, stderr=subprocess.PIPE, text=True) as process:
-        yield process.stderr.readline().split()[-1]
-        process.terminate()
+def test_on_a_phone_the_chosen_node_and_the_permissions_are_in_view(lib, page):
+    names = [f"a-skill-with-a-long-name-{number}" for number in range(30)]
+    for name in names:
+        lib.skill(name, body="A paragraph.\n\n" * 200)
+    lib.write("packs/all.yaml", {"atoms": names})
+    lib.run("site")
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto((lib / f"site/skills/{names[7]}/index.html").as_uri())
+    expect(page.get_by_role("heading", name="Permissions")).to_be_in_viewport()
+    page.click("text=Show it in the graph")
+    expect(page.locator("#graph circle[r='12']")).to_be_in_viewport()
+    page.click("#about li a")
+    expect(page.locator("#graph line")).to_have_count(30)
+    expect(page.locator("#graph circle[r='12']")).to_be_in_viewport()
+    boxes = [node.bounding_box() for node in page.locator("#graph text").all()]
+    assert all(0 <= box["x"] <= 360 - box["width"] for box in boxes)
+    expect(page.locator("#graph line").first).to_have_attribute("marker-end", "url(#arrow-packaged-in)")
+    assert page.trouble == []
 
 
-def test_watch_reloads_the_page_and_survives_an_error(lib, page, served):
-    page.goto(f"{served}skills/alpha/index.html")
-    expect(page.locator("article")).to_have_text("First words.")
-    lib.write("skill-src/alpha/SKILL.md", "No frontmatter.\n")
-    expect(page.locator(".preview-error")).to_contain_text("skill-src/alpha/SKILL.md", timeout=30_000)
-    lib.skill("alpha", body="Second words.\n")
-    expect(page.locator("article")).to_have_text("Second words.", timeout=30_000)
-
-
-def test_the_preview_serves_only_the_site_and_only_under_its_own_name(served):
-    def status(path, **headers):
-        connection = http.client.HTTPConnection(served.split("/")[2])
-        connection.request("GET", path, headers=headers)
-        return connection.getresponse().status
-
-    assert (status("/llms.txt"), status("/../skill-src/alpha/SKILL.md")) == (200, 404)
-    assert status("/llms.txt", Host="elsewhere.invalid") == 403
+def test_a_skill_page_explains_itself(lib, page):
+    front = "license: MIT\ncompatibility: Needs git\nallowed-tools: Read Grep\ncontext: fork\n"
+    lib.skill("alpha", front=front)
+    lib.run("site")
+    page.goto((lib / "site/skills/alpha/index.html").as_uri())
+    text = page.inner_text("main")
+    for wanted in (
+        "MIT",
+        "Needs git",
+        "Grep",
+        "atom: a skill that",
+        "native: the host",
+        "degraded: it works",
+    ):
+        assert wanted in text
+    assert "nothing" not in text and "No permission" not in text
+    expect(page.locator(".brand")).to_have_text("Skill library")

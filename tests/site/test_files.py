@@ -10,7 +10,7 @@ def test_every_link_leads_to_a_file_and_the_site_is_deterministic(lib, tmp_path)
     lib.write("skill-src/tools/odd/my notes/ä #1.md", "Back to [the skill](../SKILL.md).\n")
     lib.run("site")
     for page in (lib / "site").rglob("*.html"):
-        for link in re.findall(r'(?:href|src)="([^"#]+)', page.read_text()):
+        for link in re.findall(r'(?:href|src)="(?!data:)([^"#]+)', page.read_text()):
             assert (page.parent / html.unescape(link)).is_file(), (page, link)
     assert "- [alpha](skills/alpha/skill.txt): Does the alpha job." in lib.read("site/llms.txt")
     assert re.search(r"(?s)Stage 1.*beta.*Stage 2.*alpha", lib.read("site/packs/flow.html"))

@@ -30,14 +30,15 @@ def watch(serve: bool, port: int, strict: bool, as_json: bool) -> None:
     known = preview = None
     with open_library(".", look=False) as tree:
         if serve:
-            from skillc.explore.site.preview import Preview
+            from skillc.explore.site.preview import Outcome, Preview
+            from skillc.explore.site.server import Server
 
-            preview = Preview(tree.root, port)
-            say(f"Serving the site at {preview.url}", err=True)
+            preview = Preview(tree.root)
+            say(f"Serving the site at {Server(preview, port).url}", err=True)
         try:
             for result, seconds in builds(tree, strict=strict):
                 if preview:
-                    preview.changed()
+                    preview.show(Outcome.of(result, strict))
                 if not isinstance(result, Report):
                     show_failure(result, as_json=as_json)
                 elif as_json:
@@ -51,3 +52,6 @@ def watch(serve: bool, port: int, strict: bool, as_json: bool) -> None:
                     known = set(result.diagnostics)
         except KeyboardInterrupt:
             raise click.exceptions.Exit(0) from None
+        finally:
+            if preview:
+                preview.close()

@@ -11,22 +11,31 @@ from skillc.core.engine.workspace import open_library
 
 @click.command()
 @click.option("--out", metavar="DIR", help="Where to write it; site/ in the library by default.")
+@click.option(
+    "--source",
+    metavar="ADDRESS",
+    help="Where the install commands get the library; its `repository` or Git's origin by default.",
+)
 @dry_run_option
 @force_option
 @verbose_option
 @common_options
-def site(out: str | None, dry_run: bool, force: bool, verbose: bool, as_json: bool) -> None:
+def site(
+    out: str | None, source: str | None, dry_run: bool, force: bool, verbose: bool, as_json: bool
+) -> None:
     """Generate a static catalog, which needs no server. `skillc watch --serve` previews it."""
     import os
 
     from skillc.core.engine.compile import valid_plan
     from skillc.core.engine.sync_directory import require_own_folder, sync_directory
+    from skillc.explore.site.install import address_of
     from skillc.explore.site.pages import Site
 
     with open_library(".", save=not dry_run) as work:
         library, plan = valid_plan(work, check_hosts=False)
         require_own_folder(library, out := out or os.path.relpath(f"{work.root}/site"))
-        files, warnings = Site(library, plan).files()
+        address = address_of(library, source)
+        files, warnings = Site(library, plan, address).files()
         report = sync_directory(out, files, work, "site", dry_run=dry_run, force=force)
     notes = [one for one in library.diagnostics if one.severity == "note"]
     report = report._replace(diagnostics=notes + warnings + report.diagnostics, skills=len(library.skills))
@@ -38,5 +47,10 @@ def site(out: str | None, dry_run: bool, force: bool, verbose: bool, as_json: bo
         say(f"Nothing was written: {tally(report.diagnostics)}.", "red")
         finish(False)
     show_backup(report)
+    if not address:
+        say(
+            "The install commands have no address: set `repository` in skillc.yaml, or give --source.",
+            "yellow",
+        )
     changed = f"{len(report.changes):,} {'would change' if dry_run else 'changed'}"
     say(f"{count(report.files, 'file')}, {changed}. Open {os.path.join(out, 'index.html')}", "green")

@@ -1,33 +1,47 @@
 """What the site tells: the skills that some target publishes, and what is known of each."""
 
-import hashlib
-import posixpath
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from skillc.base.paths import ENTRY
-from skillc.base.text import one_line
+from skillc.base.paths import ENTRY, is_within, parent
+from skillc.base.text import count, one_line
 from skillc.core.emit import categories, packs
 from skillc.core.emit.graph import Graph, relations
 from skillc.core.emit.plan import Plan
+from skillc.core.emit.plugins import plugin_targets
+from skillc.core.engine.filters import encrypted_sources
+from skillc.core.formats.flowchart import DIAGRAM_FILE
+from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
 from skillc.core.hosts.budgets import catalogs
 from skillc.core.hosts.matrix import matrix
 from skillc.core.hosts.views import supported_hosts, views
-from skillc.core.source.model import Library, Ref, flat_name, localised
+from skillc.core.source.components import COMMAND, HOOK, SERVER, SUBAGENT
+from skillc.core.source.model import Library, Plugin, flat_name, localised
+from skillc.core.source.references import Located, Resolver
+from skillc.core.source.selectors import selected
+from skillc.core.trees.tree import FILE, File
+from skillc.explore.site.files import (
+    LARGEST_COPY,
+    LARGEST_TEXT,
+    UNKNOWN_SUFFIX,
+    copy_suffix,
+    has_secret,
+    is_binary,
+    plain_name,
+)
 
-# A browser runs no script in these, even when one is opened by itself. SVG is shown as text.
-PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+COMPONENT_NOUNS = {COMMAND: "command", SUBAGENT: "subagent", HOOK: "hook", SERVER: "MCP server"}
 
 
 class Card(NamedTuple):
-    name: str  # of its built skill
-    kind: str  # atom, meta, category or pack
+    name: str  # of its built skill, or `plugin:NAME`
+    kind: str  # atom, meta, category, pack or plugin
     url: str  # from the site's root
     title: str
     description: str
     note: str  # its category, or what it holds
-    words: str = ""  # more that a search should find it by
 
 
 class Catalog:
@@ -56,6 +70,26 @@ class Catalog:
             for category_id, category in library.categories.items()
             if self.totals[category_id] or category.skill_name in self.skills
         }
+        self.plugin_skills = self._plugin_skills()
+        self.plugins = {name: library.plugins[name] for name in self.plugin_skills}
+        self._shipped_by: dict[str, list[str]] = {}
+        for plugin, names in self.plugin_skills.items():
+            for name in names:
+                self._shipped_by.setdefault(name, []).append(plugin)
+        # By a skill's name and the path in it, or by a plugin's key and the path in the library.
+        self.files = {name: skill.content.files for name, skill in self.skills.items()}
+        of_plugins = {plugin_key(name): self._plugin_files(one) for name, one in self.plugins.items()}
+        self.files |= of_plugins
+        places = {plugin_key(name): Located((one.folder,), ()) for name, one in self.plugins.items()}
+        places |= {name: Located((one.folder,), one.content.files) for name, one in self.skills.items()}
+        self.resolver = Resolver(library.tree, places)
+        self.encrypted = encrypted_sources(library)
+        self.encrypted_elsewhere = library.tree.encrypted(p for files in of_plugins.values() for p in files)
+        self.diagrams = {
+            name: skill.content.files.get(DIAGRAM_FILE) or library.tree.file(skill.sources[DIAGRAM_FILE])
+            for name, skill in self.skills.items()
+            if DIAGRAM_FILE in skill.content.files or DIAGRAM_FILE in skill.sources
+        }
         self.hosts = supported_hosts(library)
         self.cells = matrix(library, plan, self.hosts)
         self.budgets = catalogs(views(library, plan, self.hosts))
@@ -67,14 +101,40 @@ class Catalog:
             self.related.setdefault(start, []).append((end, kind, True))
             self.related.setdefault(end, []).append((start, kind, False))
 
+    def _plugin_skills(self) -> dict[str, list[str]]:
+        """Each plugin that has something to show, with its skills and those of its packs."""
+        library, shown = self.library, {*self.skills, *(pack.skill_name for pack in self.packs.values())}
+        found = {name: set[str]() for name in library.plugins}
+        for name, target in plugin_targets(library).items():
+            found[name] |= selected(library, target) & shown
+        for skill in self.skills.values():
+            for name in skill.plugins:
+                found[name].add(skill.name)
+        return {name: sorted(own) for name, own in found.items() if own or library.plugins[name].components}
+
+    def _plugin_files(self, plugin: Plugin) -> dict[str, File]:
+        """Its commands and subagents, and what its skills use. A server's settings may hold credentials."""
+        tree = self.library.tree
+        paths = {part.path for part in plugin.components if part.kind in (COMMAND, SUBAGENT)}
+        skills = (self.skills[name] for name in self.plugin_skills[plugin.name] if name in self.skills)
+        paths.update(path for skill in skills for path in skill.content.uses if tree.kind(path) == FILE)
+        return tree.files(sorted(paths - {part.path for part in plugin.components if part.kind == SERVER}))
+
     def _cards(self) -> dict[str, Card]:
         library, cards = self.library, {}
         for pack in self.packs.values():
             title = str(localised(pack.data.get("name"), self.locale) or pack.id)
             about, note = packs.describe(library, pack), f"{len(pack.members)} skills"
             cards[pack.skill_name] = Card(
-                pack.skill_name, "pack", f"packs/{pack.id}.html", title, about, note, " ".join(pack.members)
+                pack.skill_name, "pack", f"packs/{pack.id}.html", title, about, note
             )
+        for name, plugin in self.plugins.items():
+            kinds = Counter(COMPONENT_NOUNS[part.kind] for part in plugin.components)
+            counts = {"skill": sum(one in self.skills for one in self.plugin_skills[name])} | kinds
+            note = ", ".join(count(number, noun) for noun, number in counts.items() if number)
+            folder = name if re.fullmatch(r"[a-z0-9][a-z0-9-]{0,63}", name) else plain_name(name)
+            key, url = plugin_key(name), f"plugins/{folder}/index.html"
+            cards[key] = Card(key, "plugin", url, name, one_line(plugin.description), note)
         for category_id, category in self.categories.items():
             title, about = self.label(category_id), categories.describe(library, category)
             note = f"{self.totals[category_id]:,} skill{'s' * (self.totals[category_id] != 1)}"
@@ -83,48 +143,72 @@ class Catalog:
             )
         for name, skill in self.skills.items():
             if name not in cards:
-                routing = skill.contract.get("routing", {})
-                values = (
-                    skill.contract.get("name"),
-                    skill.contract.get("summary"),
-                    routing.get("positiveTriggers"),
-                )
                 note = self.label(skill.categories[0]) if skill.categories else ""
                 about = one_line(skill.description)
-                cards[name] = Card(name, skill.kind, skill_url(name), name, about, note, _every_text(values))
+                cards[name] = Card(name, skill.kind, skill_url(name), name, about, note)
         return cards
 
     def label(self, category: str) -> str:
         return categories.label(self.library, self.library.categories[category], self.locale)
 
-    def url_of(self, ref: Ref) -> str | None:
-        """The page that a link in a skill leads to, if the site has one."""
-        skill = self.skills.get(ref.skill)
-        if skill and ref.path in skill.content.files:
-            return file_url(ref.skill, ref.path)
-        return self.cards[ref.skill].url if ref.skill in self.cards else None
+    def plugins_of(self, name: str) -> list[Plugin]:
+        """Those that ship a skill, the smallest first."""
+        found = [self.plugins[plugin] for plugin in self._shipped_by.get(name, ())]
+        return sorted(found, key=lambda plugin: len(self.plugin_skills[plugin.name]))
+
+    def file_url(self, owner: str, path: str, suffix: str = ".html") -> str:
+        page = self.cards[owner].url
+        if owner in self.skills:
+            page = skill_url(owner)
+            if path == ENTRY:
+                return page
+        return f"{parent(page)}/{plain_name(path)}{suffix}"
+
+    def text_url(self, name: str) -> str:
+        """Not SKILL.md, which tools would take for a second copy of the skill."""
+        return f"{parent(skill_url(name))}/skill.txt"
+
+    def copy_url(self, owner: str, path: str) -> str | None:
+        """Of the file itself, for one that no page can show as text."""
+        file = self.files[owner][path]
+        if not self.is_readable(file) or (file.size <= LARGEST_TEXT and self.is_text(path, file)):
+            return None
+        return (
+            None
+            if self.library.tree.parsed(file, has_secret)
+            else self.file_url(owner, path, copy_suffix(path))
+        )
+
+    def is_readable(self, file: File) -> bool:
+        is_encrypted = file.source in self.encrypted or file.source in self.encrypted_elsewhere
+        return file.size <= LARGEST_COPY and not file.is_pointer and not is_encrypted
+
+    def is_text(self, path: str, file: File) -> bool:
+        if not self.is_readable(file) or copy_suffix(path) != UNKNOWN_SUFFIX:
+            return False
+        return path.endswith(MARKDOWN_SUFFIXES) or not self.library.tree.parsed(file, is_binary)
+
+    def every_file(self) -> list[File]:
+        """All that a page may read."""
+        forms = [form.files for skill in self.skills.values() for form in skill.variants.values()]
+        groups = (*self.files.values(), *forms, self.diagrams)
+        return [file for files in groups for file in files.values()]
+
+    def source_folder(self, url: str) -> str | None:
+        """Of the skill that a page belongs to."""
+        return next((s.folder for n, s in self.skills.items() if parent(skill_url(n)) == parent(url)), None)
 
 
 def skill_url(name: str) -> str:
     return f"skills/{flat_name(name)}/index.html"
 
 
-def file_url(skill: str, path: str, suffix: str = ".html") -> str:
-    """Flat and plain, so that no name in a skill means anything to a web server or a file system."""
-    if path == ENTRY:
-        return skill_url(skill)
-    slug = re.sub(r"[^a-z0-9]+", "-", posixpath.basename(path).lower()).strip("-")[:40]
-    digest = hashlib.sha256(path.encode(errors="replace")).hexdigest()[:10]
-    return f"skills/{flat_name(skill)}/{slug}-{digest}{suffix}"
+def plugin_key(name: str) -> str:
+    """What the graph calls a plugin."""
+    return f"plugin:{name}"
 
 
-def picture_url(skill: str, path: str) -> str | None:
-    suffix = posixpath.splitext(path)[1].lower()
-    return file_url(skill, path, suffix) if suffix in PICTURES else None
-
-
-def _every_text(value: object) -> str:
-    """In every locale."""
-    if isinstance(value, dict | list | tuple):
-        return " ".join(filter(None, map(_every_text, value.values() if isinstance(value, dict) else value)))
-    return one_line(str(value or ""))
+def folder_anchor(folder: str, paths: Iterable[str]) -> str:
+    """The id of the first part of a list of files that lies in a folder."""
+    first = min((parent(path) for path in paths if is_within(path, folder)), default="")
+    return f"folder-{plain_name(first)}" if first else "files"

@@ -1,4 +1,4 @@
-"""Markdown to HTML in which a skill's text stays text.
+"""Markdown to HTML, as GitHub shows it, except that a skill's text stays text.
 
 Tags in the source are shown, not obeyed: skills are full of `<placeholders>` that a reader must see. A
 sanitiser then passes only what Markdown itself makes, and each page's policy forbids inline script.
@@ -6,42 +6,68 @@ sanitiser then passes only what Markdown itself makes, and each page's policy fo
 
 import html
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
+from urllib.parse import quote
 
 import nh3
 import pyromark
 
-_LESS = "\ufdd0"  # a noncharacter, which stands in for `<` while the text is parsed
-_OPTIONS = (
-    pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_TASKLISTS
-)
-_TAGS = {"a", "blockquote", "br", "code", "del", "em", "hr", "img", "li", "ol", "p", "pre", "strong", "ul"}
-_TAGS |= {"h1", "h2", "h3", "h4", "h5", "h6", "table", "tbody", "td", "th", "thead", "tr"}
-_ATTRIBUTES = {"a": {"href"}, "img": {"src", "alt"}, "ol": {"start"}, "td": {"align"}, "th": {"align"}}
-_WEB = re.compile(r"(?i)https?://|mailto:")
+from skillc.base.secrets import mask
+
 ANCHOR = "s-"  # so that no heading can take an id that the page uses
 
+_LESS = "\ufdd0"  # a noncharacter, which stands in for a tag's `<` while the text is parsed
+# The other uses of `<`: escaped, around an address, and around a link's destination.
+_NO_TAG = (
+    r"\\[\\<]|<(?:https?://|mailto:)[^\s<>]+>|<[\w.+-]+@[\w.-]+>"
+    r"|\](?:\(|: )<(?![/!?])(?=[^<>\n]*[./])[^<>\"\n]+>(?=\)| \"|\r?\n|$)"
+)
+_OPTIONS = (
+    pyromark.Options.ENABLE_TABLES
+    | pyromark.Options.ENABLE_STRIKETHROUGH
+    | pyromark.Options.ENABLE_TASKLISTS
+    | pyromark.Options.ENABLE_FOOTNOTES
+    | pyromark.Options.ENABLE_GFM  # alerts
+)
+_TAGS = {"a", "blockquote", "br", "code", "del", "div", "em", "hr", "img", "li", "ol", "p", "pre", "strong"}
+_TAGS |= {"h1", "h2", "h3", "h4", "h5", "h6", "sup", "table", "tbody", "td", "th", "thead", "tr", "ul"}
+_ATTRIBUTES = {
+    "a": {"href"},
+    "img": {"src", "alt"},
+    "ol": {"start"},
+    **{tag: {"align"} for tag in ("td", "th")},
+    **{tag: {"class"} for tag in ("blockquote", "code", "div", "sup")},
+}
+_sanitise = nh3.Cleaner(
+    tags=_TAGS, attributes=_ATTRIBUTES, url_schemes={"http", "https", "mailto"}, link_rel=None
+).clean
 
-class Rendered(NamedTuple):
-    html: str
-    headings: list[tuple[int, str, str]]  # level, id and text
+_WEB = re.compile(r"(?i)https?://|mailto:|//")
+_PICTURE = r'<img(?: src="(?P<src>[^"]*)")? alt="(?P<alt>[^"]*)">'
+_LINK = r'<a(?: href="(?P<href>[^"]*)")?>(?P<label>.*?)</a>'
+_BARE_URL = r"(?<![\w/@.=\"])(?P<url>(?:https?://|www\.)\w(?:(?!&[lg]t;)[^\s<\"\u3000-\u303f\uff00-\uff65])*)"
+_PIECES = re.compile(
+    rf"(?s)(?=[<hw])(?:{_LINK}|{_PICTURE}|<pre>.*?</pre>|<code>(?P<code>.*?)</code>|<\w+ [^>]*>|{_BARE_URL})"
+)
 
 
-def render(text: str, locate: Callable[[str, bool], str | None]) -> Rendered:
-    """`locate` is given each relative destination, and whether it is an image; None drops the link."""
+class Destination(NamedTuple):
+    url: str = ""  # empty if the site has nothing there
+    picture: str = ""  # for an `<img>`
+    problem: str = ""  # why there is no URL
 
-    def attribute(tag: str, name: str, value: str) -> str | None:
-        if name not in ("href", "src") or (tag == "a" and _WEB.match(value)):
-            return value
-        return (
-            f"#{ANCHOR}{value[1:].lower()}"
-            if value[:1] == "#" and tag == "a"
-            else locate(value, tag == "img")
-        )
 
-    text = re.sub(r"(?<=\]\()<([^<>\n]+\.\w+)>(?=\))", lambda found: found[1].replace(" ", "%20"), text)
-    raw = pyromark.html(text.replace(_LESS, "\ufffd").replace("<", _LESS), options=_OPTIONS)
+class Locator(Protocol):
+    def locate(self, destination: str, is_picture: bool) -> Destination:
+        """Where a relative link leads."""
+
+    def named(self, code: str) -> str:
+        """The URL for a code span; empty for most."""
+
+
+def render(text: str, links: Locator) -> str:
+    text = re.sub(f"({_NO_TAG})|<", lambda found: found[1] or _LESS, text.replace(_LESS, "\ufffd"))
+    raw = pyromark.html(text, options=_OPTIONS)
     raw = re.sub(
         r"(?s)<td.*?</td>",
         lambda cell: re.sub(_LESS + "br ?/?&gt;(?![^<]{0,200}</code>)", "<br>", cell[0]),
@@ -51,43 +77,89 @@ def render(text: str, locate: Callable[[str, bool], str | None]) -> Rendered:
     raw = re.sub(
         r'<input disabled="" type="checkbox"( checked="")?/>\s*', lambda box: "☑ " if box[1] else "☐ ", raw
     )
-    # A picture from elsewhere becomes a link, so that opening a page tells nobody.
-    raw = re.sub(r'<img src="((?i:https?)://[^"]*)" alt="([^"]*)"[^>]*>', _picture_link, raw)
-    if "://" in raw:
-        raw = re.sub(r"(?s)<(a|code)\b.*?</\1>|<[^>]*>|&lt;(https?://[^\s<>\"]{1,2000}?)&gt;", _autolink, raw)
-    clean = nh3.clean(
-        raw,
-        tags=_TAGS,
-        attributes=_ATTRIBUTES,
-        attribute_filter=attribute,
-        url_schemes={"http", "https", "mailto"},
-        link_rel="noopener noreferrer",
+    clean = _PIECES.sub(lambda found: _with_links(found, links), _sanitise(raw))
+    clean = re.sub(
+        r'<blockquote class="markdown-alert-(\w+)">',
+        lambda alert: f'<blockquote class="alert {alert[1]}"><strong>{alert[1].title()}</strong>',
+        _with_footnotes(clean),
     )
     return _with_anchors(
         clean.replace("<pre>", '<pre tabindex="0">').replace("<table>", '<table tabindex="0">')
     )
 
 
-def _picture_link(found: re.Match[str]) -> str:
-    return f'<a href="{found[1]}">{found[2] or "picture"}</a>'
+def _with_links(found: re.Match[str], links: Locator) -> str:
+    if found["label"] is not None:
+        label = re.sub(_PICTURE, lambda inner: _picture(inner, links, in_link=True), found["label"])
+        return _link(_destination(found["href"], links), label)
+    if found["alt"] is not None:
+        return _picture(found, links, in_link=False)
+    if found["code"] and (page := links.named(html.unescape(found["code"]))):
+        return _link(Destination(page), found[0])
+    if not found["url"]:
+        return found[0]
+    url = found["url"].rstrip("?!.,:;*_~'")
+    while url.endswith(")") and url.count(")") > url.count("("):
+        url = url[:-1].rstrip("?!.,:;*_~'")
+    address = html.unescape(f"http://{url}" if url.startswith("www.") else url)
+    return _link(Destination(address), url) + found[0][len(url) :]
 
 
-def _autolink(found: re.Match[str]) -> str:
-    return f'<a href="{found[2]}">{found[2]}</a>' if found[2] else found[0]
+def _destination(attribute: str | None, links: Locator, *, is_picture: bool = False) -> Destination:
+    if not (written := html.unescape(attribute or "").replace(quote(_LESS), "%3C")):
+        return Destination(problem="This link has no address that a browser may open.")
+    if _WEB.match(written):
+        return Destination(f"https:{written}" if written.startswith("//") else written)
+    if written.startswith("#"):
+        return Destination(f"#{ANCHOR}{written[1:].lower()}")
+    return links.locate(written, is_picture)
 
 
-def _with_anchors(clean: str) -> Rendered:
+def _link(to: Destination, label: str) -> str:
+    if not to.url:
+        return f'<span class="dead" title="{html.escape(to.problem)}">{label}</span>'
+    rel = ' rel="noopener noreferrer"' if _WEB.match(to.url) else ""
+    return f'<a href="{html.escape(to.url)}"{rel}>{label}</a>'
+
+
+def _picture(found: re.Match[str], links: Locator, *, in_link: bool) -> str:
+    """A picture from elsewhere becomes a link, so that opening a page tells nobody."""
+    to, alt = _destination(found["src"], links, is_picture=True), html.escape(html.unescape(found["alt"]))
+    if to.picture:
+        return f'<img src="{html.escape(to.picture)}" alt="{alt}">'
+    return alt or "picture" if in_link else _link(to, alt or "picture")
+
+
+def _with_footnotes(clean: str) -> str:
+    """They go to the end, with ids that no heading can have, and each leads back to its first mention."""
+    notes: dict[int, str] = {}
+    mentioned: set[str] = set()
+
+    def mention(found: re.Match[str]) -> str:
+        element_id = "" if found[1] in mentioned else f' id="mention-{found[1]}"'
+        mentioned.add(found[1])
+        return f'<sup><a href="#footnote-{found[1]}"{element_id}>{found[1]}</a></sup>'
+
+    def note(found: re.Match[str]) -> str:
+        back = f' <a href="#mention-{found[1]}" aria-label="Back to the text">↩</a>' * (found[1] in mentioned)
+        notes[int(found[1])] = f'<li id="footnote-{found[1]}" value="{found[1]}">{found[2]}{back}</li>'
+        return ""
+
+    clean = re.sub(r'<sup class="footnote-reference"><a [^>]*>(\d+)</a></sup>', mention, clean)
+    clean = re.sub(r'(?s)<div class="footnote-definition"[^>]*><sup[^>]*>(\d+)</sup>(.*?)</div>', note, clean)
+    return f'{clean}<ol class="footnotes">{"".join(notes[n] for n in sorted(notes))}</ol>' if notes else clean
+
+
+def _with_anchors(clean: str) -> str:
     """Headings get the ids that GitHub would give them, and go one level down, below the page's own."""
-    headings: list[tuple[int, str, str]] = []
     taken: dict[str, int] = {}
 
     def heading(found: re.Match[str]) -> str:
         text = html.unescape(re.sub(r"<[^>]*>", "", found[2])).strip()
-        slug = re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-")
+        slug = re.sub(r"[^\w -]", "", mask(text, likely_only=True).lower()).replace(" ", "-")
         taken[slug] = taken.get(slug, -1) + 1
         element_id = ANCHOR + slug + f"-{taken[slug]}" * bool(taken[slug])
-        headings.append((int(found[1]), element_id, text))
         level = min(int(found[1]) + 1, 6)
         return f'<h{level} id="{element_id}">{found[2]}</h{level}>'
 
-    return Rendered(re.sub(r"(?s)<h([1-6])>(.*?)</h\1>", heading, clean), headings)
+    return re.sub(r"(?s)<h([1-6])>(.*?)</h\1>", heading, clean)

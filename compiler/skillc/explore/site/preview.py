@@ -1,109 +1,174 @@
-"""Serves the site on loopback from memory, making each page when it is asked for."""
+"""What `watch --serve` shows: the site of the last good build, and what the watcher said of the latest."""
 
-import html
-import mimetypes
 import os
 import threading
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
-from urllib.parse import urlsplit
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
 
-from skillc.base.errors import Refusal, SkillcError, UsageError
+from skillc.base.diagnostics import Diagnostic
+from skillc.base.errors import Refusal, SkillcError
+from skillc.base.limits import MIB
+from skillc.base.paths import is_within
+from skillc.base.secrets import mask
 from skillc.core.engine.compile import valid_plan
+from skillc.core.engine.report import Report
+from skillc.core.trees.tree import File
 from skillc.core.trees.work import WorkTree
-from skillc.explore.site.pages import ASSETS, Site
+from skillc.explore.site.install import address_of
+from skillc.explore.site.pages import UNNAMED, Site, templates
+from skillc.explore.site.renames import Renames
 
-_LOOPBACK = "127.0.0.1"
-_LONGEST_WAIT_S = 20
+_LONGEST_POLL_S = 20
+_LONGEST_DELAY_S = 0.1  # that the watcher waits for the preview
+_LARGEST_KEPT = 4 * MIB
+_MOST_PROBLEMS = 50
+_LISTS = {
+    "skills": "index.html",
+    "packs": "packs.html",
+    "categories": "categories.html",
+    "plugins": "plugins.html",
+}
 
 
-class Preview(ThreadingHTTPServer):
-    def __init__(self, root: str, port: int) -> None:
-        try:
-            super().__init__((_LOOPBACK, port), _Handler)
-        except OSError as error:
-            raise UsageError(
-                f"port {port} cannot be used ({error.strerror}); choose one with --port"
-            ) from None
-        self.url = f"http://{_LOOPBACK}:{self.server_port}/"
-        self._tree = WorkTree(root, look=False)  # its own, since the watcher's changes under it
-        self._news, self._making = threading.Condition(), threading.Lock()
-        self._build, self._shown, self._problem = "", "", ""
+class Outcome(NamedTuple):
+    diagnostics: list[Diagnostic]
+    is_refused: bool = False
+    failure: str = ""  # an error that has no place
+
+    @classmethod
+    def of(cls, result: Report | Exception, strict: bool = False) -> Outcome:
+        if isinstance(result, Report):
+            return cls(result.diagnostics, result.failed(strict))
+        return (
+            cls(list(result.diagnostics), True) if isinstance(result, Refusal) else cls([], True, str(result))
+        )
+
+
+class Answer(NamedTuple):
+    status: int
+    content: bytes = b""
+    location: str = ""
+
+
+class _KeepingTree(WorkTree):
+    """Has the text of the last good build, whatever has been saved since."""
+
+    def __init__(self, root: str) -> None:
+        super().__init__(root, look=False)
+        self._kept: dict[str, bytes] = {}
+
+    def keep(self, files: Iterable[File]) -> None:
+        self._kept = {
+            f.digest: self.content(f) for f in files if f.size <= _LARGEST_KEPT and not f.is_pointer
+        }
+
+    def content(self, file: File) -> bytes:
+        return self._kept[file.digest] if file.digest in self._kept else super().content(file)
+
+
+class Preview:
+    """Each page is made when it is asked for. One thread does all the work, so none sees a tree half read."""
+
+    def __init__(self, root: str) -> None:
+        self._tree = _KeepingTree(root)  # its own, since the watcher's changes under it
+        self._worker, self._news = ThreadPoolExecutor(1), threading.Condition()
+        self._loading: Future[None] | None = None
         self._site: Site | None = None
-        self._made: dict[str, bytes] = {}
-        self.changed()
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        self._renames = Renames()
+        self._build, self._outcome = "", Outcome([])
+        self._unshowable: Outcome | None = None  # why a good build has no site
 
-    def changed(self) -> None:
+    def show(self, outcome: Outcome) -> None:
+        if not outcome.is_refused or self._site is None:
+            if self._loading:
+                self._loading.cancel()
+            self._loading = self._worker.submit(self._load)
+            wait([self._loading], _LONGEST_DELAY_S if self._build else None)
         with self._news:
-            self._build = os.urandom(6).hex()
+            self._build, self._outcome = os.urandom(6).hex(), outcome
             self._news.notify_all()
+
+    def close(self) -> None:
+        self._worker.shutdown(wait=False, cancel_futures=True)
 
     def build_after(self, seen: str) -> str:
         with self._news:
-            self._news.wait_for(lambda: self._build != seen, _LONGEST_WAIT_S)
+            self._news.wait_for(lambda: self._build != seen, _LONGEST_POLL_S)
             return self._build
 
-    def file(self, path: str) -> bytes | None:
-        """While the sources have an error, a page is the last good one, with the error below it."""
-        with self._making:
-            if self._shown != self._build:
-                self._load()
-            if self._site and path not in self._site:
-                self._made.pop(path, None)
-            elif self._site:
-                # A source that has changed again is followed by a build, and so by a reload.
-                with suppress(SkillcError, OSError):
-                    self._made[path] = self._site.make(path)
-            content = self._made.get(path)
-            if not path.endswith(".html"):
-                return content
-            note = f'<pre class="preview-error">{html.escape(self._problem)}</pre>' * bool(self._problem)
-            script = f'<script src="/.preview/reload.js" data-build="{self._shown}"></script>'
-            page = content or b"<!doctype html><p>There is no such page.</p></body>"
-            return page.replace(b"</body>", f"{note}{script}</body>".encode(errors="replace"))
+    def answer(self, path: str) -> Answer:
+        with self._news:
+            self._news.wait_for(lambda: self._build)
+            answer = self._worker.submit(self._answer, path, self._build, self._outcome)
+        return answer.result()
 
     def _load(self) -> None:
-        self._shown = self._build
         try:
             self._tree.refresh()
-            self._site, self._problem = Site(*valid_plan(self._tree, check_hosts=False)), ""
-        except Refusal as refusal:
-            self._problem = "\n".join(f"{d.path}:{d.line}: {d.message}" for d in refusal.diagnostics[:20])
+            library, plan = valid_plan(self._tree, check_hosts=False)
+            site = Site(library, plan, address_of(library) or self._tree.root)
+            if self._site:
+                self._renames.note(self._site.catalog, site.catalog)
+            self._tree.keep(site.catalog.every_file())
+            self._site, self._unshowable = site, None
         except (SkillcError, OSError) as error:
-            self._problem = str(error)
+            self._unshowable = Outcome.of(error)
 
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        """A browser drops its connection whenever it leaves a page."""
+    def _answer(self, path: str, build: str, outcome: Outcome) -> Answer:
+        site = self._site
+        if not outcome.is_refused and self._unshowable:
+            outcome = self._unshowable
+        if not path or path.endswith("/"):
+            path += "index.html"
+        if site and path not in site and (moved := self._moved(site, path)):
+            return Answer(302, location=f"/{moved}")
+        if site is None or path not in site:
+            return self._missing(404 if site else 503, path, build, outcome)
+        site.problems.clear()
+        try:
+            content = site.make(path)
+        except (SkillcError, OSError) as error:  # a file too large to keep has changed since
+            return self._missing(503, path, build, Outcome.of(error))
+        outcome = outcome._replace(diagnostics=[*outcome.diagnostics, *site.problems])
+        return Answer(
+            200, self._with_status(content, path, build, outcome) if path.endswith(".html") else content
+        )
 
+    def _moved(self, site: Site, path: str) -> str | None:
+        if f"{path}/index.html" in site:
+            return f"{path}/"
+        folder, _, rest = path.removesuffix("/index.html").partition("/")
+        name, _, file = rest.partition("/")
+        if not rest:
+            return _LISTS.get(folder)
+        if folder == "skills" and (successor := self._renames.successor(name, site.catalog)):
+            page = site.catalog.cards[successor].url
+            same_file = page.removesuffix("index.html") + file
+            return same_file if same_file in site else page
+        return None
 
-class _Handler(BaseHTTPRequestHandler):
-    server: Preview
+    def _missing(self, status: int, path: str, build: str, outcome: Outcome) -> Answer:
+        shared = self._site.shared if self._site else UNNAMED
+        context = shared | {"root": "/", "url": path, "status": status}
+        page = templates().get_template("missing.html").render(context).encode(errors="replace")
+        return Answer(status, self._with_status(page, path, build, outcome))
 
-    def do_GET(self) -> None:
-        # Another site's name can be made to resolve to loopback; its pages must not read the library.
-        if urlsplit(f"//{self.headers.get('Host', '')}").hostname not in (_LOOPBACK, "localhost"):
-            self.send_error(403)
-            return
-        path, _, query = self.path[1:].partition("?")
-        content = self._content(path := path or "index.html", query)
-        if content is None:
-            self.send_error(404)
-            return
-        self.send_response(200)
-        self.send_header("Content-Type", f"{mimetypes.guess_type(path)[0] or 'text/plain'}; charset=utf-8")
-        self.send_header("X-Content-Type-Options", "nosniff")
-        self.send_header("Cache-Control", "no-store")
-        self.end_headers()
-        self.wfile.write(content)
-
-    def _content(self, path: str, query: str) -> bytes | None:
-        if path == ".preview/wait":
-            return self.server.build_after(query).encode()
-        if path == ".preview/reload.js":
-            return (ASSETS / "reload.js").read_bytes()
-        return self.server.file(path)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """The terminal is the watcher's."""
+    def _with_status(self, page: bytes, path: str, build: str, outcome: Outcome) -> bytes:
+        folder = self._site.catalog.source_folder(path) if self._site else None
+        problems = [one for one in outcome.diagnostics if one.severity != "note"]
+        own = {one for one in problems if folder is not None and is_within(one.path, folder)}
+        problems.sort(key=lambda one: (one.severity != "error", one not in own))
+        status = (
+            templates()
+            .get_template("preview.html")
+            .render(
+                outcome=outcome,
+                problems=problems[:_MOST_PROBLEMS],
+                total=len(problems),
+                own=len(own),
+                has_site=self._site is not None,
+                build=build,
+            )
+        )
+        return page.replace(b"</body>", f"{mask(status, likely_only=True)}</body>".encode(errors="replace"))

@@ -1,22 +1,18 @@
 """What the pages of one skill show."""
 
-from urllib.parse import quote
-
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
-from skillc.base.limits import MIB
 from skillc.base.paths import ENTRY
-from skillc.base.secrets import mask
-from skillc.core.formats.flowchart import DIAGRAM_FILE, read_flowchart
-from skillc.core.formats.markdown import MARKDOWN_SUFFIXES, split_destination
+from skillc.core.formats.flowchart import read_flowchart
 from skillc.core.source.authority import authority_of
 from skillc.core.source.model import Record, Skill, localised
 from skillc.explore.site import rules
-from skillc.explore.site.catalog import Card, Catalog, file_url, picture_url
-from skillc.explore.site.markup import ANCHOR, Rendered, render
-
-LARGEST_TEXT = MIB  # of a companion file that is shown
-LARGEST_PICTURE = 16 * MIB
+from skillc.explore.site.catalog import Card, Catalog, plugin_key
+from skillc.explore.site.file_pages import as_text, file_list
+from skillc.explore.site.files import LARGEST_TEXT, svg_url
+from skillc.explore.site.install import Installers
+from skillc.explore.site.links import Links
+from skillc.explore.site.markup import render
 
 _MOST_RELATED = 30
 # What to call the other end of an edge, from its start and from its end.
@@ -28,68 +24,32 @@ _RELATIONS = {
 }
 
 
-def skill_context(catalog: Catalog, skill: Skill, problems: list[Diagnostic]) -> Record:
-    library, contract, files = catalog.library, skill.contract, skill.content.files
+def skill_context(
+    catalog: Catalog, installers: Installers, skill: Skill, problems: list[Diagnostic]
+) -> Record:
+    library, contract = catalog.library, skill.contract
+    stated = {key: skill.frontmatter.get(key) for key in ("license", "compatibility")}
     lineage = library.lineage(skill.categories[0])[::-1] if skill.categories else []
     return {
         "skill": skill,
         "heading": localised(contract.get("name"), catalog.locale),
         "trail": [catalog.cards[f"category-{category_id}"] for category_id in lineage],
-        "body": _markdown(catalog, skill, ENTRY, library.body(skill)),
+        "body": render(library.body(skill), Links(catalog, skill.name, ENTRY)),
+        "ways": installers.of_skill(skill),
+        "about": [(key, as_text(value)) for key, value in stated.items() if value],
         "authority": authority_of(library, skill),
         "cells": catalog.cells[skill.name],
         "listing_cost": max((budget.costs.get(skill.name, 0) for budget in catalog.budgets), default=0),
-        "files": [(path, file, file_url(skill.name, path)) for path, file in sorted(files.items())],
+        "files": file_list(catalog, skill.name),
         "triggers": localised(contract.get("routing", {}).get("positiveTriggers"), catalog.locale) or [],
         "related": _related(catalog, skill.name),
         **_diagram(catalog, skill, problems),
     }
 
 
-def file_context(catalog: Catalog, skill: Skill, path: str, is_shown: bool) -> Record:
-    file = skill.content.files[path]
-    context: Record = {
-        "skill": skill,
-        "path": path,
-        "file": file,
-        "picture": None,
-        "body": None,
-        "text": None,
-    }
-    if not is_shown:
-        return context
-    if picture_url(skill.name, path):
-        return context | {"picture": picture_url(skill.name, path) if file.size <= LARGEST_PICTURE else None}
-    content = catalog.library.tree.content(file) if file.size <= LARGEST_TEXT else b"\0"
-    if b"\0" in content:
-        return context
-    text = content.decode("utf-8-sig", "replace")
-    if path.endswith(MARKDOWN_SUFFIXES):
-        return context | {"body": _markdown(catalog, skill, path, text)}
-    return context | {"text": text}
-
-
-def _markdown(catalog: Catalog, skill: Skill, path: str, text: str) -> Rendered:
-    refs = {split_destination(written)[0]: ref for written, ref in skill.content.links.get(path, {}).items()}
-
-    def locate(destination: str, is_image: bool) -> str | None:
-        target, suffix = split_destination(destination)
-        if (ref := refs.get(target)) is None:
-            return None
-        if is_image:
-            file = (
-                catalog.skills[ref.skill].content.files.get(ref.path) if ref.skill in catalog.skills else None
-            )
-            url = picture_url(ref.skill, ref.path) if file and file.size <= LARGEST_PICTURE else None
-            return url and f"../../{url}"
-        url, fragment = catalog.url_of(ref), suffix.partition("#")[2].lower()
-        return url and f"../../{url}" + f"#{ANCHOR}{fragment}" * bool(fragment)
-
-    return render(text, locate)
-
-
 def _related(catalog: Catalog, name: str) -> dict[str, list[Card]]:
-    found: dict[str, dict[str, Card]] = {}
+    plugins = [plugin_key(plugin.name) for plugin in catalog.plugins_of(name)]
+    found = {"In plugins": {key: catalog.cards[key] for key in plugins}} if plugins else {}
     for other, kind, outgoing in catalog.related.get(name, ()):
         if kind in _RELATIONS and (heading := _RELATIONS[kind][not outgoing]):
             found.setdefault(heading, {})[other] = catalog.cards[other]
@@ -97,17 +57,12 @@ def _related(catalog: Catalog, name: str) -> dict[str, list[Card]]:
 
 
 def _diagram(catalog: Catalog, skill: Skill, problems: list[Diagnostic]) -> Record:
-    tree, source = catalog.library.tree, skill.sources.get(DIAGRAM_FILE)
-    file = skill.content.files.get(DIAGRAM_FILE) or (tree.file(source) if source else None)
-    if file is None or tree.encrypted([file.source]):
+    file = catalog.diagrams.get(skill.name)
+    if file is None or not catalog.is_readable(file):
         return {"diagram": None, "diagram_text": None}
-    content = tree.content(file)
+    content = catalog.library.tree.content(file)
     try:
-        return {
-            "diagram": "data:image/svg+xml,"
-            + quote(mask(read_flowchart(content, file.source), likely_only=True)),
-            "diagram_text": None,
-        }
+        return {"diagram": svg_url(read_flowchart(content, file.source)), "diagram_text": None}
     except Refusal as refusal:
         problems += [
             rules.NOT_DRAWN.at(d.path, d.message, d.line, d.column, fix=d.fix) for d in refusal.diagnostics

@@ -2,12 +2,19 @@
 "use strict";
 {
   const MOST = 40;
-  const { names, types, edges } = window.skillcGraph;
-  const cards = window.skillcCards.map(([kind, url, title, description]) => ({ kind, url, title, description }));
+  const NARROW = 560;
+  const UNDIRECTED = "compose-with";
+  const { types, edges } = window.skillcGraph;
+  const names = window.skillcCards.map(([name]) => name);
+  const cards = window.skillcCards.map(([, kind, url, title, description]) => ({ kind, url, title, description }));
   const [svg, about, centre] = ["graph", "about", "centre"].map((id) => document.getElementById(id));
   const boxes = [...document.querySelectorAll(".controls [type=checkbox]")];
 
-  const label = (node) => (cards[node].title.length > 30 ? `${cards[node].title.slice(0, 29)}…` : cards[node].title);
+  const room = () => svg.parentNode.clientWidth - 16;
+  const label = (node) => {
+    const [{ title }, longest] = [cards[node], room() < NARROW ? 22 : 30];
+    return title.length > longest ? `${title.slice(0, longest - 1)}…` : title;
+  };
   const make = (tag, properties = {}, ...children) => {
     const made = Object.assign(document.createElement(tag), properties);
     made.append(...children);
@@ -54,7 +61,7 @@
       const [least, range] = [Math.min(...values), Math.max(...values) - Math.min(...values)];
       points.forEach((point) => (point[axis] = margin + (range ? (point[axis] - least) / range : 0.5) * (size - 2 * margin)));
     };
-    fit("x", width, 115);
+    fit("x", width, Math.max(...points.map((point) => point.half)));
     for (let pass = 0; pass < 40; pass++) {
       fit("y", height, 36);
       for (const [a, b] of pairs.filter(([a, b]) => Math.abs(a.x - b.x) < a.half + b.half)) {
@@ -85,8 +92,13 @@
     ];
   }
 
+  // It stops short of the line's end, where the node's circle would hide it.
+  const arrowhead = (type) =>
+    draw("marker", { id: `arrow-${type}`, class: type, markerUnits: "userSpaceOnUse", markerWidth: 11, markerHeight: 10, refX: 23, refY: 5, orient: "auto" },
+      draw("path", { d: "M0 0 11 5 0 10z" }));
+
   function show() {
-    const focus = names.indexOf(location.hash.slice(1));
+    const focus = names.findIndex((name) => [name, encodeURI(name)].includes(location.hash.slice(1)));
     const on = new Set(boxes.filter((box) => box.checked).map((box) => box.value));
     const wanted = edges.filter(([, , type]) => on.has(types[type]));
     const near = new Map();
@@ -95,27 +107,34 @@
     }
     const nodes = choose(focus, near);
     const links = wanted.filter(([a, b]) => nodes.includes(a) && nodes.includes(b));
-    const [width, height] = [Math.max(svg.parentNode.clientWidth - 16, 640), 280 + 16 * nodes.length];
+    const [width, height] = [room(), room() < NARROW ? 160 + 34 * nodes.length : 280 + 16 * nodes.length];
     const at = settle(nodes, links, width, height);
     const hadFocus = svg.contains(document.activeElement);
     svg.setAttribute("height", height);
     svg.setAttribute("width", width);
     svg.replaceChildren(
+      draw("defs", {}, ...types.map(arrowhead)),
       ...links.map(([a, b, type]) =>
-        draw("line", { class: types[type], x1: at.get(a).x, y1: at.get(a).y, x2: at.get(b).x, y2: at.get(b).y },
+        draw("line", { class: types[type], x1: at.get(a).x, y1: at.get(a).y, x2: at.get(b).x, y2: at.get(b).y,
+          "marker-end": types[type] === UNDIRECTED ? "none" : `url(#arrow-${types[type]})` },
           draw("title", {}, `${names[a]} ${types[type]} ${names[b]}`))),
       ...nodes.map((node) =>
         draw("a", { href: `#${names[node]}`, class: cards[node].kind, transform: `translate(${at.get(node).x} ${at.get(node).y})` },
           draw("circle", { r: node === focus ? 12 : 7 }),
           draw("text", { y: node === focus ? 27 : 21 }, label(node)))),
     );
-    if (hadFocus) svg.querySelector("a")?.focus();
+    if (hadFocus) svg.querySelector("a")?.focus({ preventScroll: true });
     about.replaceChildren(...describe(focus, nodes.length, near.size, wanted));
+    const chosen = focus >= 0 && svg.querySelector("a");
+    if (chosen && (chosen.getBoundingClientRect().top < 80 || chosen.getBoundingClientRect().bottom > innerHeight)) {
+      chosen.scrollIntoView({ block: "center" });
+    }
   }
 
   document.getElementById("names").append(...names.map((value) => make("option", { value })));
   centre.addEventListener("input", () => names.includes(centre.value) && (location.hash = centre.value));
   boxes.forEach((box) => box.addEventListener("change", show));
   addEventListener("hashchange", show);
+  addEventListener("resize", () => room() !== Number(svg.getAttribute("width")) && show());
   show();
 }

@@ -2,65 +2,101 @@
 "use strict";
 {
   const BATCH = 48;
-  const [input, list, status, welcome, more] = ["search", "results", "status", "welcome", "more"].map((id) =>
+  const MOST_GROUPS = 6;
+  const [input, list, groups, status, welcome, more] = ["search", "results", "groups", "status", "welcome", "more"].map((id) =>
     document.getElementById(id),
   );
-  const fold = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
-  const cards = window.skillcCards.map(([kind, url, title, description, note, words]) => ({
-    kind, url, title, description, note,
-    name: fold(title),
-    text: fold(`${description} ${note} ${words}`),
-  }));
-  let found = [];
+  const make = (tag, properties, ...children) => {
+    const made = Object.assign(document.createElement(tag), properties);
+    made.append(...children);
+    return made;
+  };
 
-  function score(card, words) {
-    let total = card.name === words.join("-") ? 100 : 0;
-    for (const word of words) {
-      const inName = card.name.indexOf(word);
-      const inText = card.text.indexOf(word);
-      if (inName < 0 && inText < 0) return 0;
-      const opensWord = (text, at) => at === 0 || (at > 0 && !/[a-z0-9]/.test(text[at - 1]));
-      total += (inName >= 0) * 3 + opensWord(card.name, inName) * 5 + (inText >= 0) + opensWord(card.text, inText) * 2;
-    }
-    return total - card.name.length / 1000;
+  // A page opened from disk may load a script, and may not fetch JSON.
+  const load = (path) =>
+    new Promise((onload, onerror) => document.head.append(make("script", { src: `assets/${path}.js`, onload, onerror })));
+  const once = (start) => {
+    let started;
+    return () => (started ??= start().catch((error) => { started = undefined; throw error; }));
+  };
+
+  const loadCards = once(async () => {
+    await load("cards");
+    return new Map(window.skillcCards.map(([name, kind, url, title, description, note]) => [name, { kind, url, title, description, note }]));
+  });
+  const loadRankers = once(async () => {
+    await Promise.all(["stem", "query", "rank", "search/index"].map(load));
+    const { language, skills, groups } = window.skillcIndex;
+    const shard = (number) => load(`search/${number}`).then(() => window[`skillcShard${number}`]);
+    return [window.skillcRanker(language, skills, shard), window.skillcRanker(language, groups)];
+  });
+
+  async function find(request) {
+    const [cards, rankers] = await Promise.all([loadCards(), request && loadRankers()]);
+    const skills = [...cards.values()].filter((card) => !["category", "pack", "plugin"].includes(card.kind));
+    const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+    if (!request) return { skills, groups: [], summary: counted(skills.length, "skill") };
+    const [ranked, rankedGroups] = await Promise.all(rankers.map((rank) => rank(request)));
+    // The router knows only whole words, and a name may be half typed.
+    const byName = skills.filter((card) => card.title.includes(request.toLowerCase()));
+    const found = [...new Set([...ranked.map(({ name }) => cards.get(name)), ...byName])];
+    const isWeak = ranked.length && !byName.length && !ranked[0].fits();
+    return {
+      skills: found,
+      groups: rankedGroups.slice(0, MOST_GROUPS).filter((one) => one.fits()).map(({ name }) => cards.get(name)),
+      summary: counted(found.length, "result") + (isWeak ? ", but none fits well" : ""),
+    };
   }
 
-  function item(card) {
-    const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-    const link = make("a", { href: card.url });
-    link.append(
-      make("strong", { textContent: card.title }),
-      make("p", { textContent: card.description }),
-      make("small", { className: card.kind, textContent: [card.kind, card.note].filter(Boolean).join(" · ") }),
-    );
-    const row = make("li");
-    row.append(link);
-    return row;
-  }
+  const item = (card) =>
+    make("li", {}, make("a", { href: card.url },
+      make("strong", {}, card.title),
+      make("p", {}, card.description),
+      make("small", { className: card.kind }, [card.kind === "meta" && "meta skill", card.note].filter(Boolean).join(" · "))));
+  const chip = (card) => make("li", {}, make("a", { href: card.url, className: card.kind }, `${card.title} `, make("span", {}, card.kind)));
 
-  function extend() {
-    const shown = list.children.length;
-    list.append(...found.slice(shown, shown + BATCH).map(item));
-  }
+  let found; // until the first search, the list is the one that came with the page
+  let latest = 0;
+  const extend = (to) => list.append(...found.slice(list.children.length, to).map(item));
 
-  function search() {
-    const words = fold(input.value).split(/\s+/).filter(Boolean);
-    found = words.length
-      ? cards.map((card) => [score(card, words), card]).filter(([points]) => points).sort((a, b) => b[0] - a[0]).map(([, card]) => card)
-      : cards.filter((card) => card.kind !== "category" && card.kind !== "pack");
-    const noun = words.length ? "result" : "skill";
-    status.textContent = `${found.length.toLocaleString("en")} ${noun}${found.length === 1 ? "" : "s"}`;
-    welcome.hidden = words.length > 0;
+  async function search(count = BATCH) {
+    const [turn, request] = [++latest, input.value.trim()];
+    list.ariaBusy = "true";
+    const failed = { skills: [], groups: [], summary: "The search index could not be loaded." };
+    const answer = await find(request).catch(() => failed);
+    if (turn !== latest) return;
+    found = answer.skills;
+    status.textContent = answer.summary;
+    welcome.hidden = Boolean(request);
+    groups.replaceChildren(...answer.groups.map(chip));
     list.replaceChildren();
-    extend();
+    extend(count);
+    list.ariaBusy = "false";
   }
 
-  input.addEventListener("input", search);
-  // Only on leaving the box, since browsers limit how often the address may change.
-  input.addEventListener("change", () => history.replaceState(null, "", `?${new URLSearchParams({ q: input.value })}`));
-  input.form.addEventListener("submit", (event) => {
+  // Back returns to this entry of the history. Browsers limit how often one may change, so not on each key.
+  function rememberPlace() {
+    const address = input.value ? `?${new URLSearchParams({ q: input.value })}` : location.pathname;
+    history.replaceState({ count: list.children.length, top: scrollY }, "", address);
+  }
+
+  async function restorePlace() {
+    const { count = BATCH, top = 0 } = history.state ?? {};
+    input.value = new URLSearchParams(location.search).get("q") ?? input.value;
+    if (input.value || count > BATCH) await search(Math.max(count, BATCH));
+    if (top) scrollTo(0, top);
+  }
+
+  input.addEventListener("focus", () => loadRankers().catch(() => {})); // a search says so if it fails
+  input.addEventListener("input", () => search());
+  input.addEventListener("change", rememberPlace);
+  addEventListener("click", (event) => event.target.closest("a") && rememberPlace());
+  addEventListener("beforeunload", rememberPlace);
+  input.form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    if (input.value.trim() && found.length) location.href = found[0].url;
+    await search();
+    rememberPlace();
+    if (input.value.trim() && found?.length) location.href = found[0].url;
   });
   addEventListener("keydown", (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
@@ -71,7 +107,15 @@
       stops[at + step]?.focus();
     }
   });
-  new IntersectionObserver((seen) => seen.some((one) => one.isIntersecting) && extend(), { rootMargin: "600px" }).observe(more);
-  input.value = new URLSearchParams(location.search).get("q") ?? "";
-  search();
+
+  const nearEnd = new IntersectionObserver(async (seen) => {
+    const shown = list.children.length;
+    if (!seen.at(-1).isIntersecting || shown < BATCH) return;
+    if (found) extend(shown + BATCH);
+    else await search(2 * BATCH);
+    // It reports only changes, and the end may still be in view.
+    if (list.children.length > shown) { nearEnd.unobserve(more); nearEnd.observe(more); }
+  }, { rootMargin: "600px" });
+  history.scrollRestoration = "manual"; // the browser would try before the list is long enough
+  restorePlace().then(() => nearEnd.observe(more));
 }
