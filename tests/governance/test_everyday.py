@@ -1,9 +1,7 @@
 """The recipes in docs/governance.md, run as they are written, and the rest of ordinary work."""
 
-import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -94,6 +92,23 @@ def test_on_a_branch_a_later_commit_hides_nothing(repo):
     assert repo.violations() == repo.violations("--base", "main") == []
 
 
+def test_a_branch_is_approved_after_the_default_branch_is_merged_into_it(repo):
+    repo.git("switch", "-qc", "topic")
+    repo.widen()
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    repo.edit("sql-tune", front="allowed-tools: Write")
+    repo.commit()
+    repo.git("switch", "-q", "topic")
+    repo.git("merge", "-q", "--no-edit", "main")
+    repo.append("skill-src/pdf-merge/SKILL.md", "More.\n")
+    repo.propose()
+    repo.save()
+    assert repo.decide("approve").json["allows"] == ["pdf-merge: new allowed tool: Bash"]
+    repo.save()
+    assert repo.violations() == repo.violations("--base", "main") == []
+
+
 def test_a_review_is_named_by_any_path_to_it(repo):
     path = repo.run("security", "new", "pdf-merge", "--reviewer", "Grace", "--json").json["path"]
     for written, folder in ((f"./{path}", ""), (repo / path, ""), (f"../{path}", "skill-src")):
@@ -125,9 +140,7 @@ def test_the_build_hook_leaves_untracked_drafts_out(repo):
     repo.write("skill-src/pdf-merge/notes.md", "Not yet.\n")
     repo.skill("ready")
     repo.git("add", "skill-src/ready")
-    subprocess.run(
-        [sys.executable, *hooks["skillc-build"].split()[1:]], cwd=repo.root, check=True, env=os.environ
-    )
+    assert "warning" not in follow(repo, hooks["skillc-build"] + " 2>&1", "Ada")
     repo.git("add", "-A", ":!skill-src")
     repo.run("check", "--staged")
     assert (repo / "skills/ready").exists() and not (repo / "skills/draft").exists()

@@ -41,13 +41,13 @@ class Change:
         if known and known.value[0] == commits:
             report: Report = known.value[1]
             return report
-        report = as_checked(compared(tree, self.compiled, [self._base_manifest]).report)
+        report = as_checked(compared(tree, self.compiled, [self.base_manifest]).report)
         if self.span.head and not report.changes:
             tree.results.assume(tree, _NO_DRIFT, (commits, report), [])
         return report
 
     @cached_property
-    def _base_manifest(self) -> Manifest:
+    def base_manifest(self) -> Manifest:
         return manifest_in(self.span.before)
 
     @property
@@ -105,7 +105,7 @@ class Change:
             old, new = (without_regions(tree.read(file.path)) for tree in (self.span.before, self.span.after))
             return old == new and bool(file.old and file.new and file.old.mode == file.new.mode)
         return (file.new is None or self.plan is None) and (
-            file.path in self._base_manifest.files or file.path == MANIFEST
+            file.path in self.base_manifest.files or file.path == MANIFEST
         )
 
     @cached_property

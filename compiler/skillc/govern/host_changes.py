@@ -47,7 +47,7 @@ class HostChanges:
             parts = path.split("/")
             self.projects.update("/".join(parts[:n]) for n, part in enumerate(parts) if part in names)
         generated = change.plan.files if change.plan else ()
-        self.before = HostFiles(change.before, self.projects, generated)
+        self.before = HostFiles(change.before, self.projects, change.base_manifest.files)
         self.after = HostFiles(change.after, self.projects, generated)
 
     def widenings(self) -> Iterator[Wider]:

@@ -46,10 +46,15 @@ class TrackedTree(WorkTree):
 def main() -> int:
     started = time.perf_counter()
     try:
-        report = build(TrackedTree(require_root(".")))
+        tree = TrackedTree(require_root("."))
+        report = build(tree)
     except SkillcError as error:
         show_failure(error, as_json=False)
         return 1
+    # The build takes a draft for an ignored file, and would advise adding it.
+    drafts = tree.ignored(one.path for one in report.diagnostics if one.severity != "error")
+    kept = [one for one in report.diagnostics if drafts.get(one.path) != _UNTRACKED]
+    report = report._replace(diagnostics=kept)
     show_changes([one for one in report.changes if one.reason], everything=False)
     show_build(report, time.perf_counter() - started)
     return int(report.failed())

@@ -20,7 +20,6 @@ _NEEDED_BY = {
     "opencode": f"{_ANY_PROVIDER} OPENCODE_*",
     "pi": f"{_ANY_PROVIDER} PI_*",
     "copilot": "COPILOT_*",
-    "cursor": "CURSOR_API_KEY",
 }
 
 
