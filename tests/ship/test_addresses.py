@@ -89,11 +89,16 @@ def test_a_variable_that_moves_a_hosts_folder_is_honoured(plain, project, tmp_pa
     home = Library(tmp_path / "me")
     home.write(".profile", "")
     env = {"HOME": str(home.root), "CLAUDE_CONFIG_DIR": str(tmp_path / "work")}
+    env["COPILOT_HOME"] = str(tmp_path / "pilot")
     project.run("install", plain.root, "--user", "--dry-run", env=env)
     project.run("install", plain.root, "--user", env=env)
     plain.skill("skills/proof", "Newer.\n")
     project.run("update", "proof", "--user", env=env)
-    for copy in (tmp_path / "work/skills/proof", home / ".agents/skills/proof"):
+    for copy in (
+        tmp_path / "work/skills/proof",
+        tmp_path / "pilot/skills/proof",
+        home / ".agents/skills/proof",
+    ):
         assert (copy / "SKILL.md").read_text().endswith("Newer.\n")
         project.run("verify", copy, env=env)
     assert not (home / ".claude").exists()

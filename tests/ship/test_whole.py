@@ -10,7 +10,7 @@ Run `python3 ${CLAUDE_PLUGIN_ROOT}/scripts/count.py`, then `sh {baseDir}/run.sh`
 ```sh
 sh .claude/skills/memo/run.sh
 ```
-Leave `src/app.ts`, `docs/` and `.github/ci.yml` alone, and save it to `docs/out.md`.
+Leave `src/app.ts`, `./package.json`, `docs/` and `.github/ci.yml` alone, and save it to `docs/out.md`.
 """
 
 
@@ -27,6 +27,7 @@ def kit(plain):
         plain.write(path, "pass\n")
     for name in ("voice", "layout", "house style"):
         plain.write(f"skills/_shared/{name}.md", f"The {name}.\n")
+    plain.write("package.json", {})
     plain.write("scripts/count.py", "import words\n")
     return plain
 

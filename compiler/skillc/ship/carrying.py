@@ -13,9 +13,9 @@ from skillc.base.paths import ENTRY, ancestors, basename, is_within, join, paren
 from skillc.core.emit.layout import NESTED_ENTRY
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
 from skillc.core.formats.named_paths import HOST, PLUGIN, SKILL
-from skillc.core.source.linker import BUNDLED
 from skillc.core.source.published import Manifests
 from skillc.core.source.references import (
+    BUNDLED,
     LINK,
     SKILL_FOLDER,
     Located,

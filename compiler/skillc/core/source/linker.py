@@ -25,12 +25,10 @@ from skillc.core.source.documents import NAMED
 from skillc.core.source.drafts import Draft, Unlinked
 from skillc.core.source.model import Content, Ref, Settings
 from skillc.core.source.records import YamlLoader
-from skillc.core.source.references import LINK, candidates, once_installed
+from skillc.core.source.references import BUNDLED, LINK, candidates, once_installed
 from skillc.core.source.scripts import reached_by
 from skillc.core.source.skills import Drafts
 from skillc.core.trees.tree import File
-
-BUNDLED = "_shared"  # where a built skill keeps the shared files that it links to
 
 _OWN_EVALS = ("evals/", "eval_queries.json")
 _GENERATED = r"|SKILL\.md|references|references/(?:index[\w.-]*|stages)\.md"

@@ -22,6 +22,7 @@ from skillc.core.formats.named_paths import HOST, PLAIN, PLUGIN, SKILL, find_pat
 from skillc.core.trees.tree import FILE, File, Tree
 
 LINK = "link"  # a Markdown link; the other kinds are the anchors of `named_paths`
+BUNDLED = "_shared"  # where a built or installed skill keeps the files that it names outside its folder
 SKILL_FOLDER = "${CLAUDE_SKILL_DIR}/"
 
 
@@ -179,12 +180,13 @@ class Resolver:
         return inside in files or any(is_within(path, inside) for path in files)
 
     def _may_mean(self, reference: Reference, real: str) -> bool:
-        """`docs/` or `.github/ci.yml` means the user's project, even if the skill's repository has one."""
+        """`docs/`, `./package.json` and `.github/ci.yml` are the user's, even if the repository has one."""
         if reference.kind != PLAIN or reference.path.startswith("../"):
             return True
         if "/_" in f"/{real}" and "skills" in real.split("/"):
             return True  # such as skills/_shared/
-        return self.tree.kind(real) == FILE and not reference.path.removeprefix("./").startswith(".")
+        path = reference.path.removeprefix("./")
+        return self.tree.kind(real) == FILE and "/" in path and not path.startswith(".")
 
 
 def _normal(folder: str, path: str) -> str:

@@ -137,6 +137,6 @@ KNOWN_ISSUE = rule(
 NOT_PUBLISHED = rule(
     "W_NOT_PUBLISHED",
     "A skill was left out because its repository does not publish it: a fixture, a copy or an internal one.",
-    "Nothing is needed. To have it all the same, ask for it by its name.",
+    "Nothing is needed. To have it all the same, ask for it by its name or, for a copy, its folder.",
     note=True,
 )

@@ -18,6 +18,7 @@ from skillc.ship.verify import check_folder
 
 LOCK = "skillc-lock.json"
 USER_LOCK = f".agents/{LOCK}"
+_ISOLATING = ("COPILOT_HOME",)  # with one of these set, its host stops reading ~/.agents/skills too
 
 Lock = dict[str, Record]  # each installed skill's entry; see schemas/lock.json
 
@@ -87,7 +88,7 @@ class Destination:
             here, there = (
                 os.path.realpath(os.path.expanduser(p)) for p in (usual, os.environ.get(name) or usual)
             )
-            if here != there and is_within(host.user_folders[0], usual):
+            if here != there and (name in _ISOLATING or is_within(host.user_folders[0], usual)):
                 return name
         return ""
 
