@@ -10,6 +10,7 @@ from skillc.evaluate.harness import rules
 from skillc.evaluate.harness.adapters.claude import ClaudeCode
 from skillc.evaluate.harness.adapters.codex import Codex
 from skillc.evaluate.harness.adapters.command import Command
+from skillc.evaluate.harness.adapters.copilot import Copilot
 from skillc.evaluate.harness.adapters.gemini import Gemini
 from skillc.evaluate.harness.adapters.mock import Mock
 from skillc.evaluate.harness.adapters.opencode import OpenCode
@@ -17,7 +18,7 @@ from skillc.evaluate.harness.adapters.pi import Pi
 from skillc.evaluate.harness.protocol import Harness
 
 ADAPTERS: dict[str, type[Harness]] = {
-    kind.adapter: kind for kind in (Pi, Codex, ClaudeCode, Gemini, OpenCode, Command, Mock)
+    kind.adapter: kind for kind in (Pi, Codex, ClaudeCode, Gemini, OpenCode, Copilot, Command, Mock)
 }
 
 

@@ -33,7 +33,10 @@ def sarif(diagnostics: Sequence[Diagnostic], rules: Mapping[str, Rule]) -> dict[
                 "level": found.severity,
                 "message": {"text": _as_plain_text(f"{found.message}\n{found.fix}")},
                 "locations": [{"physicalLocation": place}],
-                "partialFingerprints": {"skillc/v1": f"{identity}:{seen[identity]}"},
+                # GitHub reads the first key alone. The second keeps the alerts that other readers have.
+                "partialFingerprints": dict.fromkeys(
+                    ("primaryLocationLineHash", "skillc/v1"), f"{identity}:{seen[identity]}"
+                ),
             }
         )
     described = [

@@ -1,14 +1,15 @@
 """Codex: `codex exec --json`."""
 
 from skillc.core.source.model import Record
-from skillc.evaluate.harness.program import Launch, Program
+from skillc.evaluate.harness.adapters.known import KnownHost
+from skillc.evaluate.harness.program import Launch
 from skillc.evaluate.harness.protocol import READ, Reply, ToolCall
 from skillc.evaluate.harness.workspace import Workspace
 
 
-class Codex(Program):
+class Codex(KnownHost):
     adapter = program = "codex"
-    tested = "ran 0.177.4"
+    versions = ("0.177.4",)
     reading_tools = ("shell",)
     shows_denials = False  # a command that its sandbox stops leaves no event
 

@@ -5,7 +5,8 @@ import os
 from typing import ClassVar
 
 from skillc.core.source.model import Record
-from skillc.evaluate.harness.program import Launch, Program
+from skillc.evaluate.harness.adapters.known import KnownHost
+from skillc.evaluate.harness.program import Launch
 from skillc.evaluate.harness.protocol import READ, SHELL, WRITE, Reply, ToolCall
 from skillc.evaluate.harness.workspace import Workspace
 
@@ -14,9 +15,9 @@ _ALLOWED = {READ: [], WRITE: _WRITING, SHELL: [*_WRITING, "run_shell_command"]}
 _WEB = ["google_web_search", "web_fetch"]
 
 
-class Gemini(Program):
+class Gemini(KnownHost):
     adapter, program = "gemini-cli", "gemini"
-    tested = "ran 0.72.0"
+    versions = ("0.72.0",)
     reading_tools = ("read_file", "read_many_files", "run_shell_command")
     denials: ClassVar = {
         "tool-policy": r'^Tool "\S+" not found|denied by policy',

@@ -4,16 +4,17 @@ import re
 from typing import ClassVar
 
 from skillc.core.source.model import Record
-from skillc.evaluate.harness.program import Launch, Program, text_of
+from skillc.evaluate.harness.adapters.known import KnownHost
+from skillc.evaluate.harness.program import Launch, text_of
 from skillc.evaluate.harness.protocol import READ, SHELL, WRITE, Reply, ToolCall
 from skillc.evaluate.harness.workspace import Workspace
 
 _TOOLS = {READ: "read,ls", WRITE: "read,ls,write,edit", SHELL: "read,ls,write,edit,bash"}
 
 
-class Pi(Program):
+class Pi(KnownHost):
     adapter = program = "pi"
-    tested = "ran 1.11.0"
+    versions = ("1.11.0",)
     reading_tools = ("read", "bash")
     denials: ClassVar = {"tool-policy": r"^Tool \S+ not found"}
 
