@@ -10,19 +10,19 @@ def test_the_cost_is_each_hosts_own_entry_after_templates(lib):
     lib.skill("beta", "Short.", front="when_to_use: Often.")
     lib.skill("manual", front="disable-model-invocation: true")
     assert budget(lib, "codex")["costs"] == {
-        "alpha": len(f"- alpha: {'x' * 1024} (file: r0/alpha/SKILL.md)\n"),
-        "beta": len("- beta: Short. (file: r0/beta/SKILL.md)\n"),
+        name: len(f"- {name}: (file: r0/{name}/SKILL.md)\n") for name in ("alpha", "beta")
     }
+    assert "name alone must attract the model" in lib.run("hosts", "--host", "codex").out
     assert budget(lib, "claude-code")["costs"] == {"alpha": 1536 + 10, "beta": len("- beta: Short. Often.\n")}
     assert "manual" in budget(lib, "gemini-cli")["costs"]
     assert budget(lib, "opencode")["listed"] == 3  # from two folders, each once
 
 
 def test_build_warns_once_and_the_remedy_works(lib):
-    for number in range(30):
+    for number in range(70):
         lib.skill(f"work/job-{number}", "Does it. " * 40)
     warning, fix = lib.run("build").err.splitlines()
-    assert "W_CATALOG_BUDGET" in warning and "8,000" in warning and "new taxonomy" in fix
+    assert "W_CATALOG_BUDGET" in warning and "Codex" not in warning and "new taxonomy" in fix
     assert lib.run("build").err.splitlines() == [warning, fix]
     assert "CUT" in lib.run("hosts", "--strict", code=1).out
     lib.write("skillc.yaml", fix.split("`")[3])
@@ -34,9 +34,9 @@ def test_build_warns_once_and_the_remedy_works(lib):
 
 
 def test_a_budget_can_be_corrected_and_undeclared_hosts_do_not_count(lib):
-    for number in range(30):
+    for number in range(70):
         lib.skill(f"job-{number}", "Does it. " * 40)
-    for settings in ("hosts: [pi]", "hosts: {declared: codex, table: {codex: {catalog: {budget: 21760}}}}"):
+    for settings in ("hosts: [pi]", "hosts: {declared: claude, table: {claude: {catalog: {budget: 40000}}}}"):
         lib.write("skillc.yaml", settings)
         assert lib.run("build", "--json").codes == []
 

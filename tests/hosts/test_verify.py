@@ -8,7 +8,7 @@ import pytest
 OPENCODE = """
 import json, os, pathlib, sys
 if sys.argv[1] == "--version":
-    sys.exit(print("9.9.9"))
+    sys.exit(print("1.9.9"))
 assert "SECRET_KEY" not in os.environ and not os.listdir(os.environ["HOME"])
 assert not os.path.exists("opencode.json")
 found = {{
@@ -50,7 +50,7 @@ def test_an_installed_host_is_verified_and_the_others_are_not(lib, verify):
     verify("verify", "--strict", code=1)
     verify("verify", "--host", "opencode,codex", code=1)
     [check] = verify("--json", "--host", "opencode", "verify").json["checks"]
-    assert (check["version"], check["expected"]) == ("9.9.9", 2)
+    assert (check["version"], check["expected"]) == ("1.9.9", 2)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import click
 
 from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import UsageError
-from skillc.base.text import count, did_you_mean
+from skillc.base.text import count, did_you_mean, some
 from skillc.cli.options import common_options, strict_option, verbose_option
 from skillc.cli.output import (
     FEW,
@@ -25,6 +25,7 @@ from skillc.core.trees.tree import Tree
 if TYPE_CHECKING:
     from skillc.core.hosts.table import Host
     from skillc.core.hosts.verify import SkillVerdict
+    from skillc.core.hosts.verify_components import ComponentVerdict
     from skillc.core.source.model import Library, Record
 
 _host_option = click.option(
@@ -53,7 +54,7 @@ def hosts(
     verbose: bool,
     as_json: bool,
 ) -> None:
-    """Show what each agent host does with each skill, and what the library costs in its catalog.
+    """Show what each agent host does with each skill and component, and what its catalog costs.
 
     For each capability that a skill uses, a host is native, adapted (skillc bridges the gap), degraded
     (it works, with a fallback) or unsupported. Exit 1 if a declared host lacks a required capability.
@@ -84,7 +85,7 @@ def hosts(
 @verbose_option
 @common_options
 def verify(names: tuple[str, ...], strict: bool, verbose: bool, as_json: bool) -> None:
-    """Ask the installed hosts which skills they see, and compare with the plan.
+    """Ask the installed hosts which skills and components they load, and compare with the plan.
 
     Each host runs in a throw-away project and home, with no credentials and no model. A host that is
     not installed is unverified. Exit 1 if a host disagrees, if one named by --host is unverified, or if
@@ -92,6 +93,7 @@ def verify(names: tuple[str, ...], strict: bool, verbose: bool, as_json: bool) -
     """
     from skillc.core.engine.compile import valid_plan
     from skillc.core.hosts.verify import FAILED, UNVERIFIED, VERIFIED, plan_checks, run_checks
+    from skillc.core.hosts.verify_components import component_verdicts
 
     with open_library(".") as tree:
         library, plan = valid_plan(tree)
@@ -101,17 +103,27 @@ def verify(names: tuple[str, ...], strict: bool, verbose: bool, as_json: bool) -
             for verdict in run_checks(library, plan, checks):
                 verdicts.append(verdict)
                 step()
+        components = list(component_verdicts(library, chosen))
     verdicts.sort(key=lambda verdict: chosen.index(verdict.host))
     order = (FAILED, UNVERIFIED, VERIFIED)
+    answers = [(v.host.id, v.status) for v in verdicts] + [(v.host.id, v.status) for v in components]
     statuses = {
-        host.id: min((v.status for v in verdicts if v.host == host), key=order.index) for host in chosen
+        host.id: min(
+            (status for name, status in answers if name == host.id), key=order.index, default=UNVERIFIED
+        )
+        for host in chosen
     }
     found = list(statuses.values())
     ok = VERIFIED in found and FAILED not in found and not ((strict or names) and UNVERIFIED in found)
     if as_json:
-        say_json({"ok": ok, "hosts": statuses, "checks": [_verdict_json(verdict) for verdict in verdicts]})
+        checked = {
+            "checks": list(map(_verdict_json, verdicts)),
+            "components": list(map(_loaded_json, components)),
+        }
+        say_json({"ok": ok, "hosts": statuses, **checked})
     else:
         _show_verdicts(verdicts, verbose)
+        _show_loaded(components, verbose)
         tally = ", ".join(f"{found.count(status)} {status}" for status in reversed(order) if status in found)
         say(f"\n{count(len(found), 'host')}: {tally}", "green" if ok else "red")
     finish(ok)
@@ -153,6 +165,33 @@ def _show_verdicts(verdicts: list[SkillVerdict], verbose: bool) -> None:
             say("\n".join(f"  {line}" for line in shown))
         if len(findings) > len(shown):
             say(f"  ... and {len(findings) - len(shown):,} more (--verbose lists them)")
+
+
+def _loaded_json(verdict: ComponentVerdict) -> Record:
+    kinds = {
+        k: {"expected": t.expected, "loaded": t.loaded, "leftOut": t.left_out}
+        for k, t in verdict.kinds.items()
+    }
+    return verdict._asdict() | {"host": verdict.host.id, "kinds": kinds}
+
+
+def _show_loaded(verdicts: list[ComponentVerdict], verbose: bool) -> None:
+    rows = []
+    for verdict in verdicts:
+        seen = [
+            f"{'?' if tally.loaded is None else tally.loaded} of {count(tally.expected, kind)}"
+            + f" ({tally.left_out:,} left out)" * bool(tally.left_out)
+            for kind, tally in verdict.kinds.items()
+        ]
+        rows.append(
+            (verdict.host.label, verdict.version or "-", verdict.status, verdict.reason or ", ".join(seen))
+        )
+    if rows:
+        say()
+        say_table(("HOST", "VERSION", "STATUS", "COMPONENTS LOADED (?: NOT LISTED BY THE HOST)"), rows)
+    for verdict in (one for one in verdicts if one.missing):
+        names = some(verdict.missing, len(verdict.missing) if verbose else 2 * FEW)
+        say(f"\n{verdict.host.label} did not load {names}", "red")
 
 
 @query

@@ -18,7 +18,9 @@ def show_report(report: Record, *, detail: bool, verbose: bool) -> None:
     else:
         _show_matrix(report["skills"], hosts, verbose)
         _show_fallbacks(report["skills"], hosts, verbose)
-    _show_budgets(report["budgets"], hosts)
+        _show_components(report["plugins"], hosts, verbose)
+        _show_plugins(report["plugins"], hosts, verbose)
+    _show_budgets(report["budgets"], hosts, verbose)
     if not detail:
         _show_costliest(report["budgets"], hosts, verbose)
     _show_bodies(report["budgets"], hosts, verbose)
@@ -60,6 +62,44 @@ def _show_fallbacks(skills: list[Record], hosts: dict[str, Record], verbose: boo
     say()
 
 
+def _show_components(plugins: list[Record], hosts: dict[str, Record], verbose: bool) -> None:
+    cells: dict[str, dict[str, str]] = {}
+    reasons: dict[tuple[str, str], tuple[dict[str, None], dict[str, None]]] = {}
+    for plugin in plugins:
+        for one in plugin["components"]:
+            # Each of an event's hooks has its own answer, and the event's row has the worst.
+            name = f"{one['kind']} {plugin['name']}:{one['name']}"
+            row = cells.setdefault(" ".join(name.split()[:2]) if one["kind"] == "hook" else name, {})
+            row[plugin["host"]] = max(row.get(plugin["host"], NATIVE), one["support"], key=SUPPORT.index)
+            for reason in (r for r in one["reasons"] if verbose or r["support"] == one["support"]):
+                where, who = reasons.setdefault((reason["support"], reason["note"]), ({}, {}))
+                where[hosts[plugin["host"]]["label"]] = who[name] = None
+    names = list(cells)
+    if len(names) > _ROWS and not verbose:
+        names = sorted(names, key=lambda name: -sum(map(SUPPORT.index, cells[name].values())))[:_ROWS]
+    if names:
+        header = ("COMPONENT", *(host["label"].upper() for host in hosts.values()))
+        say_table(header, ((name, *(cells[name].get(host, "-") for host in hosts)) for name in names))
+    if len(names) < len(cells):
+        say(f"... and {len(cells) - len(names):,} more (--verbose lists them)")
+    for (support, note), (where, who) in sorted(reasons.items(), key=lambda one: -SUPPORT.index(one[0][0])):
+        say(f"\n{support} in {series(where)}: {note}", "yellow" if support in SUPPORT[2:] else None)
+        say(f"  {series(who, len(who) if verbose else 3)}")
+    if names:
+        say()
+
+
+def _show_plugins(plugins: list[Record], hosts: dict[str, Record], verbose: bool) -> None:
+    for name, host in hosts.items():
+        own = [plugin for plugin in plugins if plugin["host"] == name]
+        if as_is := [plugin["name"] for plugin in own if plugin["loadsAsIs"]]:
+            say(f"{host['label']} loads {series(as_is, len(as_is) if verbose else 3)} from the source.")
+    if needed := [one["host"] for one in plugins if not one["loadsAsIs"] and not one["isTarget"]]:
+        say(f"These answers hold once skillc.yaml has the `targets` {series(needed)}.", "yellow")
+    if plugins:
+        say()
+
+
 def _show_skill(skill: Record, hosts: dict[str, Record], budgets: list[Record]) -> None:
     say(skill["name"], bold=True)
     rows = [
@@ -84,8 +124,8 @@ def _show_skill(skill: Record, hosts: dict[str, Record], budgets: list[Record]) 
     say(f"Catalog characters: {', '.join(f'{host} {cost:,}' for host, cost in costs.items()) or 'none'}.\n")
 
 
-def _show_budgets(budgets: list[Record], hosts: dict[str, Record]) -> None:
-    rows = []
+def _show_budgets(budgets: list[Record], hosts: dict[str, Record], verbose: bool) -> None:
+    rows, is_cut = [], False
     for name, host in hosts.items():
         facts = (
             host["label"],
@@ -95,6 +135,9 @@ def _show_budgets(budgets: list[Record], hosts: dict[str, Record]) -> None:
         alike: dict[tuple[int, int], list[Record]] = {}  # targets that cost the same share a row
         for budget in (budget for budget in budgets if budget["host"] == name):
             alike.setdefault((budget["listed"], budget["characters"]), []).append(budget)
+        if len(alike) > FEW and not verbose:  # a marketplace has a row for each plugin
+            alike = dict(sorted(alike.items(), key=lambda row: -row[0][1])[:FEW])
+            is_cut = True
         for (listed, characters), group in alike.items():
             limit, paths = group[0]["budget"], ", ".join(path for one in group for path in one["paths"])
             used = (
@@ -107,12 +150,19 @@ def _show_budgets(budgets: list[Record], hosts: dict[str, Record]) -> None:
         if not alike:
             rows.append((*facts, "-", "-", "-", "none of the targets"))
     say_table(("HOST", "VERSION", "EVIDENCE", "LISTED", "CHARACTERS", "BUDGET", "READS"), rows)
-    for name, budget in {budget["host"]: budget for budget in budgets if budget["overBudget"]}.items():
-        basis = f" ({budget['basis']})" if budget["basis"] else ""
-        say(
-            f"{hosts[name]['label']}: past {budget['budget']:,} characters{basis}, {budget['pastBudget']}.",
-            "yellow",
-        )
+    if is_cut:
+        say("These are each host's largest catalogs (--verbose lists them all).")
+    for name, budget in {b["host"]: b for b in sorted(budgets, key=lambda b: b["characters"])}.items():
+        label, basis = hosts[name]["label"], f" ({budget['basis']})" if budget["basis"] else ""
+        if budget["overBudget"]:
+            say(f"{label}: past {budget['budget']:,} characters{basis}, {budget['pastBudget']}.", "yellow")
+        elif budget["budget"]:
+            say(f"{label}: the budget is {budget['budget']:,} characters{basis}.")
+        if 0 < (budget["smallBudget"] or 0) < budget["characters"] and not budget["overBudget"]:
+            room = f"With {budget['smallBasis']}, it is about {budget['smallBudget']:,}"
+            say(f"  {room}, and {budget['pastBudget']}.", "yellow")
+        if budget["advice"]:
+            say(f"{label}: {budget['advice']}.")
 
 
 def _show_costliest(budgets: list[Record], hosts: dict[str, Record], verbose: bool) -> None:

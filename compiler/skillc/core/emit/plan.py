@@ -18,8 +18,18 @@ from skillc.core.source.plugins import MARKETPLACES
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.rules import CONTRADICTION, OUTPUT_PATH
 from skillc.core.source.selectors import matching
-from skillc.core.source.settings import resolve_output
+from skillc.core.source.settings import HOST_TARGETS, resolve_output
 from skillc.core.trees.tree import File
+
+_MARKETPLACES = tuple(MARKETPLACES.values())
+
+
+class HostOutputs(NamedTuple):
+    """The plugins as they are compiled for hosts."""
+
+    files: dict[str, File]
+    folders: list[str]  # of skills
+    diagnostics: list[Diagnostic]
 
 
 class Plan(NamedTuple):
@@ -29,15 +39,17 @@ class Plan(NamedTuple):
     diagnostics: list[Diagnostic]
     edits: Mapping[str, ManifestEdit] = {}  # to the manifests that people wrote
     summaries: Collection[str] = ()  # the files that describe several skills
+    host_roots: Collection[str] = ()
+    host_folders: Collection[str] = ()
 
     @property
     def roots(self) -> list[str]:
-        return [one.target.path for one in self.projections if not one.target.in_place]
+        return [*(one.target.path for one in self.projections if not one.target.in_place), *self.host_roots]
 
     @property
     def folders(self) -> list[str]:
-        """The skill folders directly in each root."""
-        return [
+        """The skill folders directly in each root, and those of the hosts' plugins."""
+        return [*self.host_folders] + [
             f"{p.target.path}/{one.place.folder}"
             for p in self.projections
             for one in p.skills.values()
@@ -45,7 +57,7 @@ class Plan(NamedTuple):
         ]
 
 
-def make_plan(library: Library, *, indexes: bool = True) -> Plan:
+def make_plan(library: Library, *, indexes: bool = True, hosts: HostOutputs | None = None) -> Plan:
     """For a library with no errors. Without `indexes` it leaves out `build/`, which reports nothing."""
     records = YamlLoader(library.tree)
     problems = records.diagnostics
@@ -69,12 +81,29 @@ def make_plan(library: Library, *, indexes: bool = True) -> Plan:
         for path in (*loose, *regions):
             if is_within(path, root):
                 problems.append(OUTPUT_PATH.at(CONFIG, f"{path} would be inside the output folder {root}"))
+    host_roots = [target.path for target in library.settings.targets if target.name in HOST_TARGETS]
+    for root in host_roots:
+        for path in (one for one in (*loose, *regions, *files) if is_within(one, root)):
+            problems.append(OUTPUT_PATH.at(CONFIG, f"{path} would be inside the output folder {root}"))
     files |= loose
+    if hosts:
+        files |= hosts.files
+        problems += hosts.diagnostics
+        summaries += (path for path in hosts.files if path not in loose and path.endswith(_MARKETPLACES))
     if indexes:
         files[MANIFEST] = File.of(render_manifest(files, dict.fromkeys(regions, ""), {*summaries}), "")
     projections += in_place_projections(library) if library.settings.in_place else []
     edits = manifest_edits(library, problems) if library.plugins or library.marketplaces else {}
-    return Plan(files, regions, projections, sorted(set(problems)), edits, summaries)
+    return Plan(
+        files,
+        regions,
+        projections,
+        sorted(set(problems)),
+        edits,
+        summaries,
+        host_roots,
+        hosts.folders if hosts else (),
+    )
 
 
 def _groups(library: Library) -> list[str]:
@@ -85,7 +114,7 @@ def _groups(library: Library) -> list[str]:
 
 
 def _targets(library: Library, plugins: dict[str, Target], records: YamlLoader) -> list[Target]:
-    targets = list(library.settings.targets)
+    targets = [target for target in library.settings.targets if target.name not in HOST_TARGETS]
     split = library.settings.data.get("plugins", "library")
     if split == "library":
         return targets

@@ -51,8 +51,11 @@ def plugin_files(library: Library, targets: dict[str, Target]) -> dict[str, File
                 records[join(plugin.folder, MANIFESTS[host])] = record | (
                     data.get("manifests", {}).get(host) or {}
                 )
+    listed = plugins
+    if any(plugin.folder for plugin in plugins):  # a manifest at the top then only describes the whole
+        listed = [one for one in plugins if one.folder or any(each.keys for each in one.manifests)]
     for host in (host for host in hosts if host in MARKETPLACES and plugins):
-        records[MARKETPLACES[host]] = _marketplace(library, plugins, host)
+        records[MARKETPLACES[host]] = marketplace_of(library, listed, host)
     return {
         path: File.of(json.dumps(record, indent=2, ensure_ascii=False) + "\n", CONFIG)
         for path, record in records.items()
@@ -60,7 +63,7 @@ def plugin_files(library: Library, targets: dict[str, Target]) -> dict[str, File
     }
 
 
-def _facts(library: Library, plugin: Plugin) -> Record:
+def plugin_facts(library: Library, plugin: Plugin) -> Record:
     """What the plugin's own manifests say of it, or else its pack or category and skillc.yaml."""
     data = library.settings.data
     part = plugin.folder and (library.packs if data.get("plugins") == "packs" else library.categories).get(
@@ -89,7 +92,7 @@ def _short(facts: Record) -> Record:
 
 
 def _manifest(library: Library, plugin: Plugin, target: Target | None, host: str) -> Record | None:
-    facts = _facts(library, plugin)
+    facts = plugin_facts(library, plugin)
     folders = [target.path] if target else [one for one in plugin.skill_folders if library.tree.kind(one)]
     paths = [f"./{join(one[len(plugin.folder) :].lstrip('/'), '')}/".replace("//", "/") for one in folders]
     skills, is_usual = (
@@ -108,22 +111,23 @@ def marketplace_entry(library: Library, plugin: Plugin, path: str) -> Record:
         return {"name": plugin.name, "source": {"source": "local", "path": f"./{plugin.folder}"}}
     listed = next((one.data["skills"] for one in plugin.manifests if one.keys and "skills" in one.data), None)
     return (
-        _short(_facts(library, plugin))
+        _short(plugin_facts(library, plugin))
         | {"source": f"./{plugin.folder}"}
         | ({"skills": listed} if listed else {})
     )
 
 
-def _marketplace(library: Library, plugins: list[Plugin], host: str) -> Record:
+def marketplace_of(library: Library, plugins: list[Plugin], host: str) -> Record:
     data, first = library.settings.data, library.marketplaces[0].data if library.marketplaces else {}
-    if any(plugin.folder for plugin in plugins):  # a manifest at the top then only describes the whole
-        plugins = [one for one in plugins if one.folder or any(each.keys for each in one.manifests)]
     name = data.get("marketplace") or first.get("name") or data.get("name") or plugins[0].name
     entries = [marketplace_entry(library, plugin, MARKETPLACES[host]) for plugin in plugins]
     if host == "codex":
         return {"name": name, "plugins": entries}
     author = (
-        data.get("author") or first.get("owner") or data.get("name") or _facts(library, plugins[0])["author"]
+        data.get("author")
+        or first.get("owner")
+        or data.get("name")
+        or plugin_facts(library, plugins[0])["author"]
     )
     owner = {k: v for k, v in author.items() if k != "url"} if isinstance(author, dict) else {"name": author}
     about = data.get("description", f"The {data.get('name', name)} skills.")

@@ -6,7 +6,7 @@ from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal
 from skillc.base.paths import ENTRY
 from skillc.core.emit.graph import shows_plugins
-from skillc.core.emit.plan import Plan, make_plan
+from skillc.core.emit.plan import HostOutputs, Plan, make_plan
 from skillc.core.hosts.checks import host_diagnostics
 from skillc.core.hosts.rules import BROKEN_PLUGIN
 from skillc.core.source.generated import Generated
@@ -14,6 +14,7 @@ from skillc.core.source.loader import as_configured, load, load_alone
 from skillc.core.source.model import Library
 from skillc.core.source.rules import FOREIGN_SKILL
 from skillc.core.source.scan import Scan
+from skillc.core.source.settings import host_targets
 from skillc.core.source.walk import Policy, walk
 from skillc.core.trees.tree import Tree
 
@@ -28,13 +29,21 @@ def compile_tree(tree: Tree, *, check_hosts: bool = True, indexes: bool = True) 
     library = load(tree)
     if errors(library.diagnostics):
         return Compiled(library, None, library.diagnostics)
-    plan = make_plan(library, indexes=indexes)
+    plan = make_plan(library, indexes=indexes, hosts=_host_outputs(library))
     found = plan.diagnostics
     if check_hosts and not errors(found):
         found = found + host_diagnostics(library, plan) + _foreign_problems(library, plan)
         found += _plugin_problems(library, plan) if shows_plugins(library) else []
     diagnostics = library.diagnostics + as_configured(library.settings, found)
     return Compiled(library, None if errors(diagnostics) else plan, sorted(diagnostics))
+
+
+def _host_outputs(library: Library) -> HostOutputs | None:
+    if not host_targets(library.settings.data):
+        return None
+    from skillc.core.hosts.translation.targets import host_outputs
+
+    return host_outputs(library)
 
 
 def foreign_skills(library: Library, plan: Plan) -> Library | None:

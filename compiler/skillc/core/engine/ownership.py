@@ -24,7 +24,7 @@ from skillc.core.engine.owned_files import manifest_in as manifest_in
 from skillc.core.source.model import Record
 from skillc.core.source.plugins import MANIFESTS, MARKETPLACES, PLUGINS
 from skillc.core.source.records import YamlLoader
-from skillc.core.source.settings import declared_targets, load_settings, resolve_output
+from skillc.core.source.settings import declared_targets, host_targets, load_settings, resolve_output
 from skillc.core.trees.tree import FILE, Tree, digest_of
 from skillc.core.trees.work import WorkTree
 
@@ -187,6 +187,7 @@ class Ownership(OwnedFiles):
         self.roots.update(
             options["path"] for options in declared_targets(settings).values() if "path" in options
         )
+        self.roots.update(options["path"] for options in host_targets(settings).values())
         self.roots.update(settings.get("outputs", ()))
         self.splits_plugins |= settings.get("plugins", "library") != "library"
         self.__dict__.pop("real_roots", None)
@@ -220,4 +221,6 @@ class Ownership(OwnedFiles):
         if root and any(one and (is_within(root, one) or is_within(one, root)) for one in self.sources):
             return False
         inside = path[len(root) + 1 :].split("/") if root else []
+        if "/".join(inside) in MARKETPLACES.values():  # that of a host's target
+            return True
         return len(inside) > 1 and is_skill_name(inside[0]) and not any(map(is_junk, inside))

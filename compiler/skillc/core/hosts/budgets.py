@@ -8,6 +8,7 @@ from skillc.core.emit.projection import Built
 from skillc.core.hosts.capabilities import hides, manual_only_in
 from skillc.core.hosts.table import BodyRule, CatalogRule
 from skillc.core.hosts.views import View
+from skillc.core.source.components import COMMAND
 from skillc.core.source.model import Library
 
 BYTES_PER_TOKEN = 4  # the hosts' own estimate
@@ -16,10 +17,11 @@ BYTES_PER_TOKEN = 4  # the hosts' own estimate
 class Catalog(NamedTuple):
     view: View
     costs: dict[str, int]  # characters, for each skill that the model is told of
+    more: int = 0  # for a plugin: its name before each skill's, and its commands
 
     @property
     def characters(self) -> int:
-        return sum(self.costs.values())
+        return sum(self.costs.values()) + self.more
 
     @property
     def over_budget(self) -> bool:
@@ -49,8 +51,25 @@ def catalogs(views: Iterable[View]) -> list[Catalog]:
             for name, where in manual.items():
                 if hides(view.host, where):
                     del costs[name]
-        result.append(Catalog(view, found[view.host.id, key]))
+        costs = found[view.host.id, key]
+        result.append(Catalog(view, costs, _plugin_cost(view, len(costs))))
     return result
+
+
+def _plugin_cost(view: View, skills: int) -> int:
+    rule, plugin = view.host.catalog, view.plugin
+    if not plugin:
+        return 0
+    commands = [
+        (one.name, len(one.description), 0)
+        for one in plugin.components
+        if rule.lists_commands
+        and one.kind == COMMAND
+        and one.description
+        and not manual_only_in(one.data, False)
+    ]
+    prefixes = (skills + len(commands)) * (len(plugin.name) + 1) if rule.plugin_prefix else 0
+    return prefixes + sum(_costs(rule, commands).values())
 
 
 def body_rule(library: Library, view: View) -> BodyRule:

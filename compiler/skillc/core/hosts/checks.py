@@ -17,6 +17,7 @@ from skillc.core.hosts.views import View, supported_hosts, views
 from skillc.core.source.model import Library
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.rules import CONTRADICTION, UNKNOWN_ID
+from skillc.core.source.settings import host_targets
 
 
 def host_diagnostics(library: Library, plan: Plan) -> list[Diagnostic]:
@@ -42,7 +43,7 @@ def series(names: Iterable[str], most: int = 7) -> str:
 
 def _check_settings(library: Library, seen: list[View], records: YamlLoader) -> bool:
     data = library.settings.data
-    table, served = host_table(data), {view.host.id for view in seen}
+    table, served = host_table(data), {view.host.id for view in seen} | {*host_targets(data)}
     keys = ("hosts",) if isinstance(data.get("hosts"), list) else ("hosts", "declared")
     for number, written in enumerate(section(data).get("declared", ())):
         if (name := host_id(written)) not in table:
@@ -152,7 +153,7 @@ def _remedy(library: Library, cut: list[Catalog]) -> str:
 
 def _unscanned(library: Library, seen: list[View]) -> Iterator[Diagnostic]:
     """The scan goes level by level, so only listed skills can push one another out."""
-    for host, projections in (view for view in seen if view.host.scan_limit):
+    for host, projections, _ in (view for view in seen if view.host.scan_limit):
         for projection in (p for p in projections.values() if len(p.skills) >= host.scan_limit):
             listed = sum(built.place.listed for built in projection.skills.values())
             if (lost := listed + 1 - host.scan_limit) > 0:

@@ -9,6 +9,7 @@ from skillc.core.hosts.matrix import Cell, matrix
 from skillc.core.hosts.table import Host
 from skillc.core.hosts.views import views
 from skillc.core.source.model import Library, Record
+from skillc.core.source.settings import HOST_TARGETS, host_targets
 
 
 def host_report(library: Library, plan: Plan, hosts: list[Host], skills: Collection[str] = ()) -> Record:
@@ -37,8 +38,35 @@ def host_report(library: Library, plan: Plan, hosts: list[Host], skills: Collect
     return {
         "hosts": [host_record(host) for host in hosts],
         "skills": rows,
+        "plugins": [] if skills else _plugins(library, hosts),
         "budgets": [_budget(library, one, skills) for one in catalogs(views(library, plan, hosts))],
     }
+
+
+def _plugins(library: Library, hosts: list[Host]) -> list[Record]:
+    """How each plugin's components fare in each host: as they are compiled, or as they would be."""
+    targets = host_targets(library.settings.data)
+    if not targets and not any(plugin.components for plugin in library.plugins.values()):
+        return []
+    from skillc.core.hosts.translation.plugin import Translator
+    from skillc.core.hosts.translation.targets import as_written, plugins_of, translations
+
+    translator, found = Translator(library), []
+    for host in hosts:
+        if host.id in HOST_TARGETS:
+            found += translations(translator, host)
+        elif host.id == "claude-code":
+            found += [as_written(library, plugin) for plugin in plugins_of(library)]
+    return [
+        {
+            "name": one.plugin,
+            "host": one.host,
+            "isTarget": one.host in targets,
+            "loadsAsIs": one.loads_as_is,
+            "components": [status.as_record() for status in one.statuses],
+        }
+        for one in found
+    ]
 
 
 def host_record(host: Host) -> Record:
@@ -66,6 +94,9 @@ def _budget(library: Library, catalog: Catalog, skills: Collection[str]) -> Reco
         "tokens": catalog.characters // BYTES_PER_TOKEN,
         "budget": rule.budget or None,
         "basis": rule.basis,
+        "smallBudget": rule.small_budget or None,
+        "smallBasis": rule.small_basis,
+        "advice": rule.advice,
         "overBudget": catalog.over_budget,
         "pastBudget": rule.past if rule.budget else None,
         "costs": {name: cost for name, cost in catalog.costliest() if not skills or name in skills},

@@ -76,3 +76,19 @@ BROKEN_PLUGIN = rule(
     "A plugin has an error that stops a host from loading part of it. `check` fails.",
     "Correct it; `skillc lint` says more.",
 )
+HOST_BLOCK = rule(
+    "E_HOST_BLOCK",
+    "A component's `hosts` block names no host, or is not a mapping.",
+    "Write it as `hosts: {opencode: {model: provider/id}, pi: false}`.",
+)
+COMPONENT_LEFT_OUT = rule(
+    "W_COMPONENT_LEFT_OUT",
+    "A host lacks a kind of component, or cannot keep a limit, so its folder leaves the component out.",
+    "`skillc hosts` gives each reason. `hosts: {HOST: false}` in a component says that this is meant.",
+)
+LOADS_AS_IS = rule(
+    "W_LOADS_AS_IS",
+    "A host loads a plugin correctly from its source, so only a manifest is generated, beside it.",
+    "Install it from its own folder. `skillc package --host` makes a copy all the same.",
+    note=True,
+)

@@ -33,6 +33,11 @@ class CatalogRule(NamedTuple):
     entry: str
     longest_description: int
     when_to_use: bool
+    small_budget: int  # with a smaller model than the default
+    small_basis: str
+    plugin_prefix: bool
+    lists_commands: bool
+    advice: str
 
 
 class BodyRule(NamedTuple):
@@ -139,6 +144,11 @@ def _host(name: str, base: Record, own: Record) -> Host:
             catalog.get("entry", "- {name}: {description}\n"),
             catalog.get("longestDescription", 0),
             catalog.get("whenToUse", False),
+            0 if "budget" in own.get("catalog", ()) else catalog.get("smallBudget", 0),
+            catalog.get("smallBasis", ""),
+            catalog.get("pluginPrefix", False),
+            catalog.get("listsCommands", False),
+            "" if "entry" in own.get("catalog", ()) else catalog.get("advice", ""),
         ),
         _body_rule(data["body"]),
         _body_rule(data["agentPluginBody"]),

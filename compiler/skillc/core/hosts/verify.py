@@ -25,6 +25,7 @@ from skillc.core.hosts.probes import (
 from skillc.core.hosts.table import Host
 from skillc.core.hosts.views import PLUGIN, View, installs, views
 from skillc.core.source.model import Library, Plugin
+from skillc.core.source.settings import host_targets
 from skillc.core.trees.tree import File
 
 VERIFIED, FAILED, UNVERIFIED = "verified", "failed", "unverified"
@@ -57,6 +58,8 @@ def plan_checks(library: Library, plan: Plan, hosts: list[Host]) -> tuple[list[C
     checks, unverified = list[Check](), list[SkillVerdict]()
     for host in hosts:
         probe, its = PROBES.get(host.id), views(library, plan, [host])
+        if not its and host.id in host_targets(library.settings.data):
+            continue  # only its components are compared
         if probe is None:
             unverified.append(SkillVerdict(host, UNVERIFIED, "it has no offline way to list skills"))
         elif not (program := shutil.which(probe.command)):
@@ -87,14 +90,14 @@ def run_checks(library: Library, plan: Plan, checks: list[Check]) -> Iterator[Sk
         root = Path(scratch).resolve()
         for projection in plan.projections if any(check.plugin for check in checks) else ():
             if projection.target.within or PLUGIN in (projection.target.name, *projection.target.also):
-                _copy(library, projection.files, root / "market" / projection.target.path)
-        _copy(library, plugin_files(library, plugin_targets(library)), root / "market")
+                copy_files(library, projection.files, root / "market" / projection.target.path)
+        copy_files(library, plugin_files(library, plugin_targets(library)), root / "market")
         for number, (view, _, plugin) in enumerate(checks):
             (root / f"{number}/home").mkdir(parents=True)
             (root / f"{number}/project/.git").mkdir(parents=True)  # where a search of parent folders ends
             for folder, projection in () if plugin else view.projections.items():
                 known = view.host.project_folders[0] if folder == PLUGIN else folder
-                _copy(library, projection.files, root / f"{number}/project" / known)
+                copy_files(library, projection.files, root / f"{number}/project" / known)
         with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_AT_ONCE)) as pool:
             try:
                 yield from pool.map(partial(_ask, library, root), range(len(checks)), checks)
@@ -103,7 +106,7 @@ def run_checks(library: Library, plan: Plan, checks: list[Check]) -> Iterator[Sk
                 raise
 
 
-def _copy(library: Library, files: Mapping[str, File], folder: Path) -> None:
+def copy_files(library: Library, files: Mapping[str, File], folder: Path) -> None:
     for path, file in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         with (folder / path).open("wb") as stream:

@@ -8,7 +8,7 @@ from skillc.base.paths import DEFAULT_PATHS
 from skillc.core.emit.plan import Plan
 from skillc.core.emit.projection import Built, Projection
 from skillc.core.hosts.table import Host, declared_hosts, host_table
-from skillc.core.source.model import Library, Target
+from skillc.core.source.model import Library, Plugin, Target
 from skillc.core.source.settings import declared_targets
 
 PLUGIN = "plugin"
@@ -19,6 +19,7 @@ class View(NamedTuple):
 
     host: Host
     projections: dict[str, Projection]  # by the folder that the host knows, or under PLUGIN
+    plugin: Plugin | None = None
 
     @property
     def is_plugin(self) -> bool:
@@ -55,6 +56,12 @@ def installs(host: Host, plugin: Target) -> bool:
     return host.plugins and (host.plugin_paths or bool(plugin.within) or plugin.path == DEFAULT_PATHS[PLUGIN])
 
 
+def _plugin_of(library: Library, target: Target) -> Plugin | None:
+    if target.within:
+        return library.plugins.get(target.within.partition(":")[2])
+    return next((one for one in library.plugins.values() if not one.folder), None)
+
+
 def views(library: Library, plan: Plan, hosts: Iterable[Host]) -> list[View]:
     """For each host, its view of a checkout and then of each plugin. One that reads no target has none."""
     known = {folder for host in host_table(library.settings.data).values() for folder in host.project_folders}
@@ -81,5 +88,9 @@ def views(library: Library, plan: Plan, hosts: Iterable[Host]) -> list[View]:
         if read := {folder: folders[folder] for folder in host.project_folders if folder in folders}:
             found.append(View(host, read))
         # With no other target, `skills/` is what installers copy to a host that has no plugins.
-        found += [View(host, {PLUGIN: one}) for one in plugins if installs(host, one.target) or not folders]
+        found += [
+            View(host, {PLUGIN: one}, _plugin_of(library, one.target))
+            for one in plugins
+            if installs(host, one.target) or not folders
+        ]
     return found

@@ -1,6 +1,7 @@
 """Reads `skillc.yaml` and works out where each target really is."""
 
 import fnmatch
+from collections.abc import Iterable
 
 from skillc.base.paths import (
     BUILD,
@@ -22,6 +23,7 @@ from skillc.core.source.records import YamlLoader
 from skillc.core.trees.tree import FOLDER, Tree
 
 _RESERVED = (SOURCE, PACKS, KNOWLEDGE, EVALS, STATE)
+HOST_TARGETS = ("codex", "gemini-cli", "opencode", "pi", "copilot", "cursor")
 
 
 def load_settings(records: YamlLoader) -> Settings:
@@ -33,10 +35,10 @@ def load_settings(records: YamlLoader) -> Settings:
     sources = _source_folders(records, data["sources"]) if "sources" in data else (SOURCE,)
     targets: dict[str, Target] = {}
     outputs = [("plugin", _output_options(path, some)) for path, some in data.get("outputs", {}).items()]
-    for name, options in (*declared_targets(data).items(), *outputs):
-        written = options.get("path", DEFAULT_PATHS[name])
+    for name, options in (*declared_targets(data).items(), *outputs, *host_targets(data).items()):
+        written = options["path"] if "path" in options else DEFAULT_PATHS[name]
         path, problem = resolve_output(records.tree, written)
-        if "sources" in data and path in sources:
+        if "sources" in data and path in sources and name not in HOST_TARGETS:
             continue  # its skills are there already
         overlapped = (one for one in sources if one and (is_within(path, one) or is_within(one, path)))
         problem = problem or next((f"overlaps the sources in {one}/" for one in overlapped), "")
@@ -50,7 +52,9 @@ def load_settings(records: YamlLoader) -> Settings:
             renamed=options.get("renamed", ()),
         )
         for other in targets.values():
-            if other.path == path and other._replace(name=name, also=()) != target:
+            if other.path == path and name in HOST_TARGETS:
+                problem = f'is also the folder of "{other.name}"'
+            elif other.path == path and other._replace(name=name, also=()) != target:
                 problem = f'is also the folder of "{other.name}", which has other options'
             elif other.path != path and (is_within(path, other.path) or is_within(other.path, path)):
                 problem = problem or f'overlaps the folder of "{other.name}"'
@@ -92,9 +96,19 @@ def _source_folders(records: YamlLoader, patterns: list[str]) -> tuple[str, ...]
 
 
 def declared_targets(data: Record) -> dict[str, Record]:
+    """The folders of skills, with their options."""
+    return _chosen(data, DEFAULT_PATHS)
+
+
+def host_targets(data: Record) -> dict[str, Record]:
+    """The hosts that plugins are compiled for, with their options."""
+    return {name: {"path": f"out/{name}"} | one for name, one in _chosen(data, HOST_TARGETS).items()}
+
+
+def _chosen(data: Record, names: Iterable[str]) -> dict[str, Record]:
     stated = data.get("targets", [] if "sources" in data else list(DEFAULT_PATHS))
     given: Record = dict.fromkeys(stated) if isinstance(stated, list) else stated
-    chosen = (name for name in DEFAULT_PATHS if given.get(name, False) is not False)
+    chosen = (name for name in names if given.get(name, False) is not False)
     return {name: given[name] if isinstance(given[name], dict) else {} for name in chosen}
 
 

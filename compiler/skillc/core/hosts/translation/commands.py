@@ -1,0 +1,124 @@
+"""Commands: the host's own, or a manual-only skill where it has none."""
+
+from skillc.base.paths import ENTRY, SIDECAR
+from skillc.base.text import shorten
+from skillc.core.hosts.translation.documents import as_markdown, as_toml
+from skillc.core.hosts.translation.model import OVERRIDES, Job, Notes, slug
+from skillc.core.hosts.translation.prompts import Prompt, body_text, with_root
+from skillc.core.hosts.translation.tools import without_plugin_prefix
+from skillc.core.source.components import COMMAND
+from skillc.core.source.drafts import LONGEST_DESCRIPTION
+from skillc.core.source.model import Component, Record
+from skillc.core.trees.tree import File
+
+_LIMITS = ("disallowed-tools", "hooks")
+_FALLBACKS = {
+    "allowed-tools": "the host's own approval rules replace `allowed-tools`",
+    "model": "it runs with the session's model",
+    "context": "it runs in the main conversation",
+    "agent": "it runs in the main conversation",
+}
+_UNDERSTOOD = ("name", "description", "arguments", "disable-model-invocation", OVERRIDES)
+
+
+def translate_commands(job: Job) -> None:
+    commands = job.components(COMMAND)
+    is_gemini = job.form["commands"]["format"] == "toml"
+    written = {one.name for one in commands if one.path.endswith(".toml") == is_gemini}
+    for command in commands:
+        is_toml = command.path.endswith(".toml")
+        if is_toml != is_gemini and command.name in written:
+            continue  # its author wrote this host's form too
+        notes = job.notes(command)
+        if is_toml:
+            _copy_toml(job, notes, is_gemini)
+        elif (text := body_text(job, notes)) is None:
+            job.record(notes)
+        else:
+            _translate(job, notes, text)
+
+
+def _copy_toml(job: Job, notes: Notes, is_gemini: bool) -> None:
+    if not is_gemini:
+        notes.unsupported("it is written for Gemini CLI alone")
+        job.record(notes)
+        return
+    path = f"{job.place('commands')}/{notes.name.replace(':', '/')}.toml"
+    job.files[path] = job.tree.file(notes.component.path)
+    job.record(notes, path, notes.name)
+
+
+def _translate(job: Job, notes: Notes, text: str) -> None:
+    command, form = notes.component, job.form["commands"]
+    fields = _fields(job, notes, text)
+    if notes.is_left_out:
+        job.record(notes)
+        return
+    if form["format"] == "skill":
+        _as_skill(job, notes, fields, text)
+        return
+    wanted = form.get("separator", "/").join(map(slug, command.name.split(":")))
+    name = job.free_name(
+        notes,
+        COMMAND,
+        wanted,
+        form.get("reserved", []),
+        shared=not job.is_plugin or form.get("separator") == "-",
+    )
+    prompt = with_root(job, text, notes=notes)
+    if form["format"] != "claude":
+        prompt = Prompt(form, notes).translate(prompt)
+    if form["format"] == "toml":
+        path, content = f"{name}.toml", as_toml(notes.overridden(fields | {"prompt": prompt.lstrip("\n")}))
+        notes.adapted("it is written as TOML")
+    else:
+        path, content = f"{name}.md", as_markdown(notes.overridden(fields), prompt)
+        if form["format"] != "claude" and (not form.get("readsSource") or name != command.name):
+            notes.adapted("it is written in the host's form")
+    path = f"{job.place('commands')}/{path}"
+    job.files[path] = File.of(content, command.path)
+    job.record(notes, path, name.replace("/", ":") if form["format"] in ("toml", "claude") else name)
+
+
+def _fields(job: Job, notes: Notes, text: str) -> Record:
+    front, form = notes.component.data, job.form["commands"]
+    fields: Record = {"description": _description(notes.component, text)}
+    if form["format"] == "claude":
+        return fields | without_plugin_prefix(job, {k: v for k, v in front.items() if k != OVERRIDES})
+    unused = []
+    for key, value in front.items():
+        if key in form.get("keeps", ()):
+            fields[key] = f"[{', '.join(map(str, value))}]" if isinstance(value, list) else str(value)
+        elif key == "context" and value == "fork" and "fork" in form:
+            fields |= form["fork"]
+        elif key in _UNDERSTOOD or key in notes.overrides or value in (None, "inherit", [], {}):
+            continue
+        elif key in _LIMITS:
+            notes.widens(f"the host cannot keep its `{key}`")
+        elif key in _FALLBACKS:
+            notes.degraded(_FALLBACKS[key])
+        else:
+            unused.append(f"`{key}`")
+    if unused:
+        notes.adapted(f"the host has no use for {', '.join(unused)}")
+    return fields
+
+
+def _description(command: Component, text: str) -> str:
+    """Claude Code falls back on the first line."""
+    lines = (line.lstrip("#").strip() for line in text.splitlines())
+    return command.description or shorten(next(filter(None, lines), command.name), 200)
+
+
+def _as_skill(job: Job, notes: Notes, fields: Record, text: str) -> None:
+    command = notes.component
+    notes.adapted("the host has no commands, so a manual-only skill stands in")
+    name = job.free_name(notes, "skill", slug(command.name), [], shared=not job.is_plugin)
+    folder = f"{job.skills_folder}/{name}"
+    prompt = Prompt(job.form["commands"], notes).translate(with_root(job, text, folder, notes))
+    about = shorten(fields["description"], LONGEST_DESCRIPTION)
+    fields = {"name": name, **fields, "description": about, "disable-model-invocation": True}
+    job.files[f"{folder}/{ENTRY}"] = File.of(as_markdown(notes.overridden(fields), prompt), command.path)
+    job.files[f"{folder}/{SIDECAR}"] = File.of("policy:\n  allow_implicit_invocation: false\n", command.path)
+    job.skill_folders.append(folder)
+    job.record(notes, f"{folder}/{ENTRY}", name)

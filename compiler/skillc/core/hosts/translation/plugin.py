@@ -1,0 +1,129 @@
+"""One plugin for one host: its files, and how each component fares."""
+
+from collections import Counter
+
+from skillc.base.paths import CONFIG, is_within, join
+from skillc.core.emit.plugins import plugin_facts
+from skillc.core.hosts.table import NATIVE, Host
+from skillc.core.hosts.translation.commands import translate_commands
+from skillc.core.hosts.translation.contents import Contents, add_skills
+from skillc.core.hosts.translation.documents import as_json
+from skillc.core.hosts.translation.hooks import translate_hooks
+from skillc.core.hosts.translation.model import PACKAGE, USER, Job, Translation
+from skillc.core.hosts.translation.servers import translate_servers
+from skillc.core.hosts.translation.subagents import translate_subagents
+from skillc.core.source.components import HOOK, PLACES, SERVER, stated_paths
+from skillc.core.source.model import Library, Plugin, Record, Stated
+from skillc.core.source.plugins import MANIFESTS
+from skillc.core.trees.tree import File
+
+INSTALLED = "skillc"  # in a host's folder: the own files of each plugin that is no package there
+
+_PATH_KEYS = ("skills", "commands", "agents", "hooks", "mcpServers")
+
+
+class Translator:
+    """Translates the plugins of one library. It reads through the library's tree, and writes nothing."""
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self._contents: dict[str, Contents] = {}
+        self._names = Counter(
+            name
+            for plugin in library.plugins.values()
+            for name in {(c.kind, c.name) for c in plugin.components}
+        )
+
+    def contents(self, plugin: Plugin) -> Contents:
+        if plugin.name not in self._contents:
+            self._contents[plugin.name] = Contents(self.library, plugin)
+        return self._contents[plugin.name]
+
+    def translate(
+        self, plugin: Plugin, host: Host, scope: str = PACKAGE, *, allow_wider: bool = False, home: str = ""
+    ) -> Translation:
+        """`scope` says what the paths start from. For USER, `home` is the absolute path of that folder."""
+        job, contents = Job(self.library, plugin, host, scope, allow_wider), self.contents(plugin)
+        job.shared_names = self._names
+        if not job.is_plugin:
+            _lay_out(job, contents, home)
+        skills_differ = add_skills(job, contents)
+        for translate in (translate_commands, translate_subagents, translate_hooks, translate_servers):
+            translate(job)
+        files = {}
+        if job.is_plugin or job.uses_root or contents.linked:
+            files = {join(job.own_folder, path): file for path, file in contents.own_files.items()}
+        if job.is_plugin:
+            _add_manifest(job)
+        settings = {path: one if isinstance(one, str) else as_json(one) for path, one in job.settings.items()}
+        files |= job.files
+        if scope == PACKAGE:
+            files |= {path: File.of(text, CONFIG) for path, text in settings.items()}
+            settings = {}
+        as_is = job.is_plugin and not skills_differ and _loads_as_is(job, contents)
+        return Translation(
+            plugin.name, host.id, files, settings, job.skill_folders, job.statuses, job.diagnostics, as_is
+        )
+
+
+def _lay_out(job: Job, contents: Contents, home: str) -> None:
+    """Among a project's or a user's own folders, where every plugin lies side by side."""
+    folder = job.form[job.scope]["home"]
+    known = job.host.user_folders if job.scope == USER else job.host.project_folders
+    job.own_folder = f"{folder}/{INSTALLED}/{job.name}"
+    job.skills_folder = f"{folder}/skills" if job.scope == PACKAGE else known[0].removeprefix("~/")
+    is_used_by_scripts = any(one.kind in (HOOK, SERVER) for one in job.plugin.components)
+    if job.scope == PACKAGE and (is_used_by_scripts or contents.linked or contents.references):
+        # OpenCode finds skills at any depth, so the plugin can stay whole, with every path in it unchanged.
+        job.own_folder = f"{folder}/skills/{job.name}"
+        job.skills_folder = f"{job.own_folder}/skills"
+    job.root = join(home, job.own_folder)
+
+
+def manifest_of(library: Library, plugin: Plugin, host: str, keep: set[str] | None = None) -> Record:
+    """What the author wrote for this host counts, but for the paths, which are the usual ones now."""
+    facts = plugin_facts(library, plugin)
+    if host == "gemini-cli":
+        facts = {key: facts.get(key) or library.settings.version for key in ("name", "version")} | {
+            "description": facts["description"]
+        }
+    path = join(plugin.folder, MANIFESTS[host])
+    own = next((one.data for one in plugin.manifests if one.path == path), {})
+    kept = {key: value for key, value in own.items() if key not in _PATH_KEYS or key in (keep or ())}
+    version = {"version": facts["version"]} if "version" in facts else {}
+    return facts | kept | version | (library.settings.data.get("manifests", {}).get(host) or {})
+
+
+def _add_manifest(job: Job) -> None:
+    if job.host.id not in MANIFESTS:
+        return
+    manifest = manifest_of(job.library, job.plugin, job.host.id, job.own_keys) | {"name": job.name}
+    for path in (one for key in job.own_keys for one in stated_paths("", [Stated("", (), manifest)], key)):
+        if real := job.tree.find(join(job.plugin.folder, path)):
+            job.files[path] = job.tree.file(real)
+    servers = job.settings.get(MANIFESTS[job.host.id], {})
+    assert isinstance(servers, dict)
+    job.settings[MANIFESTS[job.host.id]] = manifest | servers
+
+
+def _loads_as_is(job: Job, contents: Contents) -> bool:
+    """Every component is native and in its usual place, and the folder is this plugin's alone."""
+    library, plugin = job.library, job.plugin
+    if any(status.support != NATIVE for status in job.statuses) or len(job.statuses) != len(
+        plugin.components
+    ):
+        return False
+    if not all(is_within(one.path, join(plugin.folder, PLACES[one.kind][1])) for one in plugin.components):
+        return False
+    if plugin.components and job.tree.kind(join(plugin.folder, MANIFESTS["agent-plugin"])):
+        return False  # it takes over, and the usual places are no longer read
+    skills = join(plugin.folder, "skills")
+    if library.settings.in_place:
+        there = {name for name, skill in library.skills.items() if is_within(skill.folder, skills)}
+        has_skills = there == {*contents.skill_names}
+    else:
+        outputs = (target.path for target in library.settings.targets if target.name == "plugin")
+        is_split = library.settings.data.get("plugins", "library") != "library"
+        has_skills = not contents.skill_names or skills in outputs or is_split
+    is_alone = sum(one.folder == plugin.folder for one in library.plugins.values()) == 1
+    return has_skills and is_alone and plugin.name == job.name

@@ -1,0 +1,236 @@
+"""Plugins compiled for other hosts. conformance/ runs the same kinds of output in the real ones."""
+
+import json
+import os
+import shutil
+import subprocess
+import tomllib
+
+import pytest
+
+HOSTS = ["codex", "gemini-cli", "opencode", "pi", "copilot", "cursor"]
+NODE, SYSTEM = shutil.which("node"), {"PATH": os.defpath}
+
+
+@pytest.fixture
+def kit(lib):
+    """A marketplace's plugin, adopted in place."""
+    lib.remove("skill-src")
+    lib.write("plugins/kit/.claude-plugin/plugin.json", {"name": "kit", "version": "1.0.0"})
+    lib.write("plugins/kit/skills/tally/SKILL.md", "---\nname: tally\ndescription: Tallies.\n---\nCount.\n")
+    configure(lib, HOSTS)
+    return lib
+
+
+def configure(lib, targets):
+    lib.write("skillc.yaml", {"sources": ["plugins/*/skills"], "targets": targets})
+
+
+def command(lib, body, front="", name="go", plugin="kit"):
+    lib.write(
+        f"plugins/{plugin}/commands/{name}.md", f"---\ndescription: Goes.\n{front}\n---\n{body}\n".encode()
+    )
+
+
+def subagent(lib, front, name="aide"):
+    lib.write(f"plugins/kit/agents/{name}.md", f"---\nname: {name}\ndescription: Aids.\n{front}\n---\nAid.\n")
+
+
+def hooks(lib, event, matcher, **handler):
+    group = {"matcher": matcher, "hooks": [{"type": "command", "command": "true"} | handler]}
+    lib.write("plugins/kit/hooks/hooks.json", {"hooks": {event: [group]}})
+
+
+def answers(lib):
+    plugins = lib.run("hosts", "--json").json["plugins"]
+    return {one["host"]: [c["support"] for c in one["components"]] for one in plugins if one["name"] == "kit"}
+
+
+def prompts(lib):
+    lib.run("build")
+    return (
+        lib.read("out/opencode/kit/.opencode/commands/go.md"),
+        lib.read("out/pi/kit/prompts/go.md"),
+        tomllib.loads(lib.read("out/gemini-cli/kit/commands/go.toml"))["prompt"],
+    )
+
+
+def test_arguments_are_renumbered_and_prices_are_not(kit):
+    command(
+        kit, "$0, $ARGUMENTS[1] and $what of $ARGUMENTS cost $1.50, $7 or \\$0.", "arguments: [a, b, what]"
+    )
+    opencode, pi, gemini = prompts(kit)
+    assert "$1, $2 and $3 of $ARGUMENTS cost $ 1.50, ${7} or ${0}." in opencode
+    assert "$1, $2 and $3 of $ARGUMENTS cost ${999:-$}1.50, ${999:-$}7 or ${999:-$}0." in pi
+    assert "<argument 1>, <argument 2> and <argument 3> of {{args}} cost $1.50, $7 or $0." in gemini
+    assert "disable-model-invocation: true" in kit.read("out/codex/kit/skills/go/SKILL.md")
+    assert "allow_implicit_invocation: false" in kit.read("out/codex/kit/skills/go/agents/openai.yaml")
+
+
+def test_only_approved_inline_shell_runs_unasked_and_plain_text_never_does(kit):
+    body = "!`git status` !`rm -r x` !`git log; rm x`\n`vec!` or `b` !{date} @{a=1} ''' \"\"\" \\n"
+    command(kit, body, "allowed-tools: Bash(git:*)")
+    opencode, pi, gemini = prompts(kit)
+    assert opencode.count("!`") == 1 and "!`git status` (run `rm -r x` and use its output)" in opencode
+    assert "!`git" not in pi
+    assert gemini.count("!{") == 3 and "!\\{date} @\\{a=1} ''' \"\"\" \\n" in gemini
+
+
+def test_a_tool_limit_is_kept_or_the_subagent_is_left_out(kit):
+    subagent(kit, "tools: Read, Bash, Write(*.md), mcp__plugin_kit_db__query\ncolor: red")
+    report = kit.run("build", "--json").json
+    assert [d["message"].split()[0] for d in report["diagnostics"]] == ["Codex", "Cursor", "Pi"]
+    gemini = kit.read("out/gemini-cli/kit/agents/aide.md")
+    assert '["read_file", "run_shell_command", "mcp_db_query"]' in gemini and "color" not in gemini
+    rules = json.loads(
+        kit.read("out/opencode/kit/.opencode/agents/aide.md").split("permission: ")[1].split("\n")[0]
+    )
+    assert (next(iter(rules.items())), rules["bash"], "edit" in rules) == (("*", "deny"), "ask", False)
+    assert not (kit / "out/codex/kit/.codex").exists() and answers(kit)["codex"] == ["unsupported"]
+
+    subagent(kit, "tools: Read\nhosts: {codex: {allowWider: true, model: mini}, pi: false, cursor: false}")
+    assert "W_COMPONENT_LEFT_OUT" not in kit.run("build", "--json").codes
+    written = tomllib.loads(kit.read("out/codex/kit/.codex/agents/aide.toml"))
+    assert (written["sandbox_mode"], written["model"]) == ("read-only", "mini")
+
+    subagent(kit, "hosts: {codx: false}")
+    assert 'did you mean "codex"' in kit.run("build", code=1).err
+
+
+def test_a_denied_tool_stays_denied(kit):
+    subagent(kit, "disallowedTools: Bash(rm *), Write")
+    kit.run("build")
+    assert "shell" not in kit.read("out/gemini-cli/kit/agents/aide.md")
+    assert "Bash" not in kit.read("out/copilot/kit/agents/aide.agent.md")
+    assert '{"bash": "deny", "shell": "deny", "edit": "deny"}' in kit.read(
+        "out/opencode/kit/.opencode/agents/aide.md"
+    )
+
+
+def test_a_hook_gets_the_hosts_event_matcher_and_unit_once(kit):
+    hooks(kit, "PreToolUse", "Edit|Write", timeout=5)
+    kit.write("plugins/kit/hooks/again.json", kit.read("plugins/kit/hooks/hooks.json"))
+    kit.write("plugins/kit/.claude-plugin/plugin.json", {"name": "kit", "hooks": "./hooks/again.json"})
+    kit.run("build")
+    [group] = kit.json("out/gemini-cli/kit/hooks/hooks.json")["hooks"]["BeforeTool"]
+    assert (group["matcher"], group["hooks"][0]["timeout"]) == ("write_file|replace", 5000)
+    assert answers(kit)["codex"] == ["unsupported"]  # its hooks see a patch, and no path
+    hooks(kit, "Stop", "")
+    kit.remove("plugins/kit/hooks/again.json")
+    kit.write("plugins/kit/.claude-plugin/plugin.json", {"name": "kit"})
+    assert answers(kit)["opencode"] == ["unsupported"]
+    configure(kit, {"opencode": {"allowWider": True}})
+    assert answers(kit)["opencode"] == ["degraded"]
+
+
+@pytest.mark.skipif(not NODE, reason="needs Node.js")
+def test_a_bridged_hook_sees_claude_codes_input(kit):
+    hooks(kit, "PreToolUse", "Write", command='grep -o \'"file_path":"[^"]*"\' >&2; exit 2')
+    kit.run("build")
+    call = {"cwd": str(kit.root), "tool_name": "Write", "tool_input": {"path": "a.txt"}}
+    done = subprocess.run(
+        [NODE, kit / "out/copilot/kit/skillc/run.mjs", "0"],
+        env=SYSTEM,
+        input=json.dumps(call),
+        capture_output=True,
+        text=True,
+    )
+    reason = f'"file_path":"{kit / "a.txt"}"'
+    assert json.loads(done.stdout) == {"permissionDecision": "deny", "permissionDecisionReason": reason}
+
+
+def test_a_servers_variables_are_read_when_it_starts(kit):
+    local = {"command": "printenv", "args": ["A"], "env": {"A": "it's ${TEAM:-$no} ${KEY}"}}
+    remote = {
+        "type": "http",
+        "url": "https://a.invalid/{file:x}",
+        "headers": {"Authorization": "Bearer ${KEY}"},
+    }
+    kit.write("plugins/kit/.mcp.json", {"mcpServers": {"local": local, "remote": remote}})
+    kit.run("build", env={"KEY": "from-the-build"})
+    codex = kit.json("out/codex/kit/.mcp.json")["mcpServers"]
+    assert (codex["local"]["env_vars"], codex["remote"]["bearer_token_env_var"]) == (["TEAM", "KEY"], "KEY")
+    opencode = kit.json("out/opencode/kit/opencode.json")["mcp"]
+    assert opencode["remote"]["headers"] == {"Authorization": "Bearer {env:KEY}"}
+    assert "{file:" not in kit.read("out/opencode/kit/opencode.json")
+    env = SYSTEM | {"KEY": "k"}
+    assert subprocess.check_output(opencode["local"]["command"], env=env) == b"it's $no k\n"
+    assert "httpUrl" in kit.json("out/gemini-cli/kit/gemini-extension.json")["mcpServers"]["remote"]
+
+
+def test_a_plugin_that_loads_as_it_is_gets_only_manifests(kit):
+    assert "Gemini CLI needs no copy of kit" in kit.run("build", "--strict").err
+    assert kit.json("plugins/kit/gemini-extension.json")["name"] == "kit"
+    assert [path.name for path in (kit / "out").iterdir()] == ["opencode"]
+    command(kit, "Go.")
+    kit.run("build")
+    assert not (kit / "plugins/kit/gemini-extension.json").exists()
+    assert kit.json(".agents/plugins/marketplace.json")["plugins"][0]["source"]["path"] == "./out/codex/kit"
+
+
+def test_no_name_hides_another(kit):
+    kit.write("plugins/other/.claude-plugin/plugin.json", {"name": "other"})
+    for plugin in ("kit", "other"):
+        command(kit, "Go.", plugin=plugin)
+    command(kit, "Go.", name="tally")
+    subagent(kit, "", name="build")
+    kit.run("build")
+    assert (kit / "out/pi/other/prompts/other-go.md").exists()
+    assert (kit / "out/opencode/kit/.opencode/agents/kit-build.md").exists()
+    assert {path.name for path in (kit / "out/codex/kit/skills").iterdir()} == {
+        "go",
+        "tally",
+        "tally-command",
+    }
+
+
+@pytest.mark.parametrize("layout", ["in place", "compiled"])
+def test_incremental_equals_clean_and_check_and_clean_follow(lib, tmp_path, layout):
+    top, skills = ("plugins/kit/", "plugins/kit/skills") if layout == "in place" else ("", "skill-src")
+    head = "---\nname: tally\ndescription: Tallies.\n---\n"
+    if top:
+        lib.remove("skill-src")
+        lib.write(f"{top}.claude-plugin/plugin.json", {"name": "kit"})
+    lib.write("skillc.yaml", {"targets": HOSTS} | ({"sources": [skills]} if top else {"name": "kit"}))
+    lib.write(f"{top}scripts/run.sh", "true\n", executable=True)
+    lib.write(f"{top}scripts/.env", "KEY=private\n")
+    edits = [
+        (f"{skills}/tally/SKILL.md", head + "Count.\n"),
+        (f"{top}commands/go.md", "Run ${CLAUDE_PLUGIN_ROOT}/scripts/run.sh $0\n"),
+        (f"{skills}/tally/SKILL.md", head + "Count again.\n"),
+        (f"{skills}/tally/SKILL.md", head + "Look in $CLAUDE_PLUGIN_ROOT first.\n"),
+        (f"{skills}/tally/SKILL.md", head + "Look in $CLAUDE_PLUGIN_ROOT last.\n"),
+        (f"{top}commands/go.md", "Run ${CLAUDE_PLUGIN_ROOT}/scripts/run.sh $1\n"),
+    ]
+    for number, (path, text) in enumerate(edits):
+        lib.write(path, text)
+        lib.commit()
+        clone = lib.clone(tmp_path / f"clone-{number}")
+        clone.run("check")
+    files = lib.snapshot("out")
+    assert files["out/pi/kit/scripts/run.sh"] == (b"true\n", True) and "out/pi/kit/scripts/.env" not in files
+    assert b"CLAUDE_PLUGIN_ROOT" not in files["out/pi/kit/skills/tally/SKILL.md"][0]
+    lib.append("out/pi/kit/prompts/go.md", "Mine.\n")
+    assert "out/pi/kit/prompts/go.md" in lib.run("check", code=1).text
+    lib.git("checkout", "out")
+    lib.write("out/pi/notes.txt", "Mine.\n")
+    lib.run("clean")
+    assert list(lib.snapshot("out")) == ["out/pi/notes.txt"]
+
+
+def test_a_target_needs_a_plugin_and_a_folder_of_its_own(lib):
+    lib.skill("alpha")
+    lib.write("skillc.yaml", {"targets": ["pi"]})
+    assert "no plugin to compile for Pi" in lib.run("build", code=1).err
+    lib.write("skillc.yaml", {"name": "kit", "targets": {"pi": {"path": "out"}, "codex": {"path": "out"}}})
+    assert lib.run("build", "--json", code=1).codes == ["E_OUTPUT_PATH"]
+
+
+def test_an_untried_major_version_of_a_host_is_refused(lib, tmp_path):
+    lib.skill("alpha")
+    lib.write("skill-src/alpha/eval_queries.json", [{"query": "go", "should_trigger": True}])
+    program = lib.write(
+        "opencode", f'#!/bin/sh\n[ "$1" = --version ] || touch {tmp_path}/ran\necho 3.0.0\n', True
+    )
+    lib.write("skillc.yaml", {"harnesses": {"opencode": {"command": [str(program)]}}})
+    assert "opencode 3.0.0" in lib.run("eval", "triggers", code=2).text and not (tmp_path / "ran").exists()
