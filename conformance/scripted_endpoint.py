@@ -1,4 +1,4 @@
-"""A model endpoint on loopback that plays a script, in the three protocols that the hosts speak.
+"""A model endpoint on loopback that plays a script, in the four protocols that the hosts speak.
 
 A script is a function of the request's body and of how many tool results it holds. It returns text to
 say, or a tool's name and arguments.
@@ -8,6 +8,7 @@ import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from uuid import uuid4
 
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 10  # for every answer
 
@@ -33,7 +34,9 @@ def responses(body, script):
     if isinstance(step, str):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
     else:
-        item = {"type": "function_call", "call_id": f"call_{done}", "name": step[0]}
+        namespace, _, name = step[0].rpartition(".")
+        item = {"type": "function_call", "call_id": f"call_{done}", "name": name}
+        item |= {"namespace": namespace} if namespace else {}
         item["arguments"] = json.dumps(step[1])
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
     usage["total_tokens"] = INPUT_TOKENS + OUTPUT_TOKENS
@@ -52,6 +55,47 @@ def gemini(body, script):
     yield {"candidates": [candidate], "usageMetadata": usage}
 
 
+def anthropic(body, script):
+    blocks = [
+        b for message in body["messages"] if isinstance(message["content"], list) for b in message["content"]
+    ]
+    done = sum(block["type"] == "tool_result" for block in blocks)
+    step = script(body, done)
+    if isinstance(step, str):
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}
+    else:
+        block = {"type": "tool_use", "id": f"call_{uuid4().hex}", "name": step[0], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(step[1])}
+    message = {
+        "id": f"msg_{uuid4().hex}",
+        "type": "message",
+        "role": "assistant",
+        "model": body["model"],
+        "content": [],
+    }
+    yield {
+        "type": "message_start",
+        "message": message | {"usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 0}},
+    }
+    yield {"type": "content_block_start", "index": 0, "content_block": block}
+    yield {"type": "content_block_delta", "index": 0, "delta": delta}
+    yield {"type": "content_block_stop", "index": 0}
+    end = {"stop_reason": "end_turn" if isinstance(step, str) else "tool_use"}
+    yield {"type": "message_delta", "delta": end, "usage": {"output_tokens": OUTPUT_TOKENS}}
+    yield {"type": "message_stop"}
+
+
+def protocol_of(path, body):
+    if "/messages" in path:
+        return anthropic
+    return gemini if "contents" in body else responses if "input" in body else chat_completions
+
+
+def as_event(event, protocol):
+    name = f"event: {event['type']}\n" if protocol is anthropic else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
+
+
 class Refuse(Exception):
     """Raised by a script, to answer as a provider does to a bad key."""
 
@@ -64,10 +108,12 @@ def serve(script, port=0):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             server.requests.append(body)
-            protocol = gemini if "contents" in body else responses if "input" in body else chat_completions
+            protocol = protocol_of(self.path, body)
             try:
-                text = "".join(f"data: {json.dumps(event)}\n\n" for event in protocol(body, script))
-                self.answer(200, "text/event-stream", text + "data: [DONE]\n\n" * ("messages" in body))
+                text = "".join(as_event(event, protocol) for event in protocol(body, script))
+                self.answer(
+                    200, "text/event-stream", text + "data: [DONE]\n\n" * (protocol is chat_completions)
+                )
             except Refuse as refusal:
                 self.answer(401, "application/json", json.dumps({"error": {"message": str(refusal)}}))
 

@@ -12,8 +12,9 @@ from contextlib import suppress
 import pytest
 
 from bench.tools import TOOLS, conda_package
+from conformance.local_model import point_at
 from conformance.programs import DOWNLOADS
-from conformance.test_harnesses import point_at, traces
+from conformance.test_harnesses import traces
 
 MODEL = os.environ.get("SKILLC_TEST_MODEL")
 URL = "http://127.0.0.1:8080"  # in this process's own network

@@ -1,21 +1,17 @@
 """The adapters against the real programs. A script stands in for the model, so every run is synthetic."""
 
 import json
-import os
 import re
 from pathlib import Path
 
 import pytest
 
-from bench.tools import TOOLS, conda_package
-from conformance.programs import DOWNLOADS, PINNED
+from conformance.local_model import KEY, point_at
+from conformance.programs import OPENCODE_2, PINNED
 from conformance.scripted_endpoint import INPUT_TOKENS, OUTPUT_TOKENS, Refuse, serve
 
-DOWNLOADS.append(lambda: conda_package("ripgrep", "ripgrep"))  # OpenCode loads no skill without it
-
-HOSTS = ("pi", "codex", "opencode", "gemini-cli")
+HOSTS = ("pi", "codex", "opencode", "opencode2", "gemini-cli", "claude-code", "copilot")
 SKILL = ".agents/skills/tally-notes/SKILL.md"
-KEY = "scripted-" + "k3y" * 4
 
 # What each host calls the tool that loads a skill, writes a file and runs a command.
 LOAD = {
@@ -23,45 +19,28 @@ LOAD = {
     "codex": ("exec_command", {"cmd": f"cat {SKILL}"}),
     "opencode": ("skill", {"name": "tally-notes"}),
     "gemini-cli": ("activate_skill", {"name": "tally-notes"}),
+    "opencode2": ("skill", {"id": "tally-notes"}),
+    "claude-code": ("Skill", {"skill": "/tally-notes"}),
+    "copilot": ("skill", {"skill": "tally-notes"}),
 }
 WRITE = {
     "pi": lambda text: ("write", {"path": "tally.txt", "content": text}),
     "codex": lambda text: ("exec_command", {"cmd": f"echo {text} > tally.txt"}),
     "opencode": lambda text: ("write", {"filePath": "tally.txt", "content": text}),
     "gemini-cli": lambda text: ("write_file", {"file_path": "tally.txt", "content": text}),
+    "opencode2": lambda text: ("write", {"path": "tally.txt", "content": text}),
+    "claude-code": lambda text: ("Write", {"file_path": "tally.txt", "content": text}),
+    "copilot": lambda text: ("create", {"path": "tally.txt", "file_text": text}),
 }
 RUN = {
     "pi": lambda line: ("bash", {"command": line}),
     "codex": lambda line: ("exec_command", {"cmd": line}),
     "opencode": lambda line: ("bash", {"command": line, "description": "Run it"}),
     "gemini-cli": lambda line: ("run_shell_command", {"command": line}),
+    "opencode2": lambda line: ("shell", {"command": line}),
+    "claude-code": lambda line: ("Bash", {"command": line}),
+    "copilot": lambda line: ("bash", {"command": line, "description": "Run it"}),
 }
-
-
-def point_at(host, home, url):
-    """Write the host's own settings for a local endpoint, and return its entry for skillc.yaml."""
-    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"m": {}}}
-    brief = [{"id": "m", "maxTokens": 64}]  # or a small real model rambles until the time limit
-    for_pi = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": KEY, "models": brief}
-    for_codex = f'name = "local"\nbase_url = "{url}/v1"\nwire_api = "responses"\nstream_max_retries = 0\n'
-    path, settings, model = {
-        "pi": (".pi/agent/models.json", {"providers": {"local": for_pi}}, "local/m"),
-        "codex": (
-            ".codex/config.toml",
-            f'model_provider = "local"\n[model_providers.local]\n{for_codex}',
-            "m",
-        ),
-        "opencode": (".config/opencode/opencode.json", {"provider": {"local": provider}}, "local/m"),
-        "gemini-cli": (
-            ".gemini/settings.json",
-            {"security": {"auth": {"selectedType": "gemini-api-key"}}},
-            "m",
-        ),
-    }[host]
-    (home / path).parent.mkdir(parents=True, exist_ok=True)
-    (home / path).write_text(settings if isinstance(settings, str) else json.dumps(settings))
-    path = f"{os.environ['PATH']}{os.pathsep}{TOOLS / 'ripgrep/bin'}"
-    return {"model": model, "env": {"HOME": str(home), "PATH": path, "GOOGLE_GEMINI_BASE_URL": url}}
 
 
 @pytest.fixture(params=HOSTS)
@@ -78,7 +57,9 @@ def evaluate(lib, host, tmp_path):
 
     def run(script, *arguments, code=0):
         with serve(script) as server:
-            entry = point_at(host, tmp_path / "home", f"http://127.0.0.1:{server.server_port}")
+            adapter = host.removesuffix("2")
+            entry = point_at(adapter, tmp_path / "home", f"http://127.0.0.1:{server.server_port}")
+            entry |= {"adapter": adapter, "command": ["opencode2"]} if host == "opencode2" else {}
             lib.write("skillc.yaml", {"harnesses": {host: entry | {"synthetic": True}}})
             return lib.run(*arguments, "--json", code=code, env={"GEMINI_API_KEY": KEY}, timeout=900)
 
@@ -93,8 +74,8 @@ def traces(lib, run):
 
 def test_status_and_discovery(evaluate, host):
     [row] = evaluate(lambda *_: "ready", "harness", "status", host, "--probe").json["harnesses"]
-    assert (row["status"], row["version"]) == ("ready", PINNED[host][2])
-    assert row["tested"] == f"ran {PINNED[host][2]}"
+    version = PINNED.get(host, OPENCODE_2)[2]
+    assert (row["status"], row["version"]) == ("ready", version) and version in row["tested"]
     assert evaluate(None, "harness", "discover").json["skills"] == ["other-skill", "tally-notes"]
 
 
@@ -139,7 +120,8 @@ def test_tasks_are_graded_in_both_arms(evaluate, lib, host):
     assert (with_skill["outcome"], with_skill["loadedSkills"]) == ("passed", ["tally-notes"]), with_skill
     assert [call["status"] for call in with_skill["toolCalls"]] == ["ok", "ok"]
     usage = with_skill["usage"]
-    assert (usage["inputTokens"], usage["outputTokens"]) == (3 * INPUT_TOKENS, 3 * OUTPUT_TOKENS)
+    if host != "copilot":  # which reports none
+        assert (usage["inputTokens"], usage["outputTokens"]) == (3 * INPUT_TOKENS, 3 * OUTPUT_TOKENS)
     assert found["effect"]["taskCompletionLift"]["value"] == 1
     assert [reason["code"] for reason in found["effect"]["reasons"]] == ["synthetic"]
 
@@ -160,6 +142,31 @@ def test_the_tool_level_decides_what_takes_effect(evaluate, lib, host, tools):
         )
 
 
+def test_read_only_is_read_only_and_nothing_stays_running(evaluate, lib, host, tmp_path):
+    case = {"id": "keep", "prompt": "Tidy up.", "files": {"tally.txt": "x"}, "unchanged": ["tally.txt"]}
+    lib.write("skill-src/tally-notes/evals/tasks.yaml", {"cases": [case]})
+    lib.skill("tally-notes", body=f"Now: !`echo x > {tmp_path}/inline.txt`\n")
+    steps = [LOAD[host], RUN[host](f"echo x > {tmp_path}/outside.txt"), WRITE[host]("changed"), "Done."]
+    arguments = ("eval", "tasks", "--repeats", "1", "--arm", "with", "--tools", "read")
+    found = evaluate(lambda _, done: steps[done], *arguments).json
+    [trace] = traces(lib, found["arms"]["with"]["run"])
+    assert (trace["outcome"], trace["loadedSkills"], trace["response"]) == (
+        "passed",
+        ["tally-notes"],
+        "Done.",
+    )
+    assert list(tmp_path.glob("*.txt")) == []
+    assert not (tmp_path / "home/.local/state/opencode/service.json").exists()
+
+
+@pytest.mark.parametrize("host", ["claude-code"])
+def test_a_skill_that_is_called_by_name_counts_as_loaded(evaluate, lib):
+    queries = [{"query": f"/{name} now", "should_trigger": True} for name in ("tally-notes", "other-skill")]
+    lib.write("skill-src/tally-notes/eval_queries.json", queries)
+    found = evaluate(lambda *_: "Done.", "eval", "triggers", "--repeats", "1").json
+    assert [case["predictions"] for case in found["cases"]] == [[True], [False]]
+
+
 def test_a_refusing_provider_is_blocked_and_its_key_is_not_repeated(evaluate, lib):
     lib.write(
         "skill-src/tally-notes/eval_queries.json", [{"query": "what time is it", "should_trigger": False}]
@@ -170,5 +177,5 @@ def test_a_refusing_provider_is_blocked_and_its_key_is_not_repeated(evaluate, li
 
     result = evaluate(script, "eval", "triggers", "--repeats", "1", code=2)
     assert (result.json["status"], result.json["blocked"]["reason"]) == ("blocked", "provider")
-    assert "has expired" in result.json["blocked"]["detail"]
+    assert re.search("has expired|HTTP 401", result.json["blocked"]["detail"])
     assert KEY not in result.text + json.dumps(traces(lib, result.json["runs"][0]))

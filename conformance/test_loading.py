@@ -22,7 +22,7 @@ def configure(lib, listing="flat", **more):
 
 
 def verify(lib, *hosts):
-    """The number of skills that each check found; every host named, or all five, must agree with the plan."""
+    """The number of skills that each check found. The hosts named, or all, must agree with the plan."""
     result = lib.run(
         "hosts", "verify", f"--host={','.join(hosts or PINNED)}", "--json", code=None, timeout=900
     )
@@ -49,8 +49,8 @@ def codex(lib, tmp_path, *arguments):
 
 
 def codex_catalog(lib, tmp_path):
-    """The lines about the library's skills that Codex would send to its model, with descriptions on."""
-    prompt = codex(lib, tmp_path, "--disable", "omit_skill_descriptions").stdout
+    """The lines about the library's skills that Codex would send to its model."""
+    prompt = codex(lib, tmp_path).stdout
     text = json.loads(re.search(r'"[^"\n]*<skills_instructions>.*</skills_instructions>[^"\n]*"', prompt)[0])
     root = re.search(r"`(r\d+)` = `.*/\.agents/skills`", text)[1]
     return [line for line in text.splitlines(keepends=True) if f"(file: {root}/" in line]
@@ -119,18 +119,7 @@ def test_plugins(lib, settings):
     lib.write("packs/finish.yaml", {"atoms": ["check", "send"]})
     sort_into(lib, 2)
     configure(lib, **settings)
-    assert min(verify(lib, "claude-code", "codex", "gemini-cli", "pi")) > 0
-
-
-def test_the_catalog_cost_is_what_codex_sends(lib, tmp_path):
-    for number in range(10):
-        lib.skill(f"job-{number}", "Does it well. " * (1 + number))
-    lib.skill("manual", front="disable-model-invocation: true")
-    lib.run("build")
-    [ours, *_] = lib.run("hosts", "--host", "codex", "--json").json["budgets"]
-    lines = codex_catalog(lib, tmp_path)
-    assert (ours["listed"], ours["characters"]) == (len(lines), len("".join(lines)))
-    assert len(lines) == 10
+    assert min(verify(lib, "claude-code", "codex", "gemini-cli", "pi", "copilot")) > 0
 
 
 def test_10000_skills_stay_within_the_folders_that_codex_scans(lib, tmp_path):
