@@ -189,10 +189,11 @@ class Catalog:
         return path.endswith(MARKDOWN_SUFFIXES) or not self.library.tree.parsed(file, is_binary)
 
     def every_file(self) -> list[File]:
-        """All that a page may read."""
+        """All that a page or the search index may read."""
         forms = [form.files for skill in self.skills.values() for form in skill.variants.values()]
         groups = (*self.files.values(), *forms, self.diagrams)
-        return [file for files in groups for file in files.values()]
+        routed = [skill.content.files[ENTRY] for skill in self.library.skills.values()]
+        return routed + [file for files in groups for file in files.values()]
 
     def source_folder(self, url: str) -> str | None:
         """Of the skill that a page belongs to."""

@@ -113,11 +113,13 @@ class Installers:
         if not self.is_whole or name not in self.folders:
             return []
         folder = self.folders[name] or "."
-        is_git = re.match(r"https?://|git@", self.address)
-        place = [self.address, "--path", folder] if is_git else [f"{self.address}/{folder}"]
-        if not is_git and ":" in self.address[2:]:
-            return []  # an address that it would take for a folder
-        return [Way("Gemini CLI", shlex.join(["gemini", "skills", "install", *place]))]
+        if re.match(r"https?://|git@", self.address):
+            place = [self.address, "--path", folder]
+        elif os.path.isabs(self.address) or self.address == UNKNOWN_ADDRESS:
+            place = [f"{self.address}/{folder}"]
+        else:
+            return []  # it would take `owner/name` or `ssh://` for a folder
+        return [Way("Gemini CLI", shlex.join(["gemini", "skills", "install", *place]), "this skill alone")]
 
     def _npx(self, names: list[str]) -> list[Way]:
         """It cannot tell apart two plugins' skills of one name."""

@@ -45,7 +45,9 @@ _sanitise = nh3.Cleaner(
 _WEB = re.compile(r"(?i)https?://|mailto:|//")
 _PICTURE = r'<img(?: src="(?P<src>[^"]*)")? alt="(?P<alt>[^"]*)">'
 _LINK = r'<a(?: href="(?P<href>[^"]*)")?>(?P<label>.*?)</a>'
-_BARE_URL = r"(?<![\w/@.=\"])(?P<url>(?:https?://|www\.)\w(?:(?!&[lg]t;)[^\s<\"\u3000-\u303f\uff00-\uff65])*)"
+_BARE_URL = (
+    r"(?<![\w/@.=\"])(?P<url>(?:https?://|www\.)\w(?:(?!&[lg]t;)[^\s<\"\u3000-\u303f\uff00-\uff65]){0,2000})"
+)
 _PIECES = re.compile(
     rf"(?s)(?=[<hw])(?:{_LINK}|{_PICTURE}|<pre>.*?</pre>|<code>(?P<code>.*?)</code>|<\w+ [^>]*>|{_BARE_URL})"
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
-from skillc.base.diagnostics import Diagnostic
+from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal, SkillcError
 from skillc.base.limits import MIB
 from skillc.base.paths import is_within
@@ -112,7 +112,7 @@ class Preview:
                 self._renames.note(self._site.catalog, site.catalog)
             self._tree.keep(site.catalog.every_file())
             self._site, self._unshowable = site, None
-        except (SkillcError, OSError) as error:
+        except Exception as error:  # nobody waits for this thread, so the page must say it
             self._unshowable = Outcome.of(error)
 
     def _answer(self, path: str, build: str, outcome: Outcome) -> Answer:
@@ -157,18 +157,10 @@ class Preview:
     def _with_status(self, page: bytes, path: str, build: str, outcome: Outcome) -> bytes:
         folder = self._site.catalog.source_folder(path) if self._site else None
         problems = [one for one in outcome.diagnostics if one.severity != "note"]
-        own = {one for one in problems if folder is not None and is_within(one.path, folder)}
-        problems.sort(key=lambda one: (one.severity != "error", one not in own))
-        status = (
-            templates()
-            .get_template("preview.html")
-            .render(
-                outcome=outcome,
-                problems=problems[:_MOST_PROBLEMS],
-                total=len(problems),
-                own=len(own),
-                has_site=self._site is not None,
-                build=build,
-            )
-        )
+        own = [one for one in problems if folder is not None and is_within(one.path, folder)]
+        # Old warnings elsewhere in a large library must not bury what matters here.
+        first = errors(problems) or own
+        others = sorted({*problems} - {*first})
+        context = {"outcome": outcome, "first": first, "others": others, "has_site": bool(self._site)}
+        status = templates().get_template("preview.html").render(context, build=build, most=_MOST_PROBLEMS)
         return page.replace(b"</body>", f"{mask(status, likely_only=True)}</body>".encode(errors="replace"))
