@@ -100,3 +100,13 @@ def test_a_scope_of_a_registry_can_be_asked_for(source, registry, project):
     source.run("publish", registry.root, "gamma")
     project.run("install", registry.root, "--scope", "company", code=1)
     assert "(personal)" in project.run("install", registry.root, "--scope", "personal").out
+
+
+def test_a_lock_is_restored_from_a_copy_that_is_no_longer_the_published_one(plain, project):
+    plain.skill("addons/skills/poster", "The add-on's.\n")
+    project.run("install", plain.root)
+    plain.skill("skills/poster", "The plugin's.\n")
+    plain.write(".claude-plugin/plugin.json", {"name": "kit"})
+    project.remove(".claude")
+    project.run("install", "--frozen")
+    assert project.read(".claude/skills/poster/SKILL.md").endswith("The add-on's.\n")

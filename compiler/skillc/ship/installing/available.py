@@ -22,6 +22,7 @@ class AvailableVersion(NamedTuple):
     folder: str = ""  # in the source
     notes: tuple[Diagnostic, ...] = ()  # about the other skills of its name
     stated_name: str = ""  # where it is offered under another
+    rivals: tuple[Callable[[], Bundle], ...] = ()  # the other skills of its name, which a lock file may pin
 
 
 class PackageSource(NamedTuple):

@@ -119,14 +119,19 @@ class SkillFolders:
             stated_version({}, found.frontmatter) or "0.0.0",
             str(found.frontmatter.get("description", "")).strip(),
             [],
-            lambda: self._sealed(found, found.name or one.name, self._named(found, found.name or one.name)),
+            partial(self._as_written, one),
             self.commit,
             internal=bool(one.withheld),
             fitted=partial(self._fitted, one),
             folder=found.folder,
             notes=tuple(notes),
+            rivals=tuple(partial(self._as_written, other) for other in one.others if not _unfit(other)),
             stated_name=found.name if found.name != one.name else "",
         )
+
+    def _as_written(self, one: Candidate) -> Bundle:
+        name = one.found.name or one.name
+        return self._sealed(one.found, name, self._named(one.found, name))
 
     def _fitted(self, one: Candidate, folders: Sequence[HostFolder]) -> list[Bundle]:
         bundles, portable = [], dict[str, Bundle]()

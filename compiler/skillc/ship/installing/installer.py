@@ -199,7 +199,8 @@ class Installer:
         pinned = entry["digest"], {folder: one["digest"] for folder, one in entry.get("variants", {}).items()}
         renamed = [one for offers in provider.offers.values() for one in offers if one.stated_name == name]
         for offer in filter(None, (provider.offer(name, entry["version"]), *renamed)):
-            for form in (offer, offer._replace(fitted=None)):
+            as_written = (offer._replace(fitted=None, bundle=one) for one in (offer.bundle, *offer.rivals))
+            for form in (offer, *as_written):
                 bundle = bundle_for(form, folders)
                 if (bundle.digest, {folder: one.digest for folder, one in bundle.variants.items()}) == pinned:
                     return bundle
