@@ -75,3 +75,13 @@ def test_watch_does_not_react_to_its_own_writes(lib, watcher):
     time.sleep(1)
     assert watcher.reports.empty()
     assert (lib / ".skillc/lock").stat().st_mtime_ns == attempted
+
+
+def test_watch_notices_what_git_now_tracks(lib, watcher):
+    lib.write(".gitignore", "notes.md\n")
+    lib.write("skill-src/alpha/notes.md", "Notes.\n")
+    lib.append("skill-src/alpha/SKILL.md", "Saved.\n")
+    watcher.until_built("skills/alpha/SKILL.md", "Saved.")
+    time.sleep(4)  # past the look that follows a save
+    lib.git("add", "--force", "skill-src/alpha/notes.md")
+    watcher.until_built("skills/alpha/notes.md", "Notes.")

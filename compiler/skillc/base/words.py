@@ -9,7 +9,7 @@ UNSPACED = (
     "\U00020000-\U000323af"
 )
 _ASCII_WORD = r"[a-z0-9]+(?:\+\+|#(?!\w))?"
-_WORD = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#(?!\w))?"  # Indic vowel signs are not `\w`
+WORD = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#(?!\w))?"  # Indic vowel signs are not `\w`
 
 
 def normalise(text: str) -> str:
@@ -28,5 +28,5 @@ def words(text: str) -> list[str]:
     parts = re.split(f"([{UNSPACED}]+)", text)
     found: list[str] = []
     for number, part in enumerate(parts):
-        found += [part] if number % 2 else re.findall(_WORD, part)
+        found += [part] if number % 2 else re.findall(WORD, part)
     return found

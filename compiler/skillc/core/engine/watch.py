@@ -54,9 +54,10 @@ def watch(tree: WorkTree, *, strict: bool = False) -> Iterator[tuple[Report | Ex
                 quiet = 0 if saved else quiet + 1
                 # The first pass catches what happened before the watcher started. Outputs are not watched,
                 # so they are looked at in the pause after a save, and a build that one stopped is retried.
+                is_due = number == 0 or quiet == _PAUSE or (not is_settled and quiet % 4 == 0)
                 if saved and number:
                     yield from attempt(saved if is_settled else None)
-                elif number == 0 or quiet == _PAUSE or (not is_settled and quiet % 4 == 0):
+                elif is_due or tree.stat_cache.git_changed():
                     yield from attempt()
                     tree.save()
                     tree.results.prepare()

@@ -26,16 +26,16 @@ def language() -> dict[str, Any]:
         if name.isupper() and isinstance(value, int | float) and not isinstance(value, bool)
     }
     patterns = {
-        "word": words._WORD,
+        "word": words.WORD,
         "unspaced": f"[{words.UNSPACED}]",
         "unspacedStop": UNSPACED_STOPS,
-        "refusal": negation._REFUSAL,
-        "refusalEnd": negation._REFUSAL_END,
-        "trailingRefusal": negation._TRAILING_REFUSAL,
-        "unwanted": negation._UNWANTED,
-        "name": query._NAME,
-        "use": query._USE,
-        "beforeName": query._BEFORE_NAME,
+        "refusal": negation.REFUSAL,
+        "refusalEnd": negation.REFUSAL_END,
+        "trailingRefusal": negation.TRAILING_REFUSAL,
+        "unwanted": negation.UNWANTED,
+        "name": query.NAME,
+        "use": query.USE,
+        "beforeName": query.BEFORE_NAME,
     }
     return {
         "numbers": {name.lstrip("_"): value for name, value in numbers.items()},

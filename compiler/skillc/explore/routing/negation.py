@@ -28,7 +28,7 @@ _DISCLAIMER = (
     r"|\b(?:has|have|it's) nothing to do with\b"
     r"|(?:^|(?<=[,;.。、 ]))(?:这|這|这次|本次|此)(?:并|並)?(?:不是|非)(?!有效|合法)"
 )
-_REFUSAL = (
+REFUSAL = (
     rf"{_CLAUSE_START}(?:{_DO_NOT}(?! (?:{_NO_REFUSAL})\b)"
     r"|not(?! (?:sure|only|all|working|able|enough)\b)|skip(?= the\b)|avoid using)\b"
     rf"|\b(?:i|we|you) (?:{_DO_NOT} (?:want|need)|(?:must|should) not)\b"
@@ -40,14 +40,14 @@ _REFUSAL = (
     r"|(?:^|(?<=[,;.。、 请先也但就万]))"
     r"(?:别(?![的人名忘])|禁止|不是|(?<![ 就])不(?=做|进行|执行|修改|改|涉及))"
 )
-_REFUSAL_END = (
+REFUSAL_END = (
     r"[,;:!?)\n—–。]|\.(?!\w)|\s-+\s|\b(?:but|just|only|instead|then|because|so|and (?:then|just|instead))\b"
     r"|而是|只|但|直接|改用|然后"
 )
 # The object comes first in "翻译就不用了" (no need to translate).
-_TRAILING_REFUSAL = r"(?:^|(?<=[,;。 ]))([^,;。 ]{1,20}?)(?:就|先)?(?:不用|不必|不需要)了"
+TRAILING_REFUSAL = r"(?:^|(?<=[,;。 ]))([^,;。 ]{1,20}?)(?:就|先)?(?:不用|不必|不需要)了"
 # And in "an audit is not needed" and "no audit required".
-_UNWANTED = (
+UNWANTED = (
     r"(?:^|(?<=[,;.:!?(\n]))\s*(?:no ([^,;.:!?\n]{1,60}?) (?:is |are )?(?:needed|required|necessary|wanted)"
     r"|((?:(?!\b(?:but|and|when|if|that|which|why)\b)[^,;.:!?\n]){1,60}?) (?:is not|isn't|are not|aren't)"
     r" (?:needed|necessary|wanted|what (?:i|we) (?:want|need)))(?=\s*(?:here\b|[,;.!)\n]|$))"
@@ -68,12 +68,12 @@ def split_request(request: str) -> tuple[str, list[str]]:
     """What is wanted, and each clause that is refused."""
     text, trailing = normalise(request), []
     if not text.isascii():
-        trailing = re.findall(_TRAILING_REFUSAL, text)
-        text = re.sub(_TRAILING_REFUSAL, "\n", text)
+        trailing = re.findall(TRAILING_REFUSAL, text)
+        text = re.sub(TRAILING_REFUSAL, "\n", text)
     if any(word in text for word in ("need", "required", "necessary", "want")):
-        trailing += ["".join(subject) for subject in re.findall(_UNWANTED, text)]
-        text = re.sub(_UNWANTED, "\n", text)
-    wanted, refused = _split(text, _REFUSAL, _REFUSAL_END, keep_cue=False)
+        trailing += ["".join(subject) for subject in re.findall(UNWANTED, text)]
+        text = re.sub(UNWANTED, "\n", text)
+    wanted, refused = _split(text, REFUSAL, REFUSAL_END, keep_cue=False)
     return wanted, trailing + refused
 
 

@@ -15,9 +15,9 @@ PHRASE = 0.3
 CHARACTER = 0.3
 PAIR = 0.6
 
-_NAME = r"[a-z0-9]+(?:-[a-z0-9]+)*"
-_USE = r"(?:\b(?:use|using|invoke|invoking|run|running|call|load|trigger)\b|使用|调用|用)"
-_BEFORE_NAME = r" *(?:the )?[$/`\"']?"
+NAME = r"[a-z0-9]+(?:-[a-z0-9]+)*"
+USE = r"(?:\b(?:use|using|invoke|invoking|run|running|call|load|trigger)\b|使用|调用|用)"
+BEFORE_NAME = r" *(?:the )?[$/`\"']?"
 
 
 class Query(NamedTuple):
@@ -63,17 +63,17 @@ def parse(request: str) -> Query:
 
 def _called(text: str) -> set[str]:
     """A skill is called by "use pdf-forms" or "$pdf", but not by "after pdf-forms failed" or "run tests"."""
-    sigils = re.findall(rf"(?:^\s*/|(?<!\S)\$)({_NAME})(?![/\w])", text)
-    used = re.findall(rf"(?:^|{_USE}){_BEFORE_NAME}({_NAME})( skill\b)?", text)
+    sigils = re.findall(rf"(?:^\s*/|(?<!\S)\$)({NAME})(?![/\w])", text)
+    used = re.findall(rf"(?:^|{USE}){BEFORE_NAME}({NAME})( skill\b)?", text)
     return {*sigils, *(name for name, ending in used if "-" in name or ending)}
 
 
 def _hyphenated(text: str) -> set[str]:
-    return {name for name in re.findall(_NAME, text) if "-" in name}
+    return {name for name in re.findall(NAME, text) if "-" in name}
 
 
 def _opening_names(clause: str) -> set[str]:
     """The names that "use the release readiness skill" could mean: release, release-readiness and so on."""
-    opening = re.match(rf"(?:to )?{_USE}?{_BEFORE_NAME}([a-z0-9 -]*)", clause)
+    opening = re.match(rf"(?:to )?{USE}?{BEFORE_NAME}([a-z0-9 -]*)", clause)
     parts = opening[1].split()[:6] if opening else []
     return {"-".join(parts[:length]) for length in range(1, len(parts) + 1)}
