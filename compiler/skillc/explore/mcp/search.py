@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skillc.explore.routing.index import BODY, MOST_BODY, MOST_REPEATS, SATURATION, Hit, Index
+from skillc.explore.routing.index import BODY, MOST_BODY, MOST_REPEATS, SATURATION, WHOLE_MENTION, Hit, Index
 from skillc.explore.routing.query import Query, parse
 from skillc.explore.routing.router import MEANING, Router
 from skillc.explore.routing.tokens import is_unspaced
 
-WHOLE_MENTION = 0.5
 _SPARE = 8  # places on the shortlist, for those that penalties move down
 _MOST_REMEMBERED = 64_000_000  # bytes of terms' scores
 _MOST_TERMS = 8192
@@ -35,7 +34,7 @@ class _ShortlistIndex(Index):
 
     def __init__(self, data: tuple[Any, ...]) -> None:
         super().__init__(data)
-        self._scale_arrays = {field: np.array(scales) for field, scales in data[2].items()}
+        self._scale_arrays = {field: np.array(scales) for field, scales in self.scales.items()}
         self._shortlist = np.zeros(0, np.intp)
         self._remembered = lru_cache(_MOST_REMEMBERED // (9 * self.size + 1000))(self._term)
         self._stated = lru_cache(_MOST_TERMS)(self._stated_arrays)
