@@ -13,10 +13,12 @@ from typing import NamedTuple
 import pytest
 
 from conformance.local_model import point_at
+from conformance.programs import PINNED
 from conformance.sample_plugin import write_plugin
 from conformance.scripted_endpoint import serve
 from skillc.base.process import Limits, execute
 from skillc.core.hosts.probes import Session, bare_environment, codex_answer
+from support.library import Library
 
 # Claude Code runs the source, and so shows what the others must do.
 HOSTS = ("claude-code", "codex", "gemini-cli", "opencode", "opencode2", "pi", "copilot")
@@ -36,11 +38,24 @@ INSTALL = {
     "pi": ["pi install {plugin}"],
 }
 
-# These start a command only in a conversation, which the Agent Client Protocol gives.
-ACP = {"copilot": "copilot --acp --plugin-dir {plugin}", "opencode2": "opencode2 acp"}
+
+def call_through_service(session, name, text):
+    """OpenCode 2 starts a command only through its service."""
+
+    def post(path, body):
+        return session.run("api", "post", f"/api/{path}", "-d", json.dumps(body))
+
+    try:
+        made = json.loads(post("session", {"location": {"directory": str(session.project)}}))["data"]
+        time.sleep(4)  # it loads the project in the background
+        post(f"session/{made['id']}/command", {"name": name, "text": text})
+        time.sleep(4)
+    finally:
+        session.run("service", "stop")
 
 
 def say_over_acp(command, project, env, prompt):
+    """Copilot starts a command only in a conversation, which the Agent Client Protocol gives."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=project, env=env, **pipes) as program:
 
@@ -54,7 +69,7 @@ def say_over_acp(command, project, env, prompt):
         try:
             call("initialize", protocolVersion=1, clientCapabilities={})
             session = call("session/new", cwd=str(project), mcpServers=[])["sessionId"]
-            time.sleep(3)  # a host loads its commands in the background
+            time.sleep(2)  # it loads its commands in the background
             call("session/prompt", sessionId=session, prompt=[{"type": "text", "text": prompt}])
         finally:
             watchdog.cancel()
@@ -154,7 +169,10 @@ def host(request, lib, tmp_path):
             approve_hooks(project, env)
 
         def converse(prompt):
-            say_over_acp(ACP[name].format(plugin=plugin).split(), project, env, prompt)
+            if name == "copilot":
+                say_over_acp(["copilot", "--acp", "--plugin-dir", plugin], project, env, prompt)
+            else:
+                call_through_service(Session(shutil.which(name), project, env), *prompt[1:].split(" ", 1))
             return server.requests
 
         yield Host(name, project, ask, converse)
@@ -170,7 +188,7 @@ def test_a_command_with_two_arguments(host, lib):
         sent = json.dumps(host.ask("", more="--command greet one two"))
     elif host.name == "gemini-cli":
         sent = json.dumps(host.ask("", more=f"-p '{call} one two'"))
-    elif host.name in ACP:
+    elif host.name in ("copilot", "opencode2"):
         sent = json.dumps(host.converse(f"{call} one two"))
     else:
         sent = json.dumps(host.ask(f"{call} one two"))
@@ -213,6 +231,44 @@ def test_a_hook_blocks_and_fires_once(host):
     ]
     for words in ("GUARD-SAYS-NO", "SESSION-CONTEXT", "AFTER-CONTEXT", *["NOT-THAT-FILE"] * bool(files)):
         assert words in sent
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex", "gemini-cli", "opencode2", "pi", "copilot"])
+def test_an_installed_plugins_hook_blocks_once_its_lines_are_added(lib, tmp_path, name):
+    target, home, project = name.removesuffix("2"), tmp_path / "home", Library.create(tmp_path / "project")
+    project.remove("skill-src")
+    project.write("keep.txt", "x")
+    write_plugin(lib, [])
+    steps = project.run("install", lib.root, "--plugin", "kit", "--host", target, "--json").json["skills"]
+    for setting in next(step for step in steps if step["name"] == "plugin-kit")["settings"]:
+        project.write(setting["path"], setting["add"].encode())
+    with serve(lambda _, done: "Done." if done else shell(name, "rm keep.txt")) as server:
+        env = bare_environment(home) | point_at(target, home, f"http://127.0.0.1:{server.server_port}")["env"]
+        env |= {"TEAM": "blue", "TEAM_API_TOKEN": "t0ken"}
+        if name == "codex":
+            with (home / ".codex/config.toml").open("a") as settings:
+                settings.write(f'[projects."{project.root}"]\ntrust_level = "trusted"\n')
+            approve_hooks(project.root, env)
+        trust = {"pi": ["-a"], "copilot": ["--trust-folder", "-p", "Go."]}.get(name, [])
+        line = RUN[name].removesuffix(" --plugin-dir {plugin}").split() + trust
+        done = execute(line, str(project.root), env, Limits(180), "Go.")
+    assert (project / "keep.txt").exists() and "GUARD-SAYS-NO" in json.dumps(server.requests), done
+    assert project.read("hooks.log").count("PreToolUse") == 1
+
+
+def test_verify_finds_every_component(lib):
+    write_plugin(lib, [host for host in PINNED if host != "claude-code"])
+    found = lib.run("hosts", "verify", f"--host={','.join(PINNED)}", "--json", timeout=900).json
+    assert [check["kinds"]["command"]["loaded"] for check in found["components"]] == [1] * len(PINNED)
+
+
+def test_verify_notices_a_component_that_a_host_drops(lib):
+    write_plugin(lib, ["gemini-cli"])
+    for path in ("commands/bad.md", "agents/bad.md"):
+        block = "hosts: {gemini-cli: {description: [1]}}"
+        lib.write(f"plugins/kit/{path}", f"---\nname: bad\ndescription: Bad.\n{block}\n---\nBad.\n")
+    [check] = lib.run("hosts", "verify", "--host=gemini", "--json", code=1, timeout=900).json["components"]
+    assert check["missing"] == ["the command kit:bad", "the subagent kit:bad"]
 
 
 def test_a_server_starts_with_its_variables(host):

@@ -24,6 +24,7 @@ class Bundle(NamedTuple):
     tree: Tree  # holds the files that have no content
     warnings: tuple[Diagnostic, ...] = ()
     variants: Mapping[str, Bundle] = {}  # by host folder, where one gets other files
+    plugin_authority: Record | None = None  # for a plugin's components, which have no SKILL.md
 
     @property
     def name(self) -> str:
@@ -56,6 +57,8 @@ class Bundle(NamedTuple):
     @property
     def authority(self) -> Record:
         """Computed from the files. Only what a contract declares is taken from the manifest."""
+        if self.plugin_authority is not None:
+            return self.plugin_authority
         declared = {key: self.manifest[field] for key, field in _DECLARED.items() if field in self.manifest}
         return authority_from(self.frontmatter, self.files, self.tree.content, declared, self.sidecar)
 

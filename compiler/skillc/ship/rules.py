@@ -161,3 +161,14 @@ NEEDS_SKILL = rule(
     "A skill names a file of another skill, which is not installed beside it from the same source.",
     "Install that skill too.",
 )
+COMPONENTS_NOT_PLACED = rule(
+    "W_COMPONENTS_NOT_PLACED",
+    "A host gets a plugin's skills alone, since skillc does not know where its other components go.",
+    "Install the plugin in a project, or let the host install a folder from `skillc package --host`.",
+)
+SKILLS_ONLY = rule(
+    "W_SKILLS_ONLY",
+    "A source has a plugin with commands, subagents, hooks or servers, and only skills were asked for.",
+    "To install those too, add `--plugin NAME`, or `--plugin '*'`.",
+    note=True,
+)

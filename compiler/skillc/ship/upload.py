@@ -16,6 +16,7 @@ from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, seal
 
 _KEYS = ("name", "description", "license", "compatibility", "allowed-tools", "metadata")
 _LONGEST = {"description": LONGEST_DESCRIPTION, "compatibility": 500}
+_LONGEST_ON_CLAUDE_AI = 200  # of a description; the Skills API takes as many as the specification
 _MOST_BYTES = 30_000_000
 _MOST_FILES = 200  # from users' reports of claude.ai; the API documents no such limit
 
@@ -67,6 +68,8 @@ def refusals(bundle: Bundle) -> Iterator[str]:
 
 
 def doubts(bundle: Bundle) -> Iterator[str]:
+    if (length := len(bundle.description)) > _LONGEST_ON_CLAUDE_AI:
+        yield f"the description has {length:,} characters, and claude.ai takes {_LONGEST_ON_CLAUDE_AI}"
     if re.search("[<>]", bundle.description):
         yield "the description has < or >, which Anthropic's own packager rejects"
     if len(bundle.files) > _MOST_FILES:

@@ -1,5 +1,7 @@
 """`install`, `update` and `uninstall`."""
 
+import fnmatch
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -8,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from skillc.base.text import count, some
+from skillc.base.text import count, did_you_mean, some
 from skillc.cli.authority import authority_text
 from skillc.cli.core.build import report_json, show_backup
 from skillc.cli.options import (
@@ -23,11 +25,12 @@ from skillc.cli.output import FEW, finish, say, say_json, show_diagnostics, tall
 from skillc.cli.picker import pick
 from skillc.core.hosts.table import choose_hosts
 from skillc.core.source.model import Record
+from skillc.ship.installing.available import PLUGIN_PREFIX, PackageSource
 from skillc.ship.installing.destination import Destination
 from skillc.ship.installing.installer import Installer, InstallResult
 from skillc.ship.installing.selection import select
 from skillc.ship.installing.sources import address_of, open_package_source
-from skillc.ship.installing.steps import ADDED, UNCHANGED, UPDATED, Step
+from skillc.ship.installing.steps import ADDED, REMOVED, UNCHANGED, UPDATED, Step
 from skillc.ship.registry import SCOPES
 
 _yes_option = click.option(
@@ -42,6 +45,7 @@ _MOST_LISTED = 4 * FEW
 @_skills
 @click.option("--skill", "more", metavar="SKILL", multiple=True, help="The same as naming it after SOURCE.")
 @click.option("--pack", "packs", metavar="ID", multiple=True, help="A pack, with its members.")
+@click.option("--plugin", "plugins", metavar="NAME", multiple=True, help="A plugin, with all its components.")
 @exclude_option
 @click.option("--ref", metavar="REV", help="The branch, tag or commit of a Git source.")
 @click.option("--host", "hosts", metavar="HOST", multiple=True, help="Only for this host; all by default.")
@@ -58,6 +62,7 @@ def install(
     skills: tuple[str, ...],
     more: tuple[str, ...],
     packs: tuple[str, ...],
+    plugins: tuple[str, ...],
     excluded: tuple[str, ...],
     ref: str | None,
     hosts: tuple[str, ...],
@@ -77,9 +82,12 @@ def install(
     What a skill needs comes with it. Nothing from the source is run. With --frozen, a SOURCE stands in
     for the one in the lock file.
 
+    A plugin brings its skills, commands and subagents. For its hooks and MCP servers, the lines to add
+    to each host's settings are printed.
+
     Exits 1 if a skill was skipped. The rest is installed all the same.
     """
-    selectors = [*skills, *more, *(f"pack:{pack}" for pack in packs)]
+    selectors = [*skills, *more, *(f"pack:{pack}" for pack in packs), *(f"plugin:{one}" for one in plugins)]
     if frozen and (selectors or excluded or ref or hosts or scope):
         raise click.UsageError("--frozen takes its skills, revisions and hosts from the lock file.")
     if not frozen and not source:
@@ -89,7 +97,9 @@ def install(
     if frozen or not address:
         _show([installer(one).restore(address) for one in main.with_skills([])], dry_run, verbose, as_json)
     shares = main.shared_out(choose_hosts(main.hosts, hosts))
-    with open_package_source(address, scope=scope) as provider:
+    wants_plugins = any(one.startswith(("plugin:", PLUGIN_PREFIX)) for one in selectors)
+    with open_package_source(address, scope=scope, plugins=wants_plugins) as provider:
+        selectors = _with_plugins_named(selectors, provider)
         if not (selectors or excluded or yes or as_json):
             public = {name: best for name, (best, *_) in provider.offers.items() if not best.internal}
             selectors = pick({name: offer.description for name, offer in public.items()})
@@ -145,6 +155,21 @@ def uninstall(
         Destination.find(user=user).with_skills(skills),
     )
     _show([installer(one).uninstall(names) for one, names in places.items()], dry_run, verbose, as_json)
+
+
+def _with_plugins_named(selectors: list[str], provider: PackageSource) -> list[str]:
+    """A plugin is installed only by its exact name, so a glob is spelt out here."""
+    plugins = {
+        n.removeprefix(PLUGIN_PREFIX): n for n, [best, *_] in provider.offers.items() if best.components
+    }
+    found = []
+    for selector in selectors:
+        kind, _, wanted = selector.partition(":")
+        names = fnmatch.filter(plugins, wanted.lower()) if kind == "plugin" else []
+        if kind == "plugin" and wanted and not names:
+            raise click.UsageError(f'There is no plugin "{wanted}"{did_you_mean(wanted, plugins)}.')
+        found += [plugins[name] for name in names] or [selector]
+    return found
 
 
 def _installer(yes: bool, dry_run: bool, force: bool, as_json: bool) -> Callable[[Destination], Installer]:
@@ -204,8 +229,10 @@ def _show_result(result: InstallResult, dry_run: bool, verbose: bool) -> None:
         say(f"Nothing was changed: {tally(report.diagnostics)}.", "red")
         return
     show_backup(report)
-    actions = Counter(step.action for step in steps)
-    done = [f"{count(number, 'skill')} {action}" for action, number in sorted(actions.items())]
+    for step in steps:
+        _show_settings(step, root)
+    actions = Counter((step.action, "plugin" if step.is_plugin else "skill") for step in steps)
+    done = [f"{count(number, kind)} {action}" for (action, kind), number in sorted(actions.items())]
     done += [f"{count(len(report.changes), 'file')} restored"] * bool(report.changes and not news)
     folders = sorted({f for step in steps for f in (step.after or step.before or {})["folders"]})
     where = f" in {', '.join(folders)} of {root}" if folders else ""
@@ -227,9 +254,27 @@ def _show_step(step: Step, needers: list[str]) -> None:
         say(f"  ! {question}", "yellow")
 
 
+def _show_settings(step: Step, root: str) -> None:
+    if (
+        step.action == REMOVED
+        and (step.before or {}).get("plugin")
+        and "hooks" in (step.before or {})["authority"]
+    ):
+        say(f"Remove any hooks and servers that you added to a host's settings for {step.name}.", "yellow")
+    for setting in step.settings:
+        place = os.path.normpath(os.path.join(root, setting["path"]))
+        say(
+            f"\nTo turn on the hooks or servers of {step.name} in {setting['host']}, add to {place}:",
+            "yellow",
+        )
+        say(setting["add"])
+
+
 def _step_json(step: Step) -> Record:
     entry = step.after or step.before or {}
     about = {key: entry.get(key) for key in ("version", "scope", "source", "commit", "digest", "authority")}
     earlier = step.before["version"] if step.before else None
     changes = {"previousVersion": earlier, "files": step.files, "widenings": step.questions}
-    return {"name": step.name, "action": step.action, **about, **changes}
+    return {"name": step.name, "action": step.action, **about, **changes} | (
+        {"settings": step.settings} if step.is_plugin else {}
+    )

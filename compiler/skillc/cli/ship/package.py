@@ -1,5 +1,7 @@
 """`package` and `verify`."""
 
+from typing import NoReturn
+
 import click
 
 from skillc.base.text import count
@@ -26,6 +28,7 @@ from skillc.core.engine.workspace import open_library
     type=click.Choice(["folder", "zip", "well-known"]),
     help="Only this form; by default, each that a skill can take.",
 )
+@click.option("--host", "hosts", metavar="HOST", multiple=True, help="Compile plugins for this host instead.")
 @exclude_option
 @dry_run_option
 @force_option
@@ -36,6 +39,7 @@ def package(
     skills: tuple[str, ...],
     out: str,
     forms: tuple[str, ...],
+    hosts: tuple[str, ...],
     excluded: tuple[str, ...],
     dry_run: bool,
     force: bool,
@@ -47,7 +51,13 @@ def package(
 
     Each skill becomes a folder, a zip for claude.ai and the Skills API, and an entry of a static
     .well-known/agent-skills/ index. A SKILL is a name, a glob or `pack:ID`. A likely secret stops it.
+
+    With --host, each plugin becomes DIR/HOST/PLUGIN, as for a host's target. The arguments then name plugins.
     """
+    if hosts and forms:
+        raise click.UsageError("--format is for bundles of skills, and --host for plugins.")
+    if hosts:
+        _package_plugins(out, hosts, skills, excluded, dry_run, force, strict, verbose, as_json)
     from skillc.core.engine.compile import valid_library
     from skillc.ship.package import package as make
 
@@ -86,6 +96,50 @@ def package(
         f"{verb} {count(len(packaged), 'skill')} in {out}: {count(len(report.changes), 'file')} changed.",
         "green",
     )
+
+
+def _package_plugins(
+    out: str,
+    names: tuple[str, ...],
+    plugins: tuple[str, ...],
+    excluded: tuple[str, ...],
+    dry_run: bool,
+    force: bool,
+    strict: bool,
+    verbose: bool,
+    as_json: bool,
+) -> NoReturn:
+    from skillc.core.engine.compile import valid_library
+    from skillc.core.hosts.table import choose_hosts, host_table
+    from skillc.ship.host_packages import package_for_hosts
+
+    with open_library(".", save=not dry_run) as work:
+        library = valid_library(work)
+        hosts = choose_hosts(host_table(library.settings.data), names)
+        translated, report = package_for_hosts(
+            library, out, hosts, plugins, excluded, dry_run=dry_run, force=force, strict=strict
+        )
+    ok = not report.failed(strict)
+    if as_json:
+        made = [
+            {
+                "name": one.plugin,
+                "host": one.host,
+                "components": [status.as_record() for status in one.statuses],
+            }
+            for one in translated
+        ]
+        say_json(report_json(report, ok) | {"dryRun": dry_run, "plugins": made})
+        finish(ok)
+    show_diagnostics(report.diagnostics, verbose=verbose)
+    if ok:
+        show_backup(report)
+        what = f"{count(len(translated) // len(hosts), 'plugin')} for {count(len(hosts), 'host')}"
+        verb = "Would package" if dry_run else "Packaged"
+        say(f"{verb} {what} in {out}: {count(len(report.changes), 'file')} changed.", "green")
+    else:
+        say(f"Nothing was written: {tally(report.diagnostics)}.", "red")
+    finish(ok)
 
 
 @click.command()

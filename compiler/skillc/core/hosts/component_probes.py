@@ -137,6 +137,7 @@ def _opencode(session: Session, folder: Path) -> Loaded:
                 name: one | {"enabled": False} for name, one in json.loads(path.read_bytes())["mcp"].items()
             }
         shutil.copytree(plugin, session.project, dirs_exist_ok=True)
+    shutil.rmtree(session.project / ".opencode/plugins", ignore_errors=True)  # with one, it calls on npm
     (session.project / "opencode.json").write_text(json.dumps({"mcp": servers}))
     if not version_of(session).startswith("1."):
         found = opencode_2_listing(session, "command", "agent", "mcp")

@@ -92,3 +92,8 @@ LOADS_AS_IS = rule(
     "Install it from its own folder. `skillc package --host` makes a copy all the same.",
     note=True,
 )
+ENCRYPTED_COMPONENT = rule(
+    "E_ENCRYPTED_COMPONENT",
+    "Git stores a plugin's file through a filter such as git-crypt, and a host's target would copy it.",
+    "Move the file out of the plugin, or use `skillc package --host` in place of the target.",
+)

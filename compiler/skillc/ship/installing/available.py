@@ -1,12 +1,18 @@
 """What a source has on offer, before any skill's files are read."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.ship.bundle import Bundle
 from skillc.ship.carrying import HostFolder
 from skillc.ship.registry import same_version
+
+if TYPE_CHECKING:
+    from skillc.core.hosts.table import Host
+    from skillc.ship.installing.destination import Destination
+
+PLUGIN_PREFIX = "plugin-"  # as a pack is on offer as `pack-ID`
 
 
 class AvailableVersion(NamedTuple):
@@ -22,6 +28,8 @@ class AvailableVersion(NamedTuple):
     folder: str = ""  # in the source
     notes: tuple[Diagnostic, ...] = ()  # about the other skills of its name
     stated_name: str = ""  # where it is offered under another
+    # For a plugin: its commands and subagents as those hosts get them, with paths from the destination's top.
+    components: Callable[[Destination, Sequence[Host]], Bundle] | None = None
     rivals: tuple[Callable[[], Bundle], ...] = ()  # the other skills of its name, which a lock file may pin
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal, UsageError
-from skillc.base.paths import CONFIG, SOURCE, is_within
+from skillc.base.paths import CONFIG, SOURCE, basename, is_within, join, parent
 from skillc.core.hosts.table import Host, declared_hosts, host_table
 from skillc.core.source.address import Address, is_url
 from skillc.core.source.model import Record
@@ -14,11 +14,12 @@ from skillc.core.trees.work import WorkTree
 from skillc.ship import records, rules
 from skillc.ship.carrying import HostFolder
 from skillc.ship.choice import named
-from skillc.ship.verify import check_folder
+from skillc.ship.verify import check_folder, is_as_listed
 
 LOCK = "skillc-lock.json"
 USER_LOCK = f".agents/{LOCK}"
 _ISOLATING = ("COPILOT_HOME",)  # with one of these set, its host stops reading ~/.agents/skills too
+_COMPONENT_FOLDERS = ("commands", "prompts", "agents", "skills", "skillc")
 
 Lock = dict[str, Record]  # each installed skill's entry; see schemas/lock.json
 
@@ -103,6 +104,30 @@ class Destination:
             raise UsageError(f"{path} is a symlink that leads out of {self.root}, or into its sources")
         return real
 
+    def real_file(self, path: str) -> str:
+        return join(self.real(parent(path)), basename(path))
+
+    def home_of(self, host: Host) -> str | None:
+        """The folder of a host's commands and subagents, if it is in this destination."""
+        from skillc.core.hosts.translation.model import PROJECT, USER, forms
+
+        if host.id not in forms():
+            return None
+        folder: str = forms()[host.id][USER if self.user else PROJECT]["home"]
+        for name, usual in host.folder_variables.items() if self.user else ():
+            here, there = (
+                os.path.realpath(os.path.expanduser(p)) for p in (usual, os.environ.get(name) or usual)
+            )
+            if here != there:
+                return f"~/{folder}"[len(usual) + 1 :] if name == self.variable else None
+        return folder
+
+    def _holds_components(self, path: str) -> bool:
+        """Never a host's settings, nor a folder whose code it runs."""
+        homes = (home for home in map(self.home_of, self.hosts.values()) if home is not None)
+        folders = (join(home, name) for home in homes for name in _COMPONENT_FOLDERS)
+        return any(path.startswith(f"{self.tree.resolve(folder) or folder}/") for folder in folders)
+
     def default_hosts(self) -> list[Host]:
         known = [host for host in self.hosts.values() if self._folders(host)]
         return declared_hosts(self.settings) or known
@@ -146,6 +171,11 @@ class Destination:
 
     def differing(self, name: str, entry: Record) -> list[str]:
         """The installed paths of a skill that are not as its lock entry says."""
+        if entry.get("plugin"):
+            there = self.tree.files(path for path in entry["files"] if self.tree.kind(path) == FILE)
+            return [
+                p for p in entry["files"] if p not in there or not is_as_listed(self.tree, there[p], p, entry)
+            ]
         checks = (check_folder(self.tree, place, own) for place, own in self.copies(name, entry).items())
         return sorted({found.path for check in checks for found in errors(check.diagnostics)})
 
@@ -164,6 +194,11 @@ class Destination:
             strange = [f'"{one}" is no host\'s folder' for one in entry["folders"] if one not in allowed]
             strange += [
                 records.path_problem(one["files"]) for one in (entry, *entry.get("variants", {}).values())
+            ]
+            strange += [
+                f'"{path}" is no place for a component'
+                for path in (entry["files"] if entry.get("plugin") else ())
+                if not self._holds_components(path)
             ]
             if problem := next(filter(None, strange), ""):
                 raise Refusal(rules.LOCK.at(path, f"{name}: {problem}"))

@@ -106,7 +106,7 @@ class Installer:
             unsound = [name for name, entry in lock.items() if self.destination.differing(name, entry)]
             for group in _by_source(lock, unsound, "commit"):
                 wanted = {name: lock[name] for name in group}
-                for provider in self._sources_as_locked(wanted[group[0]], source):
+                for provider in self._sources_as_locked(wanted[group[0]], source, _has_plugin(lock, group)):
                     for name, entry in list(wanted.items()):
                         if bundle := self._as_locked(provider, name, entry):
                             yield Step(name, wanted.pop(name), entry, bundle)
@@ -133,7 +133,9 @@ class Installer:
         """Add to `found` the newest step for each of one source's skills, and for what they bring."""
         first = lock[group[0]]
         source = self.destination.source_of(first)
-        provider = self._open.enter_context(open_package_source(source, registry="scope" in first))
+        provider = self._open.enter_context(
+            open_package_source(source, registry="scope" in first, plugins=_has_plugin(lock, group))
+        )
         pending = [(name, lock[name]) for name in group]  # a new one goes by the entry that brings it
         for name, like in pending:
             if name in found:
@@ -159,6 +161,7 @@ class Installer:
             problems = [one for one in found if isinstance(one, Diagnostic)]
             problems += [objection for step in steps for objection in objections(self.destination, step)]
             problems += _unmet_needs(lock, steps)
+            problems += _shared_files(_after(lock, steps))
             placement = Placement(self.destination, lock, steps, keep_edits=keep_edits, force=self.force)
             problems += placement.report.diagnostics
             if not errors(problems):
@@ -195,6 +198,10 @@ class Installer:
 
     def _as_locked(self, provider: PackageSource, name: str, entry: Record) -> Bundle | None:
         """A lock file may pin a skill as its source has it, with no path rewritten."""
+        if entry.get("plugin"):
+            made = (offer := provider.offer(name)) and offer.components
+            found = made(self.destination, self._hosts(entry)) if made else None
+            return found if found and found.digest == entry["digest"] else None
         folders = self.destination.host_folders(entry["folders"], entry["hosts"])
         pinned = entry["digest"], {folder: one["digest"] for folder, one in entry.get("variants", {}).items()}
         renamed = [one for offers in provider.offers.values() for one in offers if one.stated_name == name]
@@ -206,17 +213,25 @@ class Installer:
                     return bundle
         return None
 
-    def _sources_as_locked(self, entry: Record, instead: Address | None) -> Iterator[PackageSource]:
+    def _sources_as_locked(
+        self, entry: Record, instead: Address | None, plugins: bool
+    ) -> Iterator[PackageSource]:
         """A folder was read as it stood, which its commit need not hold; so it is tried first."""
         source, commit = instead or self.destination.source_of(entry), entry.get("commit")
         as_it_stands = not commit or (origin_kind(source.place) == FOLDER and "ref" not in entry)
         for ref in [None] * as_it_stands + [commit] * bool(commit):
             try:
                 address = Address(source.place, ref, entry.get("path", ""))
-                yield self._open.enter_context(open_package_source(address, registry="scope" in entry))
+                yield self._open.enter_context(
+                    open_package_source(address, registry="scope" in entry, plugins=plugins)
+                )
             except Refusal:
                 if ref == commit:
                     raise
+
+
+def _has_plugin(lock: Lock, names: Sequence[str]) -> bool:
+    return any(lock[name].get("plugin") for name in names)
 
 
 def _offer_for(provider: PackageSource, name: str, entry: Record) -> AvailableVersion | None:
@@ -258,6 +273,16 @@ def _unmet_needs(lock: Lock, steps: Sequence[Step]) -> Iterator[Diagnostic]:
                 yield rules.NEEDS_SKILL.at(
                     "", message, fix=f"If it lacks them, install {needed} from {entry['source']}."
                 )
+
+
+def _shared_files(lock: Lock) -> Iterator[Diagnostic]:
+    """Two plugins from different sources may each have a command of one name."""
+    owners: dict[str, str] = {}
+    for name, entry in lock.items():
+        for path in entry["files"] if entry.get("plugin") else ():
+            if (other := owners.setdefault(path, name)) != name:
+                fix = f"Uninstall {other} or {name}, or install them for different hosts."
+                yield rules.RESERVED_NAME.at(path, f"both {other} and {name} have this file", fix=fix)
 
 
 def _by_source(lock: Lock, names: Sequence[str], revision: str) -> Iterator[list[str]]:

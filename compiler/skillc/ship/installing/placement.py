@@ -35,20 +35,21 @@ class Placement:
         self.sources, self.force = Overlay(MemoryTree({})), force
         self.recorded: dict[str, tuple[str, ...]] = {}
         self.folders: set[str] = set()
+        self.loose: set[str] = set()  # a plugin's files, in folders that it shares
         self.listings: dict[str, Record] = {}  # of what each folder is to hold
         for step in steps:
             self._add(step)
         lock_path, after = destination.lock_path, lock | {step.name: step.after or {} for step in steps}
         remaining = {name: entry for name, entry in after.items() if entry}
         # The writer removes each folder that it empties, and one that was here before must stay.
-        above = {up for folder in self.folders for up in ancestors(folder)}
+        above = {up for folder in (*self.folders, *self.loose) for up in ancestors(folder)}
         empty = {up for up in above if self.tree.kind(up) == FOLDER and not self.tree.entries(up)}
         self.kept = above & destination.were_empty
         if remaining and remaining != lock:
             self.planned[lock_path] = lock_file(remaining, destination.were_empty | empty)
         unfinished = map(read_manifest, Journal(self.tree.root, JOURNAL).manifests())
         self.owned = OwnedFiles(lock_path, Manifest(self.recorded, {}, "sound"), unfinished)
-        stale = {path for m in self.owned.current for path in m.files if self._folder_of(path)}
+        stale = {path for m in self.owned.current for path in m.files if self._is_managed(path)}
         stale = (stale | ({lock_path} if lock and not remaining else set())) - self.planned.keys()
         changes = compare(self.tree, self.planned, self.folders, stale, self.owned)
         changes = [change for change in changes if not self._is_only_line_ends(change)]
@@ -70,7 +71,22 @@ class Placement:
             os.makedirs(f"{self.tree.root}/{folder}", exist_ok=True)
         return report
 
+    def _add_plugin(self, step: Step) -> None:
+        before = step.before if step.before and step.before.get("plugin") else {"files": {}}
+        for path, digest in before["files"].items():
+            self.recorded[path] = (digest, before.get("lfDigests", {}).get(path, digest))
+            self.loose.add(path)
+        if step.after and step.after.get("plugin") and step.bundle:
+            for path, file in step.bundle.files.items():
+                self.sources.put(f"{step.name}/{path}", step.bundle.tree, file)
+                self.planned[path] = file
+                self.loose.add(path)
+
+    def _is_managed(self, path: str) -> bool:
+        return path in self.loose or self._folder_of(path) is not None
+
     def _add(self, step: Step) -> None:
+        self._add_plugin(step)
         for place, locked in self.destination.copies(step.name, step.before).items() if step.before else ():
             self.folders.add(place)
             self.recorded |= {f"{place}/{path}": (digest,) for path, digest in locked["files"].items()}
@@ -118,7 +134,8 @@ class Placement:
         blocking: Collection[str] = in_the_way(changes)
         kept = []
         for change in changes:
-            if change.owner != EDITED or change.path in blocking or not self._folder_of(change.path):
+            is_installed = self._folder_of(change.path) or change.path in self.recorded
+            if change.owner != EDITED or change.path in blocking or not is_installed:
                 kept.append(change)
             elif change.status == EXTRA:
                 continue

@@ -6,11 +6,15 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
+from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal, UsageError
-from skillc.base.paths import CONFIG, SOURCE, basename, is_within
+from skillc.base.paths import CONFIG, SOURCE, basename, is_within, join, parent
+from skillc.base.text import some
 from skillc.core.git.checkout import head_commit
 from skillc.core.source.address import Address, is_url, parse_address
+from skillc.core.source.components import PLACES
 from skillc.core.source.origin import GIT, Origin, open_origin, origin_at, origin_kind, tree_at
+from skillc.core.source.plugins import MANIFESTS
 from skillc.ship import rules
 from skillc.ship.installing.available import AvailableVersion, PackageSource
 from skillc.ship.installing.folders import SkillFolders
@@ -30,22 +34,32 @@ def address_of(typed: str, ref: str | None = None) -> Address:
 
 @contextmanager
 def open_package_source(
-    address: Address, *, registry: bool | None = None, scope: str | None = None
+    address: Address, *, registry: bool | None = None, scope: str | None = None, plugins: bool = False
 ) -> Iterator[PackageSource]:
     """A repository can be both a library and a registry. Its releases win, unless `registry` is False.
 
-    With a `scope`, only that scope's releases are on offer.
+    With a `scope`, only that scope's releases are on offer. With `plugins`, each plugin is on offer too.
     """
+    registry = False if plugins else registry  # a registry holds only skills
+
+    def read(origin: Origin, scope: str | None) -> PackageSource:
+        source = _read_source(origin, registry, scope)
+        if not plugins:
+            return source._replace(notes=[*source.notes, *_components_left(source, origin)])
+        from skillc.ship.installing.plugins import with_plugins
+
+        return with_plugins(source, origin)
+
     if origin_kind(address.place, address.ref) != GIT:
         with open_origin(address) as origin:
             commit = head_commit(address.place) if os.path.lexists(f"{address.place}/.git") else None
-            yield _read_source(origin._replace(commit=commit), registry, scope)
+            yield read(origin._replace(commit=commit), scope)
         return
     from skillc.core.git.remote import open_remote, without_credentials
 
     with open_remote(address.place, settings_from=".") as remote:
         if address.ref or address.page or address.path:
-            yield _read_source(origin_at(remote, address), registry, scope)
+            yield read(origin_at(remote, address), scope)
             return
         location, branches = without_credentials(remote.url), Registry(remote)
         scopes = [scope] if scope else SCOPES
@@ -55,7 +69,21 @@ def open_package_source(
             )
         else:
             commit = branches.scope(COMPANY)[0]
-            yield _read_source(Origin(GIT, location, tree_at(remote, commit), commit), registry, None)
+            yield read(Origin(GIT, location, tree_at(remote, commit), commit), None)
+
+
+def _components_left(source: PackageSource, origin: Origin) -> Iterator[Diagnostic]:
+    """A quick look beside the skills, since finding every plugin would slow each install."""
+    beside = {parent(parent(offers[0].folder)) for offers in source.offers.values()} | {origin.below}
+    tree, places = origin.tree, [usual for _, usual in PLACES.values()]
+    if found := [
+        folder or "its top folder"
+        for folder in sorted(beside)
+        if is_within(folder, origin.below)
+        and tree.kind(join(folder, MANIFESTS["claude-code"]))
+        and any(tree.kind(join(folder, place)) for place in places)
+    ]:
+        yield rules.SKILLS_ONLY.at("", f"the source has other components too, in {some(found, 3)}")
 
 
 def _read_source(origin: Origin, registry: bool | None, scope: str | None) -> PackageSource:

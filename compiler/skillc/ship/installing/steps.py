@@ -22,6 +22,8 @@ from skillc.ship.installing.safety import runs_scripts_unasked
 
 ADDED, UPDATED, UNCHANGED, REMOVED = "added", "updated", "unchanged", "removed"
 
+_ALWAYS_STATED = ("executables", "files", "folders", "authority")
+
 # What other tools' manifests call capabilities. Every host reads and writes files.
 _CAPABILITIES = {
     "filesystem.read": "",
@@ -46,6 +48,15 @@ class Step(NamedTuple):
             self.before.get(key) == self.after.get(key) for key in ("digest", "variants", "folders", "source")
         )
         return UNCHANGED if same else UPDATED
+
+    @property
+    def is_plugin(self) -> bool:
+        return bool((self.after or self.before or {}).get("plugin"))
+
+    @property
+    def settings(self) -> list[Record]:
+        """For a plugin's hooks and servers: what its user must add to each host's own settings."""
+        return list(self.bundle.manifest["settings"]) if self.bundle and self.is_plugin else []
 
     @property
     def questions(self) -> list[str]:
@@ -103,8 +114,11 @@ def step_to(
     destination: Destination, offer: AvailableVersion, before: Record | None, hosts: list[Host], asked: Record
 ) -> Step:
     """`asked` has the entry's `source`, and any `ref`, `path`, `named` and `pinned`."""
-    folders = destination.folders_for(hosts)
-    bundle = bundle_for(offer, destination.host_folders(folders, [host.id for host in hosts]))
+    if offer.components:
+        folders, bundle = [], offer.components(destination, hosts)
+    else:
+        folders = destination.folders_for(hosts)
+        bundle = bundle_for(offer, destination.host_folders(folders, [host.id for host in hosts]))
     others = [one.authority for one in bundle.variants.values()]
     entry = {
         **asked,
@@ -116,6 +130,7 @@ def step_to(
         "needs": bundle.needs,
         "hosts": sorted(host.id for host in hosts),
         "folders": folders,
+        "plugin": bool(offer.components),
         "authority": union([bundle.authority, *others]) if others else bundle.authority,
         **_listing(bundle),
         "variants": {folder: _listing(one) for folder, one in bundle.variants.items()},
@@ -124,7 +139,7 @@ def step_to(
     same = ("digest", "variants", "source", "ref", "scope")
     if before and all(before.get(key) == (entry.get(key) or None) for key in same):
         entry["commit"] = before.get("commit")
-    kept = {key: value for key, value in entry.items() if value or key == "executables"}
+    kept = {key: value for key, value in entry.items() if value or key in _ALWAYS_STATED}
     return Step(bundle.name, before, kept, bundle)
 
 

@@ -111,7 +111,8 @@ class Job:
         self.diagnostics: list[Diagnostic] = []
         self.skill_folders: list[str] = []
         self.shared_names: Counter[tuple[str, str]] = Counter()  # how many plugins have each kind and name
-        self.is_plugin = scope == PACKAGE and not self.form[scope]["home"]
+        self.home: str = self.form[scope]["home"]  # the host's own folder
+        self.is_plugin = scope == PACKAGE and not self.home
         self.own_folder = ""  # where the plugin's other files go
         self.skills_folder = "skills"
         self.root = self.form.get("rootVariable", "")  # what the host's settings call `own_folder`
@@ -120,8 +121,7 @@ class Job:
         self._taken: set[tuple[str, str]] = set()
 
     def place(self, kind: str) -> str:
-        places = self.form[self.scope]
-        return posixpath.normpath(join(places["home"], places[kind].format(plugin=self.name)))
+        return posixpath.normpath(join(self.home, self.form[self.scope][kind].format(plugin=self.name)))
 
     def components(self, kind: str) -> list[Component]:
         return [one for one in self.plugin.components if one.kind == kind]

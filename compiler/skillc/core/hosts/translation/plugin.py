@@ -9,12 +9,13 @@ from skillc.core.hosts.translation.commands import translate_commands
 from skillc.core.hosts.translation.contents import Contents, add_skills
 from skillc.core.hosts.translation.documents import as_json
 from skillc.core.hosts.translation.hooks import translate_hooks
-from skillc.core.hosts.translation.model import PACKAGE, USER, Job, Translation
+from skillc.core.hosts.translation.model import ALLOW_WIDER, PACKAGE, Job, Translation
 from skillc.core.hosts.translation.servers import translate_servers
 from skillc.core.hosts.translation.subagents import translate_subagents
 from skillc.core.source.components import HOOK, PLACES, SERVER, stated_paths
 from skillc.core.source.model import Library, Plugin, Record, Stated
 from skillc.core.source.plugins import MANIFESTS
+from skillc.core.source.settings import host_targets
 from skillc.core.trees.tree import File
 
 INSTALLED = "skillc"  # in a host's folder: the own files of each plugin that is no package there
@@ -39,45 +40,79 @@ class Translator:
             self._contents[plugin.name] = Contents(self.library, plugin)
         return self._contents[plugin.name]
 
-    def translate(
-        self, plugin: Plugin, host: Host, scope: str = PACKAGE, *, allow_wider: bool = False, home: str = ""
-    ) -> Translation:
-        """`scope` says what the paths start from. For USER, `home` is the absolute path of that folder."""
-        job, contents = Job(self.library, plugin, host, scope, allow_wider), self.contents(plugin)
-        job.shared_names = self._names
+    def translate(self, plugin: Plugin, host: Host, *, allow_wider: bool = False) -> Translation:
+        """The folder that the host installs, with paths from its top."""
+        job, contents = self._job(plugin, host, PACKAGE, allow_wider), self.contents(plugin)
         if not job.is_plugin:
-            _lay_out(job, contents, home)
+            _lay_out_project(job, contents)
         skills_differ = add_skills(job, contents)
-        for translate in (translate_commands, translate_subagents, translate_hooks, translate_servers):
-            translate(job)
-        files = {}
-        if job.is_plugin or job.uses_root or contents.linked:
-            files = {join(job.own_folder, path): file for path, file in contents.own_files.items()}
+        _translate_components(job)
         if job.is_plugin:
             _add_manifest(job)
-        settings = {path: one if isinstance(one, str) else as_json(one) for path, one in job.settings.items()}
-        files |= job.files
-        if scope == PACKAGE:
-            files |= {path: File.of(text, CONFIG) for path, text in settings.items()}
-            settings = {}
+        files = _own_files(job, contents) if job.is_plugin or job.uses_root or contents.linked else {}
+        files |= job.files | {path: File.of(text, CONFIG) for path, text in _settings(job).items()}
         as_is = job.is_plugin and not skills_differ and _loads_as_is(job, contents)
         return Translation(
-            plugin.name, host.id, files, settings, job.skill_folders, job.statuses, job.diagnostics, as_is
+            plugin.name, host.id, files, {}, job.skill_folders, job.statuses, job.diagnostics, as_is
         )
 
+    def translate_loose(
+        self, plugin: Plugin, host: Host, scope: str, folder: str, top: str = ""
+    ) -> Translation:
+        """The components as files for the host's `folder` in a project, or in the home whose path is `top`.
 
-def _lay_out(job: Job, contents: Contents, home: str) -> None:
-    """Among a project's or a user's own folders, where every plugin lies side by side."""
-    folder = job.form[job.scope]["home"]
-    known = job.host.user_folders if job.scope == USER else job.host.project_folders
-    job.own_folder = f"{folder}/{INSTALLED}/{job.name}"
-    job.skills_folder = f"{folder}/skills" if job.scope == PACKAGE else known[0].removeprefix("~/")
+        Skills are the caller's to install. Hooks and servers come as `settings`.
+        """
+        job, contents = (
+            self._job(plugin, host, scope, allows_wider(self.library, host)),
+            self.contents(plugin),
+        )
+        job.home = folder
+        job.own_folder, job.skills_folder = join(folder, f"{INSTALLED}/{job.name}"), join(folder, "skills")
+        job.root = join(top, job.own_folder)
+        for name in contents.skill_names:
+            job.take("skill", name.rpartition(":")[2])
+        _translate_components(job)
+        if job.uses_root:  # a script may read any file of its plugin, skills included
+            job.skills_folder = f"{job.own_folder}/skills"
+            add_skills(job, contents)
+        files = (_own_files(job, contents) if job.uses_root else {}) | job.files
+        return Translation(
+            plugin.name, host.id, files, _settings(job), [], job.statuses, job.diagnostics, False
+        )
+
+    def _job(self, plugin: Plugin, host: Host, scope: str, allow_wider: bool) -> Job:
+        job = Job(self.library, plugin, host, scope, allow_wider)
+        job.shared_names = self._names
+        return job
+
+
+def allows_wider(library: Library, host: Host) -> bool:
+    return bool(host_targets(library.settings.data).get(host.id, {}).get(ALLOW_WIDER))
+
+
+def _translate_components(job: Job) -> None:
+    for translate in (translate_commands, translate_subagents, translate_hooks, translate_servers):
+        translate(job)
+
+
+def _own_files(job: Job, contents: Contents) -> dict[str, File]:
+    return {join(job.own_folder, path): file for path, file in contents.own_files.items()}
+
+
+def _settings(job: Job) -> dict[str, str]:
+    return {path: one if isinstance(one, str) else as_json(one) for path, one in job.settings.items()}
+
+
+def _lay_out_project(job: Job, contents: Contents) -> None:
+    """For a host that has no packages, where every plugin lies in the same folders of a project."""
+    job.own_folder, job.skills_folder = f"{job.home}/{INSTALLED}/{job.name}", f"{job.home}/skills"
     is_used_by_scripts = any(one.kind in (HOOK, SERVER) for one in job.plugin.components)
-    if job.scope == PACKAGE and (is_used_by_scripts or contents.linked or contents.references):
+    if is_used_by_scripts or contents.linked or contents.references:
         # OpenCode finds skills at any depth, so the plugin can stay whole, with every path in it unchanged.
-        job.own_folder = f"{folder}/skills/{job.name}"
+        job.own_folder = f"{job.home}/skills/{job.name}"
         job.skills_folder = f"{job.own_folder}/skills"
-    job.root = join(home, job.own_folder)
+    job.root = job.own_folder
 
 
 def manifest_of(library: Library, plugin: Plugin, host: str, keep: set[str] | None = None) -> Record:

@@ -11,15 +11,16 @@ from skillc.core.emit.plugins import marketplace_of, plugin_targets
 from skillc.core.hosts import rules
 from skillc.core.hosts.table import NATIVE, Host, host_table
 from skillc.core.hosts.translation.documents import as_json
-from skillc.core.hosts.translation.model import ALLOW_WIDER, Status, Translation, slug
-from skillc.core.hosts.translation.plugin import Translator, manifest_of
+from skillc.core.hosts.translation.model import Status, Translation, slug
+from skillc.core.hosts.translation.plugin import Translator, allows_wider, manifest_of
 from skillc.core.hosts.translation.sources import is_for_claude
+from skillc.core.queries.query import query
 from skillc.core.source.components import with_components
 from skillc.core.source.model import Library, Plugin
 from skillc.core.source.plugins import MANIFESTS, MARKETPLACES
 from skillc.core.source.rules import CONTRADICTION
-from skillc.core.source.settings import HOST_TARGETS, host_targets
-from skillc.core.trees.tree import File
+from skillc.core.source.settings import HOST_TARGETS
+from skillc.core.trees.tree import File, Tree
 
 
 def plugins_of(library: Library) -> list[Plugin]:
@@ -33,10 +34,6 @@ def plugins_of(library: Library) -> list[Plugin]:
         return plugins
     about = data.get("description", f"The {data['name']} skills.")
     return with_components(library.tree, [Plugin(data["name"], "", library.settings.version, about)])
-
-
-def allows_wider(library: Library, host: Host) -> bool:
-    return bool(host_targets(library.settings.data).get(host.id, {}).get(ALLOW_WIDER))
 
 
 def translations(translator: Translator, host: Host) -> list[Translation]:
@@ -70,7 +67,7 @@ def host_folder(
 
 def host_outputs(library: Library) -> HostOutputs:
     outputs, table = HostOutputs({}, [], []), host_table(library.settings.data)
-    translators: dict[int, Translator] = {}
+    translators, sources = dict[int, Translator](), set[str]()
     for target in (one for one in library.settings.targets if one.name in HOST_TARGETS):
         host, source = table[target.name], library.held_back.get(target.name, library)
         translated = translations(translators.setdefault(id(source), Translator(source)), host)
@@ -79,7 +76,20 @@ def host_outputs(library: Library) -> HostOutputs:
         outputs.files.update(_beside_sources(source, host, target.path, translated))
         outputs.folders.extend(f"{target.path}/{folder}" for folder in folders)
         outputs.diagnostics.extend(problems_of(host, translated))
+        sources.update(status.source for one in translated for status in one.statuses if status.path)
+    # A skill's copies are checked like those of any target. A translation cannot be kept encrypted.
+    sources.update(file.source for file in outputs.files.values())
+    sources -= {CONFIG, *(real for files in library.found.skills.values() for real in files.values())}
+    for path in _encrypted(library.tree, "", sorted(sources)):
+        outputs.diagnostics.append(
+            rules.ENCRYPTED_COMPONENT.at(path, "a host's folder would hold this in the clear")
+        )
     return outputs
+
+
+@query
+def _encrypted(tree: Tree, _: str, paths: list[str]) -> list[str]:
+    return list(tree.encrypted(path for path in paths if tree.kind(path)))
 
 
 def _beside_sources(
