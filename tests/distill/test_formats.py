@@ -121,6 +121,12 @@ def test_a_header_and_its_step_lines_with_a_validation_split(lib, tmp_path):
         head = {"type": "trajectory", "trace_id": number, "task_family": "books", "split": split}
         write(tmp_path / f"runs/{number}.jsonl", [head | {"outcome": "success"}, *steps])
     [candidate] = lib.run("distill", tmp_path / "runs", "--json").json["candidates"]
+    lines = [
+        json.loads(line) for path in (tmp_path / "runs").iterdir() for line in path.read_text().splitlines()
+    ]
+    assert lib.run("distill", write(tmp_path / "list.json", [lines]), "--json").json["candidates"] == [
+        candidate
+    ]
     assert candidate["ready"] and [step["intent"] for step in candidate["steps"]] == [
         "Lock the ledger",
         "Sum the ledger",

@@ -9,6 +9,7 @@ import pytest
 from improve.stapling import BETTER, ENTRY, OLD, PROMPTS, entry
 from skillc.api import load
 from skillc.author.improve.cases import HELD_OUT, SETS, TRAINING, Case, divided, routing_cases
+from skillc.author.improve.measures import Routing, Version
 
 
 def prompts_in(lib, *sets):
@@ -144,3 +145,17 @@ def test_ranks_break_a_tie_only_if_a_training_case_is_mended(lib, improver):
     first, second = improver.run(edits).json["rounds"]
     assert "no more cases pass" in first["reasons"][0]
     assert second["selection"] == "0/1 -> 0/1, with mean reciprocal rank 0.000 -> 0.500"
+
+
+def test_a_close_call_between_two_other_skills_is_not_the_edits_doing(lib, improver):
+    for name in ("moss-one", "moss-two", "moss-three"):
+        lib.skill(name, "Grows moss on a wall.")
+    measure = Routing(version := Version("", load(lib.root)), "pdf-merge")
+
+    def is_bystander(prompt, owner):
+        case = Case("", prompt, "", (owner,), True, TRAINING, None)
+        return measure.is_bystander(version, case, {"pdf-merge"})
+
+    assert is_bystander("grow moss on my wall", "moss-two")
+    assert not is_bystander("merge PDF documents about moss", "moss-two")
+    assert not is_bystander("grow moss on my wall", "pdf-merge")

@@ -1,6 +1,7 @@
 """What the writing agent is told. It is made from training cases alone."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -118,7 +119,8 @@ def _rejected(ledger: Ledger, skill: str, cases: Sequence[Case], hidden: Sequenc
     attempts.sort(key=lambda one: (str(one.data.get("createdAt")), len(one.id), one.id))
     for attempt in attempts[-_MOST_ATTEMPTS:]:
         data = attempt.data
-        reasons = shorten("; ".join(data["decision"].get("reasons", ())), 500)
+        # A reason may quote the text that it objects to, and that may be a held-out prompt.
+        reasons = shorten(re.sub('".*"', '"…"', "; ".join(data["decision"].get("reasons", ()))), 500)
         edits = [
             f"{edit['operation']} in {edit['path']}: {_quoted(edit.get('after') or edit.get('before', ''))}"
             for edit in data.get("edits", ())[:_MOST_LINES]
@@ -126,7 +128,7 @@ def _rejected(ledger: Ledger, skill: str, cases: Sequence[Case], hidden: Sequenc
         broken = [
             f"it broke: {_quoted(prompts[one])}" for one in data.get("brokenCases", ()) if one in prompts
         ]
-        yield f"- {attempt.id}: {_WITHHELD if 'held-out set' in reasons else reasons}"
+        yield f"- {attempt.id}: {reasons}"
         whole = " ".join(edit.get("after", "") for edit in data.get("edits", ()))
         shown = [_WITHHELD] if quotes_any(whole, hidden) else edits
         yield from (f"  {line}" for line in (*shown, *broken[:_MOST_PASSES]))

@@ -9,7 +9,7 @@ from skillc.author.improve.cases import HELD_OUT, SELECTION, TRAINING
 from skillc.author.improve.journal import Journal
 from skillc.author.improve.judge import require_cases
 from skillc.author.improve.loop import Limits, Loop
-from skillc.author.improve.measures import Hosts, Version, measures_for
+from skillc.author.improve.measures import TASKS, Hosts, Version, measures_for
 from skillc.author.improve.plot import plot
 from skillc.author.improve.scores import Comparison
 from skillc.author.improve.sources import Sources
@@ -82,6 +82,8 @@ def improve(
     require_cases(main := measures[0])
     sizes = (f"{len(main.cases_in(one))} {one}" for one in (TRAINING, SELECTION, HELD_OUT))
     tell(f"{skill.name}, on {name}: {', '.join(sizes)} cases.")
+    for guard in (one for one in measures[1:] if one.name == TASKS and one.cases):
+        tell(f"An edit that gains is also checked on the skill's {guard.name}, in {hosts.harness.name}.")
     loop = Loop(sources, start, measures, hosts.harness, journal, limits, proposal_id_for(work, skill.name))
     if loop.rounds or journal.data["edit"]:
         tell(f"Resuming after {count(len(loop.rounds), 'round')}.")

@@ -10,6 +10,7 @@ from skillc.core.engine.compile import valid_library
 from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.transaction import commit
 from skillc.core.git import blobs, history
+from skillc.core.source.loader import load
 from skillc.core.source.model import Library, Skill
 from skillc.core.trees.work import WorkTree
 from skillc.evaluate.evals.trials.scenarios import scenario_file
@@ -59,6 +60,8 @@ class Sources:
     def require_committed(self) -> None:
         if paths := sorted({*map(self.path_of, self.files)} & {*self.uncommitted}):
             raise UsageError(f"commit {some(paths)} first, so that the proposal holds the agent's edit alone")
+        if self.skill.name not in load(self.revisions.tree(self.revisions.head)).skills:
+            raise UsageError(f"commit {CONFIG} first: without it, {self.skill.name} is not in the library")
 
     def with_changes(self, changes: Changes) -> dict[str, bytes]:
         return {path: content for path, content in {**self.files, **changes}.items() if content is not None}

@@ -27,18 +27,18 @@ def is_trajectory(data: Any) -> bool:
 def with_their_steps(values: list[tuple[int, Any]]) -> list[tuple[int, Any]]:
     """Joins each line of the type `trajectory` with the `step` lines that follow it, or that name it."""
     heads: dict[int, dict[str, Any]] = {
-        line: data | {"steps": []}
-        for line, data in values
+        at: data | {"steps": []}
+        for at, (_, data) in enumerate(values)
         if isinstance(data, dict) and data.get("type") == "trajectory" and "steps" not in data
     }
     by_id = {str(head.get("trace_id")): head for head in heads.values()}
     current, joined = next(iter(heads.values()), None), []
-    for line, data in values:
+    for at, (line, data) in enumerate(values):
         if current and isinstance(data, dict) and data.get("type") == "step":
             by_id.get(str(data.get("trace_id", "")), current)["steps"].append(data)
         else:
-            current = heads.get(line, current)
-            joined.append((line, heads.get(line, data)))
+            current = heads.get(at, current)
+            joined.append((line, heads.get(at, data)))
     return joined
 
 
