@@ -7,9 +7,10 @@ import subprocess
 
 import pytest
 
+from conformance.local_model import point_at
 from conformance.scripted_endpoint import serve
 from conformance.test_harness_local_model import MODEL, URL, model_server  # noqa: F401
-from conformance.test_harnesses import KEY, RUN, point_at
+from conformance.test_harnesses import RUN
 from improve.stapling import BETTER, ENTRY, OLD, PROMPTS, entry
 
 SKILL = (
@@ -22,6 +23,10 @@ SESSIONS = {
     "codex": ("codex exec --json", ".codex/sessions"),
     "opencode": ("opencode run --format json --title notes", "exports"),
     "gemini-cli": ("gemini -o stream-json --yolo", ".gemini/tmp"),
+    "claude-code": (
+        "claude -p --verbose --output-format stream-json --allowedTools Bash",
+        ".claude/projects",
+    ),
 }
 
 
@@ -35,6 +40,10 @@ def steps_that_write(host, text):
             ("write", {"filePath": "SKILL.md", "content": text}),
         ],
         "gemini-cli": [("write_file", {"file_path": "SKILL.md", "content": text})],
+        "claude-code": [
+            ("Read", {"file_path": "SKILL.md"}),
+            ("Write", {"file_path": "SKILL.md", "content": text}),
+        ],
     }[host] + ["Done."]
 
 
@@ -59,7 +68,7 @@ def test_a_host_edits_the_scratch_copy_and_sees_only_training_cases(stapler, hos
     steps = steps_that_write(host, entry(BETTER)["SKILL.md"])
     with serve(lambda _, done: steps[done]) as server:
         use(stapler, host, tmp_path / "home", f"http://127.0.0.1:{server.server_port}")
-        result = stapler.run("improve", "pdf-merge", "--json", env={"GEMINI_API_KEY": KEY}, timeout=900).json
+        result = stapler.run("improve", "pdf-merge", "--json", timeout=900).json
     figures = result["figures"]
     assert BETTER in stapler.read(ENTRY) and figures["held-out"]["after"] == figures["held-out"]["cases"] > 0
     assert sum(prompt in json.dumps(server.requests) for prompt in PROMPTS) == figures["training"]["cases"]
@@ -77,8 +86,7 @@ def test_a_hosts_own_sessions_become_a_skill_that_it_writes(lib, host, tmp_path)
 
     with serve(script) as server:
         settings = use(lib, host, home, f"http://127.0.0.1:{server.server_port}")
-        secrets = {"GEMINI_API_KEY": KEY}
-        env = os.environ | settings["env"] | secrets | {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        env = os.environ | settings["env"] | {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
 
         def start(*arguments):
             ask = "Draft the release notes."
@@ -101,7 +109,7 @@ def test_a_hosts_own_sessions_become_a_skill_that_it_writes(lib, host, tmp_path)
             intents = [step["intent"] for step in candidate["steps"] if step["intent"] != "List the files"]
             assert intents == ["Read the commit history", "Review the changes"]
         assert len(candidate["steps"]) == 2
-        lib.run("distill", home / saved, *options, "--harness", host, env=secrets, timeout=900)
+        lib.run("distill", home / saved, *options, "--harness", host, timeout=900)
     assert lib.read("knowledge/distill/candidates/notes/SKILL.md") == SKILL
 
 

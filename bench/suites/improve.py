@@ -45,6 +45,6 @@ def run(bench: Bench) -> None:
         for _ in range(bench.runs):
             start_over()
             timings.append(bench.run([SKILLC, *command], folder, ok=(0, 1)))
-        middle = sorted(timings)[len(timings) // 2]
+        middle = sorted(timings, key=lambda one: one.seconds)[len(timings) // 2]
         rows.append([name, middle.seconds, f"{middle.peak_mib:.0f}"])
     show_table(f"On {skills:,} skills, median of {bench.runs}", ["Step", "Seconds", "Peak MiB"], rows)

@@ -61,8 +61,10 @@ def _cause(skill: str, case: Case, trace: Trace, rival: str) -> str:
         return "The agent ran into a limit of time or output"
     if statuses - {"ok"}:
         return "A tool call failed or was denied"
+    if "loadedSkills" in trace.get("unobserved", ()):
+        return "The result was wrong"
     if skill not in trace["loadedSkills"]:
-        return "The result was wrong, and the host did not show the skill being loaded"
+        return "The skill was not loaded, and the result was wrong"
     return "The skill was loaded, and the result was wrong"
 
 
