@@ -49,3 +49,12 @@ def test_a_failed_step_is_committed_as_evidence_without_its_change(graded):
     graded.edit("pdf-merge")
     graded.commit()
     assert graded.violations() == []
+
+
+def test_a_rejected_step_cannot_be_promoted(graded):
+    graded.append("skill-src/pdf-merge/SKILL.md", "Be careful.\n")
+    graded.propose()
+    attempt(graded, code=1)
+    graded.commit()
+    refusal = graded.run("proposal", "promote", "p", "--by", "Other", "--reason", "Fine.", code=1)
+    assert "this attempt rejected the same change" in refusal.text

@@ -113,5 +113,6 @@ def _spans(content: bytes) -> Iterator[tuple[int, int, int]]:
             is_code = kind.name == "secret value" and re.fullmatch(
                 rb"[A-Za-z]+(?:[._][A-Za-z]+)+\.?", match[1]
             )
-            if not is_code and not is_made_up(kind, match[1]):
+            is_public = content.endswith(b"PublicKey", 0, match.start())  # .NET's `PublicKeyToken=`
+            if not is_code and not is_public and not is_made_up(kind, match[1]):
                 yield match.start(1), index, match.end(1)

@@ -10,6 +10,7 @@ from skillc.core.engine.report import CHANGED, EXTRA, MISSING, MODE_CHANGED, STA
 from skillc.core.git.history import uncommitted
 from skillc.core.source.model import Record
 from skillc.govern import rules
+from skillc.govern.attempts import rejection_of
 from skillc.govern.change import Change
 from skillc.govern.eval_changes import EvalChanges
 from skillc.govern.leaks import pasted_prompts
@@ -81,6 +82,11 @@ def judge(
                 found.append(rules.PROPOSAL_NEEDED.at(CONFIG, f"no proposal covers {change.span}"))
             found += _unapproved(ledger, claims) if policy.is_team else ()
         if change.touches_skills:
+            if rejected := rejection_of(ledger, change):
+                fix = "Undo the edit, or change it and run `skillc proposal attempt` again."
+                found.append(
+                    rules.DECISION.at(rejected.path, "this attempt rejected the same change", fix=fix)
+                )
             found += (
                 rules.SELF_GRADING.at(one.path, f"{one.what}, and skills change too")
                 for one in eval_changes.alterations

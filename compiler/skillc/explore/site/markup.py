@@ -68,7 +68,9 @@ class Locator(Protocol):
 
 
 def render(text: str, links: Locator) -> str:
-    text = re.sub(f"({_NO_TAG})|<", lambda found: found[1] or _LESS, text.replace(_LESS, "\ufffd"))
+    text = text.replace(_LESS, "\ufffd")
+    if "<" in text:
+        text = re.sub(f"({_NO_TAG})|<", lambda found: found[1] or _LESS, text)
     raw = pyromark.html(text, options=_OPTIONS)
     raw = re.sub(
         r"(?s)<td.*?</td>",
