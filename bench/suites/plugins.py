@@ -32,12 +32,13 @@ def run(bench: Bench) -> None:
         tools["its own generator"] = Step(["/bin/sh", "-ec", line], theirs, lambda: bench.set_aside(*made))
     if bench.peers:
         tools["rulesync"] = _rulesync(bench, bench.library)
-    rows = []
-    for name, step in tools.items():
-        cold = bench.median(step.command, step.folder, step.before).seconds
-        rows.append([name, cold, bench.median(step.command, step.folder, lambda: None).seconds])
-    for row in rows:
-        row += [f"{row[1] / rows[0][1]:.1f}x", f"{row[2] / rows[0][2]:.1f}x"]
+    cold = bench.interleaved(tools)
+    idle = bench.interleaved({name: Step(step.command, step.folder) for name, step in tools.items()})
+    rows = [
+        [name, cold[name].seconds, idle[name].seconds]
+        + [f"{times[name].seconds / times['skillc'].seconds:.1f}x" for times in (cold, idle)]
+        for name in tools
+    ]
     header = ["Tool", "Cold", "Nothing changed", "Cold ratio (target 3)", "Unchanged ratio"]
     show_table(f"Compiling plugins for {', '.join(HOSTS)}, seconds, median of {bench.runs}", header, rows)
 

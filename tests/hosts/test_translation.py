@@ -73,6 +73,8 @@ def test_only_approved_inline_shell_runs_unasked_and_plain_text_never_does(kit):
     opencode, pi, gemini = prompts(kit)
     assert opencode.count("!`") == 1 and "!`git status` (run `rm -r x` and use its output)" in opencode
     assert "!`git" not in pi
+    command(kit, "!`echo hi!` and `b`, @$ARGUMENTS")
+    assert not any("!`" in text or "@{" in text for text in prompts(kit))
     assert gemini.count("!{") == 3 and "!\\{date} @\\{a=1} ''' \"\"\" \\n" in gemini
 
 

@@ -75,6 +75,9 @@ def _source_folders(records: YamlLoader, patterns: list[str]) -> tuple[str, ...]
     tree, found = records.tree, []
     for number, pattern in enumerate(patterns):
         folders = [""] * (not pattern.startswith("!"))
+        holder = pattern.partition("/*")[0]
+        if folders and holder != pattern and is_canonical(holder) and tree.is_source(holder):
+            tree.look_below(holder)  # one question to Git for each level, and not for each plugin
         for part in (part for part in pattern.replace("\\", "/").split("/") if part not in ("", ".")):
             if "*" not in part:
                 folders = [join(folder, part) for folder in folders]

@@ -14,7 +14,8 @@ ROOT_WORD = "<plugin-root>"
 _FENCE = r"(?ms)^[ \t]*(`{3,}|~{3,})(?!!).*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)"
 _SHELL = r"(?ms)(?<!\S)!`([^`\n]+)`|^```![ \t]*\n(.*?)\n```[ \t]*$"
 # Claude Code counts from 0, and leaves alone `$1.50`, `$1st`, and a number with no such argument.
-_POSITION = r"\$ARGUMENTS\[(?P<index>\d{1,3})\]|\$(?P<number>\d)(?!\w|\.\d|,\d{3})"
+_INDEX = r"ARGUMENTS\[(?P<index>\d{1,3})\]|(?P<number>\d)(?!\w|\.\d|,\d{3})"
+_POSITION = rf"\$(?:{_INDEX})"
 
 
 def body_text(job: Job, notes: Notes) -> str | None:
@@ -74,7 +75,7 @@ class Prompt:
         self.form, self.notes, self.front = form, notes, notes.component.data
         self.names = [name for name in tool_list(self.front.get("arguments")) if re.fullmatch(r"\w+", name)]
         named = "|".join(self.names) or "(?!)"
-        self.token = rf"(?P<escape>\\)?(?:{_POSITION}|(?P<all>\$ARGUMENTS)|\$(?P<name>{named})\b)"
+        self.token = rf"\$(?:{_INDEX}|(?P<all>ARGUMENTS)|(?P<name>{named})\b)"
         self.most = 0  # the highest `$N` that can be meant as an argument
         self.described = False  # an argument is named in words
 
@@ -105,15 +106,17 @@ class Prompt:
         for found in re.compile(self.token).finditer(text, start, end):
             plain += text[start : found.start()]
             start = found.end()
-            if found["escape"]:
-                plain += found[0][1:]
+            if plain.endswith("\\"):
+                plain = plain[:-1] + found[0]
             elif found["number"] and (
                 int(found["number"]) > self.most
                 or any(first <= found.start() < last for first, last in fences)
             ):
                 plain += found[0]
             else:
-                parts += [escaped(plain, self.form, self.notes), self._argument(found)]
+                argument = self._argument(found)
+                gap = " " * (plain.endswith(("!", "@")) and argument[0] == "{")  # or it would be `!{` or `@{`
+                parts += [escaped(plain, self.form, self.notes), gap, argument]
                 plain = ""
         return "".join([*parts, escaped(plain + text[start:end], self.form, self.notes)])
 
@@ -141,16 +144,14 @@ class Prompt:
     def _shell(self, command: str) -> str:
         if why := self._why_not_run(command):
             self.notes.degraded(f"the model is asked to run its inline shell, since {why}")
-            line = self._text(command, 0, len(command), [])
+            line = self._text(command, 0, len(command), []) + " " * command.endswith("!")
             return (
                 f"(Run this, and use its output:\n```sh\n{line}\n```\n)"
                 if "\n" in line
                 else f"(run `{line}` and use its output)"
             )
         self.notes.adapted("inline shell is in the host's syntax")
-        line = re.sub(
-            self.token, lambda found: found[0][1:] if found["escape"] else self._argument(found), command
-        )
+        line = re.sub(self.token, self._argument, command)
         return str(self.form["shell"].replace("COMMAND", line))
 
     def _why_not_run(self, command: str) -> str:
@@ -159,9 +160,7 @@ class Prompt:
         tokens = list(re.finditer(self.token, command))
         lacks_argument = "positional" not in self.form and any(not found["all"] for found in tokens)
         is_unbalanced = command.count("{") != command.count("}")
-        is_misread = "positional" in self.form and re.search(
-            r"\$\d", re.sub(rf"(?<!\\){_POSITION}", "", command)
-        )
+        is_misread = "\\$" in command or re.search(r"\$\d", re.sub(_POSITION, "", command))
         if lacks_argument or is_unbalanced or is_misread or "`" in command or ROOT_WORD in command:
             return "the host's syntax cannot hold it"
         if not self.form.get("asksBeforeShell") and not self._is_approved(command, bool(tokens)):
