@@ -170,6 +170,14 @@ def test_a_plugin_that_loads_as_it_is_gets_only_manifests(kit):
     assert kit.json(".agents/plugins/marketplace.json")["plugins"][0]["source"]["path"] == "./out/codex/kit"
 
 
+def test_what_cannot_be_read_or_kept_is_named(kit):
+    kit.write("plugins/kit/hooks/hooks.json", '{"hooks": {},}')
+    kit.write("plugins/kit/commands/go.md", "---\ndisallowed-tools: Bash\n---\nGo.\n")
+    [plugin] = kit.run("package", "--host", "pi", "--out", "dist", "--json").json["plugins"]
+    limit, broken = (one["reasons"][0]["note"] for one in plugin["components"])
+    assert "cannot keep its `disallowed-tools`" in limit and "hooks.json:1 cannot be read" in broken
+
+
 def test_no_name_hides_another(kit):
     kit.write("plugins/other/.claude-plugin/plugin.json", {"name": "other"})
     for plugin in ("kit", "other"):

@@ -63,3 +63,9 @@ def test_named_files_and_a_warm_cache_see_the_same_findings(lib):
     warm = lib.run("lint", "--json", code=1).json["diagnostics"]
     lib.remove(".skillc")
     assert warm == lib.run("lint", "--json", code=1).json["diagnostics"] and len(warm) == 2
+
+
+def test_sarif_has_the_fingerprint_that_github_reads(lib):
+    lib.skill("alpha", body="[gone](gone.md)\n")
+    [run] = lib.run("lint", "--format", "sarif", code=None).json["runs"]
+    assert run["results"][0]["partialFingerprints"]["primaryLocationLineHash"]

@@ -106,3 +106,8 @@ def test_a_manifest_is_refused_not_mended(source, change):
         change = {"files": manifest["files"] | {change: "sha256:" + "0" * 64}}
     source.write(MANIFEST, manifest | change)
     assert source.run("verify", "dist/alpha", "--json", code=1).codes == ["E_BUNDLE_MANIFEST"]
+
+
+def test_a_description_past_the_limit_of_claude_ai_is_named(lib):
+    lib.skill("alpha", "Does it. " * 23)
+    assert "claude.ai takes 200" in lib.run("package", "--out", "dist").err

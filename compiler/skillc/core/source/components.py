@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -10,8 +11,9 @@ from skillc.base.diagnostics import Diagnostic, freeze, thaw
 from skillc.base.errors import Refusal
 from skillc.base.paths import basename, is_canonical, join
 from skillc.base.secrets import mask
-from skillc.core.formats.frontmatter import read_frontmatter
+from skillc.core.formats.frontmatter import read_frontmatter, split
 from skillc.core.formats.json_edit import Keys
+from skillc.core.formats.rules import NO_DESCRIPTION
 from skillc.core.formats.text import decode
 from skillc.core.queries.query import query
 from skillc.core.source import rules
@@ -54,8 +56,20 @@ def read_head(content: bytes) -> tuple[Record, bool, list[tuple[object, ...]]]:
     try:
         data, _, repaired = read_frontmatter(content)
     except Refusal as refusal:
-        return {}, False, freeze(refusal.diagnostics)
+        lacks_description = all(one.code == NO_DESCRIPTION.code for one in refusal.diagnostics)
+        return _other_keys(content) if lacks_description else {}, False, freeze(refusal.diagnostics)
     return data, repaired is not None, []
+
+
+def _other_keys(content: bytes) -> Record:
+    """A command needs no description, and its other keys count all the same."""
+    start, end, _ = split(content)
+    others = re.sub(r"(?m)^description:.*\n(?:[ \t-].*\n)*", "", content[start:end].decode())
+    try:
+        data = read_frontmatter(f"---\ndescription: none\n{others}---\n".encode()).data
+    except Refusal:
+        return {}
+    return {key: value for key, value in data.items() if key != "description"}
 
 
 class Page(NamedTuple):

@@ -32,8 +32,9 @@ class Hook(NamedTuple):
 
     @property
     def seconds(self) -> float:
-        stated = self.handler.get("timeout")
-        return stated if isinstance(stated, int | float) and stated > 0 else _USUAL_SECONDS
+        stated = str(self.handler.get("timeout"))
+        is_number = re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", stated)
+        return (float(stated) if is_number else 0) or _USUAL_SECONDS
 
     @property
     def command(self) -> str:
@@ -159,7 +160,8 @@ def _unbridged(job: Job, hooks: list[Hook]) -> Record:
     for hook in hooks:
         handler = {key: value for key, value in hook.handler.items() if key != "hosts"}
         if "events" in job.form["hooks"]:
-            handler = {key: handler[key] for key in ("timeout", "statusMessage") if key in handler}
+            handler = {key: str(handler[key]) for key in ("statusMessage",) if key in handler}
+            handler["timeout"] = round(hook.seconds) or 1  # anything else would void the whole file
         if "command" in hook.handler:
             handler.pop("args", None)
             handler = {"type": "command"} | handler | {"command": _with_variables(job, hook)}

@@ -3,7 +3,9 @@
 import re
 from fnmatch import fnmatchcase
 
+from skillc.base import limits
 from skillc.core.formats.frontmatter import body_of
+from skillc.core.formats.rules import NO_DESCRIPTION
 from skillc.core.formats.tools import tool_list
 from skillc.core.hosts.translation.model import ROOT, Job, Notes
 from skillc.core.source.components import read_page
@@ -22,7 +24,7 @@ def body_text(job: Job, notes: Notes) -> str | None:
     """Below the frontmatter, or the `prompt` of its block for this host. None if it is left out."""
     path = notes.component.path
     page = read_page(job.tree, path)
-    is_readable = page.is_bare or all(one.code == "E_NO_DESCRIPTION" for one in page.problems)
+    is_readable = page.is_bare or all(one.code == NO_DESCRIPTION.code for one in page.problems)
     if not is_readable:
         notes.unsupported(f"its frontmatter cannot be read: {page.problems[0].message}")
     if notes.is_left_out:
@@ -31,6 +33,9 @@ def body_text(job: Job, notes: Notes) -> str | None:
         notes.has_own_prompt = True
         return str(notes.overrides.pop("prompt"))
     content = job.tree.read(path)
+    if len(content) > limits.MARKDOWN_BYTES:
+        notes.unsupported(f"it is past the limit of {limits.MARKDOWN_BYTES:,} bytes")
+        return None
     try:
         text = content.decode("utf-8-sig") if page.is_bare else body_of(content)
     except UnicodeDecodeError:

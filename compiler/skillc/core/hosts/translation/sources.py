@@ -1,8 +1,9 @@
 """Which hooks and servers are Claude Code's, where a plugin also has some for other hosts."""
 
-from skillc.base.paths import join
+from skillc.base.diagnostics import thaw
+from skillc.base.paths import basename, join
 from skillc.core.hosts.translation.model import Job
-from skillc.core.source.components import HOOK, PLACES, SERVER, stated_paths
+from skillc.core.source.components import HOOK, PLACES, SERVER, json_files, read_object, stated_paths
 from skillc.core.source.model import Component, Plugin
 from skillc.core.source.plugins import MANIFESTS, MARKETPLACES
 from skillc.core.trees.tree import Tree
@@ -25,6 +26,11 @@ def is_for_claude(tree: Tree, plugin: Plugin, component: Component) -> bool:
 
 def chosen_components(job: Job, kind: str) -> list[Component]:
     """Those to translate. What the author wrote for this host replaces them, so that nothing runs twice."""
+    for path in json_files(job.tree, job.plugin, kind):
+        for problem in thaw(job.tree.parsed(job.tree.file(path), read_object)[1], path):
+            notes = job.notes(Component(kind, basename(path), path, "", {}))
+            notes.unsupported(f"{path}:{problem.line} cannot be read: {problem.message}")
+            job.record(notes)
     components = job.components(kind)
     chosen = [one for one in components if is_for_claude(job.tree, job.plugin, one)]
     others = [one for one in components if one not in chosen and job.is_plugin]
