@@ -15,6 +15,7 @@ from skillc.core.hosts.capabilities import COMPANIONS, needs_of
 from skillc.core.source.documents import read_entry
 from skillc.core.source.model import Library, Record, Skill, flat_name
 from skillc.core.source.references import Located
+from skillc.core.source.settings import HOST_TARGETS
 from skillc.core.trees.tree import File, digest_of
 from skillc.ship import rules
 from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, declarations, is_manifest, seal
@@ -43,7 +44,7 @@ class Bundler:
             file.source for files in self.files.values() for file in files.values()
         )  # in one go
         # A skill that the library keeps out of its plugin is internal, until someone names it.
-        targets = library.settings.targets
+        targets = [one for one in library.settings.targets if one.name not in HOST_TARGETS]
         public = [t for t in targets if "plugin" in (t.name, *t.also)] or targets
         public = public if public and not library.settings.in_place else [projection.target]
         names = (flat_name(name) for target in public for name in lay_out(library, target))

@@ -1,5 +1,7 @@
 """Commands: the host's own, or a manual-only skill where it has none."""
 
+import re
+
 from skillc.base.paths import ENTRY, SIDECAR
 from skillc.base.text import shorten
 from skillc.core.hosts.translation.documents import as_markdown, as_toml
@@ -106,8 +108,10 @@ def _fields(job: Job, notes: Notes, text: str) -> Record:
 
 def _description(command: Component, text: str) -> str:
     """Claude Code falls back on the first line."""
-    lines = (line.lstrip("#").strip() for line in text.splitlines())
-    return command.description or shorten(next(filter(None, lines), command.name), 200)
+    if command.description:
+        return command.description
+    first = re.search(r"[^#\s].*", text)
+    return shorten(first[0] if first else command.name, 200)
 
 
 def _as_skill(job: Job, notes: Notes, fields: Record, text: str) -> None:

@@ -41,7 +41,7 @@ def body_text(job: Job, notes: Notes) -> str | None:
     except UnicodeDecodeError:
         notes.unsupported("it is not UTF-8")
         return None
-    return text.replace("\r\n", "\n")
+    return text.replace("\r\n", "\n") if "\r" in text else text
 
 
 def with_root(job: Job, text: str, folder: str = "", notes: Notes | None = None) -> str:
@@ -87,9 +87,12 @@ class Prompt:
     def translate(self, text: str) -> str:
         if self.notes.has_own_prompt:
             return text
-        fences = [found.span() for found in re.finditer(_FENCE, text)] if re.search(r"\$\d", text) else []
         # In a command that takes its arguments whole, `$1` in a code block is that code's own parameter.
-        if fences and ("$ARGUMENTS" not in text or re.search(_POSITION, re.sub(_FENCE, "", text))):
+        places = [found.start() for found in re.finditer(_POSITION, text)]
+        fences = (
+            [found.span() for found in re.finditer(_FENCE, text)] if places and "$ARGUMENTS" in text else []
+        )
+        if not all(any(first <= place < last for first, last in fences) for place in places):
             fences = []
         # With no `$4`, and no hint of so many arguments, `$5` is a price.
         used = {int(found["index"] or found["number"]) for found in re.finditer(_POSITION, text)}
