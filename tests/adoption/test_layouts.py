@@ -116,3 +116,10 @@ def test_import_after_init_leaves_no_stale_copy(market):
     market.run("build")
     assert market.read("plugins/red/skills/red-paint/SKILL.md").endswith("More.\n")
     assert "name: init\n" in market.read("plugins/blue/skills/init/SKILL.md")
+
+
+def test_a_copied_folder_is_a_duplicate_and_renames_nothing(repo):
+    repo.put("skills/one")
+    repo.adopt()
+    repo.write("skills/two/SKILL.md", repo.read("skills/one/SKILL.md"))
+    assert '"one" is also the name of skills/one' in repo.run("check", code=1).err

@@ -67,8 +67,10 @@ def read_skills(
             drafts.broken.add(basename(folder))
     for name, rivals in by_name.items():
         public = [one for one in rivals if owners and not owners[one.folder].internal]
+        # A plugin's name tells no two of its own skills apart.
+        has_several_owners = len({owners[one.folder] for one in rivals}) > 1 if owners else False
         for draft in rivals:
-            if owners and len(rivals) > 1 and public != [draft]:
+            if owners and has_several_owners and public != [draft]:
                 draft = draft._replace(name=f"{owners[draft.folder].label}:{name}")
             if (other := drafts.skills.setdefault(draft.name, draft)) is not draft:
                 line = draft.forms[""].lines.get("name", 1)
