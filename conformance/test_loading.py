@@ -86,7 +86,10 @@ def test_every_awkward_input(lib):
     for name, text in awkward_entries().items():
         lib.write(f"skill-src/{name}/SKILL.md", text.encode())
     configure(lib)
-    assert set(verify(lib)) == {len(awkward_entries())}
+    assert set(verify(lib, *(PINNED.keys() - {"copilot"}))) == {len(awkward_entries())}
+    # Copilot is stricter than the repairs: docs/hosts.md lists what it drops.
+    for check in lib.run("hosts", "verify", "--host=copilot", "--json", code=1, timeout=900).json["checks"]:
+        assert check["missing"] == ["empty-keys", "long", "one-hint"]
 
 
 @pytest.mark.parametrize("host", PINNED)

@@ -222,6 +222,9 @@ def _in_session(session: Session, validated: Listing, prefix: str = "", *options
     """Those that a session has too. One that users cannot call shows only in the request."""
     started = claude_start(session, *options)
     names = {*started["skills"], *re.findall(r"\\n- ([\w:-]*\w)", started["request"])}
+    # A skill with `paths` joins a session only when such a file is touched.
+    entries = Path(options[-1] if options else session.project / ".claude").rglob(ENTRY)
+    names |= {prefix + one.parent.name for one in entries if re.search(rb"(?m)^paths:", one.read_bytes())}
     return validated._replace(skills={name: None for name in validated.skills if prefix + name in names})
 
 
