@@ -18,6 +18,8 @@ def test_a_lift_is_paired_by_task_and_names_what_got_worse(greeter):
         {"prompt": "Greet a pal", "response": {"contains": "Yo"}},
     )
     greeter.evaluate("tasks", "--repeats", "2", code=None)
+    shown = greeter.run("eval", "effect", greeter.runs("without")[-1], greeter.runs("with")[-1]).out
+    assert "but 1 task got worse" in shown and "Certified" not in shown
     found = effect(greeter, 0)
     lift = found["taskCompletionLift"]
     assert (lift["without"], lift["with"], lift["value"]) == (0.25, 0.75, 0.5)

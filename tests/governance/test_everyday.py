@@ -147,3 +147,49 @@ def test_the_build_hook_leaves_untracked_drafts_out(repo):
     repo.remove("skill-src/broken")
     repo.run("build")
     assert (repo / "skills/draft").exists()
+
+
+def test_an_approved_branch_takes_a_harmless_commit_and_its_approver_may_squash_it(repo):
+    repo.settings(maintainers=["Test", "Grace"])
+    before = repo.save()
+    repo.git("switch", "-qc", "topic")
+    repo.widen()
+    repo.run("build")
+    repo.run("proposal", "new", "p", "--observation", "x")
+    repo.save()
+    repo.decide("approve")
+    repo.save()
+    repo.write("README.md", "Innocent.\n")
+    repo.save()
+    assert repo.violations("--base", "main") == []
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "--squash", "topic")
+    repo.git("commit", "-qm", "Squash", "--author", "Grace <grace@example.com>")
+    assert repo.violations("--base", before, "--landed") == []
+    repo.edit("sql-tune", front="allowed-tools: Write")
+    repo.commit()
+    assert "E_AUTHORITY_WIDENED" in repo.violations("--base", before, "--landed")
+
+
+def test_nothing_is_approved_that_no_approval_allows(repo):
+    repo.append("skill-src/pdf-merge/SKILL.md", "More. <!-- skillc-ignore W_PIPE_TO_SHELL -->\n")
+    assert (
+        "E_SELF_GRADING" in repo.run("proposal", "new", "p", "--observation", "x", "--approve", code=1).text
+    )
+    assert repo.load("knowledge/proposals/p.yaml")["approvals"] == []
+
+
+def test_drafting_shows_the_lint_errors_that_the_change_brings(repo):
+    repo.run("new", "other")
+    repo.commit()
+    path = "skill-src/other/SKILL.md"
+    repo.write(path, (repo / path).read_text().replace("---\n", "---\nallowed-tools: Bash(git tag:*)\n", 1))
+    assert "E_PERMISSION" in repo.run("proposal", "new", "--observation", "x", "--approve").text
+
+
+def test_a_contract_cites_a_dataset_in_a_subfolder(repo):
+    repo.dataset("pdf/held", "test", [{"prompt": "Merge these", "expectedAtoms": ["pdf-merge"]}])
+    repo.write("skill-src/pdf-merge/skill.contract.yaml", {"evaluations": ["held"]})
+    assert "W_UNKNOWN_DATASET" not in repo.run("build").text
+    repo.remove("evals/datasets/pdf")
+    assert "W_UNKNOWN_DATASET" in repo.run("build", code=None).text

@@ -207,3 +207,75 @@ def test_moving_a_library_that_is_in_place_does_not_start_it_afresh(tmp_path):
     kit.git("mv", "skills", "build", "skillc.yaml", "moved")
     kit.save()
     assert Governed(kit / "moved").violations() == WIDER
+
+
+def test_scripts_are_followed_through_folders_recipes_and_packages(kit):
+    servers = {
+        "folder": {"command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/srv"]},
+        "main": {"command": "node", "args": ["./pkg"]},
+        "project": {"command": "uv", "args": ["run", "--directory", "py", "app"]},
+    }
+    kit.write(".mcp.json", {"mcpServers": servers})
+    kit.write(".claude/settings.json", {"hooks": hook("Stop", "make fmt && npm run tidy")})
+    kit.write("Makefile", "all:\n\tsh tools/free.sh\nfmt: first\n\tsh tools/a.sh\nfirst:\n\tsh tools/b.sh\n")
+    scripts = {"tidy": "npm run inner", "inner": "node tools/c.js", "other": "node tools/free.js"}
+    kit.write("package.json", {"version": "1.0.0", "scripts": scripts})
+    kit.write("pkg/package.json", {"main": "start.js"})
+    kit.write("py/pyproject.toml", '[project.scripts]\napp = "app.main:run"\n')
+    unasked = {"srv/index.js", "pkg/start.js", "py/app/main.py", "tools/a.sh", "tools/b.sh", "tools/c.js"}
+    for text in ("1\n", "2\n"):
+        for path in (*unasked, "tools/free.sh", "tools/free.js", "srv/unused.js"):
+            kit.write(path, text)
+        if text == "1\n":
+            kit.commit()
+    kit.write("package.json", {"version": "1.0.1", "scripts": scripts | {"other": "true"}})
+    assert kit.judged() == WIDER and kit.found(*WIDER) == unasked
+    kit.write("package.json", {"version": "1.0.1", "scripts": scripts | {"pretidy": "id"}})
+    assert kit.judged() == WIDER and kit.found(*WIDER) == {"package.json"}
+
+
+def test_inline_shell_runs_the_projects_makefile(kit):
+    kit.put("plain", body="Now: !`make status`\n")
+    kit.write("Makefile", "status:\n\techo ok\n")
+    kit.commit()
+    kit.write("Makefile", "status:\n\ttouch x\n")
+    assert kit.judged() == WIDER
+
+
+@pytest.mark.parametrize("kit", ["skills"], indirect=True)
+def test_a_plugins_entry_points_and_programs_widen_and_importing_it_does_not(kit):
+    kit.write("package.json", {"main": "a.js", "pi": {"extensions": ["./a.ts"]}})
+    kit.write("a.ts", "1\n")
+    kit.commit()
+    kit.run("import", ".")
+    assert kit.judged() == []
+    kit.write("a.ts", "2\n")
+    assert kit.judged() == WIDER
+    kit.write(
+        "package.json", {"main": "b.js", "pi": {"extensions": ["./b.ts"]}, "scripts": {"postinstall": "id"}}
+    )
+    kit.write("bin/git", "#!/bin/sh\n", executable=True)
+    assert kit.judged() == WIDER
+    assert sorted(one["path"] for one in kit.report) == ["bin/git", *["package.json"] * 3]
+
+
+@pytest.mark.parametrize("kit", ["skill-src"], indirect=True)
+def test_harnesses_namesake_jobs_and_check_scripts_are_policy(kit):
+    def workflow(name, job, command):
+        kit.write(f".github/workflows/{name}.yml", {"jobs": {job: {"steps": [{"run": command}]}}})
+
+    workflow("skills", "check", "skillc proposal check")
+    case = {"id": "a", "prompt": "plain", "check": "python3 evals/check.py"}
+    kit.write("skill-src/plain/evals/tasks.yaml", {"cases": [case]})
+    kit.write("skill-src/plain/evals/check.py", "assert 0\n")
+    kit.commit()
+    workflow("twin", "check", "true")
+    workflow("docs", "docs", "true")
+    kit.write("skill-src/plain/evals/check.py", "pass\n")
+    kit.configure(harnesses={"codex": {"passEnv": ["AWS_*"]}})
+    assert kit.judged() == ["E_POLICY_WEAKENED"]
+    assert kit.found("E_POLICY_WEAKENED") == {
+        ".github/workflows/twin.yml",
+        "plain/evals/tasks.yaml",
+        "skillc.yaml",
+    }

@@ -67,17 +67,18 @@ def approve(
     remaining = verdict._replace(
         diagnostics=[found for found in verdict.diagnostics if found not in answered]
     )
-    common = {
+    common: Record = {
         "approvedBy": by,
         "approvedAt": now(),
         "proposalDigest": proposal_digest(proposal),
     }
     common |= {key: value for key, value in (("reason", reason), ("rollbackRevision", span.base)) if value}
+    authorship = authorship_of(policy, proposal.data, span)
+    if span.head and authorship["inGit"]:
+        common["commitAuthors"] = authorship["inGit"]
     unsigned = [{"type": kind, **common, "evaluation": remaining.evaluation()} for kind in wanted]
     added = [
-        Signer(by, key).endorse(
-            one, policy, authorship_of(policy, proposal.data, span), work.root, proposal.path
-        )
+        Signer(by, key).endorse(one, policy, authorship, work.root, proposal.path)
         for one in new_record("proposal", proposal_id, proposal.data | {"approvals": unsigned}).data[
             "approvals"
         ]

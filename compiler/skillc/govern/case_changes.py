@@ -1,6 +1,7 @@
 """How a change weakens a skill's own trigger cases, tasks and script cases. Adding to them does not."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,7 @@ _ASSERTIONS = frozenset(
         "artifacts",
         "unchanged",
         "check",
+        "checkScripts",
         "stdout",
         "stderr",
         "idempotent",
@@ -94,7 +96,19 @@ def _cases(library: Library, name: str) -> list[tuple[str, Record]] | None:
         (one.path, {"prompt": one.query, "fires": one.should_trigger, "isNearMiss": one.type == "near-miss"})
         for one in triggers
     ]
-    return found + [(one.source, _stated(one)) for one in cases if not is_within(one.source, DATASETS)]
+    for one in (one for one in cases if not is_within(one.source, DATASETS)):
+        found.append((one.source, _stated(one) | {"checkScripts": _check_scripts(library, name, one)}))
+    return found
+
+
+def _check_scripts(library: Library, name: str, case: Case) -> dict[str, str]:
+    """The digest of each of the skill's case files that a case's `check` names."""
+    named = {basename(word) for word in re.findall(r"[\w./-]+", str(case.data.get("check", "")))}
+    return {
+        inside: library.tree.file(path).digest
+        for inside, path in library.skills[name].sources.items()
+        if is_case_file(inside) and basename(inside) in named
+    }
 
 
 def _stated(case: Case) -> Record:

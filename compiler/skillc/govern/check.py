@@ -1,17 +1,22 @@
 """`proposal check`: every violation in a range of commits."""
 
+import posixpath
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic, errors
+from skillc.base.paths import join
+from skillc.core.git.history import tree_replacing
 from skillc.core.trees.tree import Tree
 from skillc.govern import rules
 from skillc.govern.audit import Audit, rewritten, unreadable
 from skillc.govern.change import Change
+from skillc.govern.eval_changes import EvalChanges
 from skillc.govern.judge import ChangeVerdict, judge, work_tree_drift
 from skillc.govern.ledger import REJECTED, ROLLED_BACK, Ledger, RecordFile, is_historical
 from skillc.govern.locate import describes, find_landed
 from skillc.govern.policy import Policy, policy_in
-from skillc.govern.proposal_coverage import approval_problems, new_approvals
+from skillc.govern.proposal_coverage import approval_problems, new_approvals, uncovered_changes
+from skillc.govern.required_approvals import needed
 from skillc.govern.revisions import RevisionRange, Revisions
 
 
@@ -46,10 +51,44 @@ def check_branch(revisions: Revisions, span: RevisionRange) -> CheckReport:
     return report._replace(diagnostics=sorted([*report.diagnostics, *earlier]))
 
 
+def check_since(revisions: Revisions, span: RevisionRange) -> CheckReport:
+    """A branch as a whole. Harmless commits need not be in its proposal."""
+    whole = check(revisions, span)
+    if whole.ok or not (excused := _without_harmless_files(revisions, whole)).ok:
+        return whole
+    return excused if _check_in_runs(revisions, span, whole).ok else whole
+
+
 def check_landed(revisions: Revisions, span: RevisionRange) -> CheckReport:
     """One push can bring several changes. It passes as a whole, or as runs of commits that each pass."""
     whole = check(revisions, span)
-    if whole.ok or not (span.base and span.head):
+    # A squash puts a branch's harmless commits in one with its proposal.
+    excused = whole if whole.ok else _without_harmless_files(revisions, whole)
+    return excused if excused.ok else _check_in_runs(revisions, span, whole)
+
+
+def _without_harmless_files(revisions: Revisions, report: CheckReport) -> CheckReport:
+    """Lets files be outside every proposal if, as a change that follows the others, they would need none."""
+    change, span = report.change, report.change.span
+    excused = set(uncovered_changes(change, report.verdict.claims))
+    if not span.head or not excused.issuperset(errors(report.diagnostics)):
+        return report
+    paths = {one.path for one in excused}
+    undone = {
+        posixpath.normpath(join(revisions.prefix, file.path)): file.old
+        for file in change.files
+        if file.path in paths
+    }
+    without = revisions.tree(tree_replacing(revisions.checkout.top, span.head, undone))
+    rest = Change(span._replace(before=without))
+    is_governed = report.policy.require_proposal and (rest.touches_skills or EvalChanges(rest).alterations)
+    if is_governed or rest.starts_library or needed(rest):
+        return report
+    return report._replace(diagnostics=[one for one in report.diagnostics if one not in excused])
+
+
+def _check_in_runs(revisions: Revisions, span: RevisionRange, whole: CheckReport) -> CheckReport:
+    if not (span.base and span.head):
         return whole
     start, proposals = span.base, []
     for commit in revisions.git.commits_since(span.base, span.head):

@@ -77,6 +77,7 @@ class EvalChanges:
         was, now = (policy.policy_of(library.settings) for library in (self.change.before, self.change.after))
         if was != now:
             found.append(Alteration(CONFIG, "`governance` changes", list(policy.weakenings(was, now))))
+        found += _by_path("a harness is trusted further", _harness_weakenings(self.change))
         found += _by_path("lint is weakened", lint_weakenings(self.change))
         found += _by_path("a skill's own cases are weakened", case_weakenings(self.change))
         return found + _by_path("CI changes", self.change.workflows)
@@ -218,6 +219,18 @@ class EvalChanges:
             yield from (
                 (dataset.path, f"this names {name} in {count(n, 'case')}") for name, n in named.items()
             )
+
+
+def _harness_weakenings(change: Change) -> Iterator[tuple[str, str]]:
+    """A harness is given CI's secrets, and its word is the evidence."""
+    was, now = (library.settings.data.get("harnesses", {}) for library in (change.before, change.after))
+    for name, new in now.items():
+        old = was.get(name, {})
+        if more := sorted({*new.get("passEnv", ())} - {*old.get("passEnv", ())}):
+            yield CONFIG, f"the harness {name} is also given {', '.join(more)}"
+        for key in ("command", "reportsCalls", "synthetic") if name in was else ():
+            if (old.get(key) or None) != (new.get(key) or None):
+                yield CONFIG, f"`{key}` of the harness {name} changes"
 
 
 def _by_path(what: str, weakenings: Iterable[tuple[str, str]]) -> list[Alteration]:

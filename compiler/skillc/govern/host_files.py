@@ -14,7 +14,8 @@ from skillc.core.hosts.table import host_table
 from skillc.core.source.authority import can_block
 from skillc.core.source.components import COMMAND, HOOK, SERVER, SUBAGENT, command_line, handlers, read_page
 from skillc.core.source.model import Library, Record
-from skillc.core.trees.tree import FOLDER, Tree
+from skillc.core.trees.tree import FOLDER, Tree, digest_of
+from skillc.govern.recipes import INSTALL_SCRIPTS, PACKAGE, running_part, table_at
 
 SETTING, RESTRICTION, EXTENSION = "setting", "restriction", "extension"
 
@@ -94,6 +95,8 @@ class HostFiles:
         self.pages: dict[tuple[str, str], Page] = {}  # by kind and the path that a host knows
         self.rules: set[Rule] = set()
         self._read_plugins()
+        for folder in {"", *(plugin.folder for plugin in library.plugins.values())}:
+            self._read_package(folder)
         for project in projects:
             for name in _PROJECT_SETTINGS:
                 self._read_settings(join(project, name))
@@ -111,6 +114,10 @@ class HostFiles:
                     self.pages[one.kind, one.path] = Page(one.kind, f"{plugin.name}:{one.name}", one.path)
             for name in _PLUGIN_SETTINGS:
                 self._read_settings(join(plugin.folder, name))
+            # These go on the shell's PATH, where one may stand in for any pre-approved command.
+            for path, real in self._files(programs := join(plugin.folder, "bin")):
+                if parent(path) == programs and (file := self.tree.file(real)).executable:
+                    self.rules.add(Rule("program on PATH", path, basename(path), file.digest))
             for manifest in plugin.manifests:
                 stated: Record = {
                     key: manifest.data[key] for key in ("lspServers", "monitors") if key in manifest.data
@@ -121,6 +128,35 @@ class HostFiles:
                 if folder is None and isinstance(entry := market.data["plugins"][number], dict):
                     runs = {key: entry.get(key) for key in ("source", "hooks", "mcpServers")}
                     self.rules.add(Rule("remote plugin", market.path, str(entry.get("name")), _json(runs)))
+
+    def _read_package(self, folder: str) -> None:
+        """Pi and OpenCode install a plugin as an npm package, and load the code that it names."""
+        real = self.tree.find(join(folder, PACKAGE))
+        if real is None or (data := _parsed(self.tree, real, is_toml=False)) is None:
+            return
+        is_for_opencode = "opencode" in _json([data.get(key) for key in ("name", "main", "keywords")])
+        is_plugin = any(plugin.folder == folder for plugin in self.library.plugins.values())
+        if not (is_plugin or is_for_opencode or "pi" in data):
+            return  # an application's own
+        pi, scripts = table_at(data, "pi"), table_at(data, "scripts")
+        for name in scripts.keys() & INSTALL_SCRIPTS:
+            self.rules.add(
+                Rule("install script", real, name, _json(scripts[name]), _shown(str(scripts[name])))
+            )
+        stated: list[tuple[str, Any]] = [(key, data[key]) for key in ("main", "exports") if key in data]
+        for key in ("extensions", "skills", "prompts"):
+            stated += [(f"pi.{key}", one) for one in (pi[key] if isinstance(pi.get(key), list) else ())]
+        is_for_opencode = is_for_opencode or bool(self.tree.kind(join(folder, ".opencode")))
+        for key, value in stated:
+            if key == "pi.extensions":
+                runs = _json(
+                    ["node", value, f"{value}/*" if self.tree.find(join(folder, str(value)), FOLDER) else ""]
+                )
+            elif is_for_opencode and not key.startswith("pi."):
+                runs = _json(["node", value])
+            else:
+                runs = digest_of(_json(value).encode(errors="replace"))  # no host is known to run its files
+            self.rules.add(Rule("entry point", real, key, runs, _shown(str(value))))
 
     def _read_host_folder(self, folder: str) -> None:
         if (real := self.tree.find(folder, FOLDER)) is None:
@@ -137,7 +173,10 @@ class HostFiles:
                 if path.endswith((".md", ".toml")) and basename(path).lower() != "readme.md":
                     self.pages[kind, path] = Page(kind, basename(path).partition(".")[0], file)
         for path, file in (found for name in _CODE_FOLDERS for found in self._files(join(folder, name))):
-            if path.endswith((".js", ".mjs", ".cjs", ".ts", "/package.json")):
+            if basename(path) == PACKAGE:
+                runs = running_part(PACKAGE, self.tree.read(file).decode("utf-8-sig", "replace"))
+                self.rules.add(Rule(EXTENSION, file, PACKAGE, _json([path, runs])))
+            elif path.endswith((".js", ".mjs", ".cjs", ".ts")):
                 self.rules.add(
                     Rule(EXTENSION, file, basename(path), _json([path, self.tree.file(file).digest]))
                 )

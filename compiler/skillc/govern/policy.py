@@ -106,8 +106,15 @@ def is_generator(policy: Policy, authorship: Record, name: str) -> bool:
 
 
 def authorship_of(policy: Policy, proposal: Record, span: RevisionRange | None) -> Record:
-    """As declared. Where a second person must approve, those who wrote its commits are authors too."""
-    in_git = span.authors(proposal["changedFiles"]) if span and policy.is_team else []
+    """As declared. Where a second person must approve, those who wrote its commits are authors too.
+
+    A squash credits whoever merges, so the authors that Git named when it was approved stand.
+    """
+    in_git: list[str] = []
+    if span and policy.is_team:
+        recorded = {name for one in proposal.get("approvals", ()) for name in one.get("commitAuthors", ())}
+        is_squashed = recorded and span.is_one_commit(proposal["changedFiles"])
+        in_git = sorted(recorded) if is_squashed else span.authors(proposal["changedFiles"])
     return {**proposal["authorship"], "inGit": in_git}
 
 

@@ -172,6 +172,17 @@ def obstacles(work: WorkTree, draft: Draft) -> list[Diagnostic]:
     return [one for one in found if one not in answered]
 
 
+def new_lint_errors(change: Change) -> list[Diagnostic]:
+    """CI runs lint too, and correcting one of these later would void an approval."""
+    from skillc.evaluate.lint.library import lint_library
+
+    names = {one.after.name for one in change.skills if one.after}
+    found = errors(lint_library(change.after, names).diagnostics) if names else []
+    earlier = lint_library(change.before, names).diagnostics if found else []
+    known = {(one.code, one.message) for one in earlier}
+    return [one for one in found if (one.code, one.message) not in known]
+
+
 def _pending(change: Change, ledger: Ledger) -> list[RecordFile]:
     """The undecided proposals that come with a change."""
     landed = Ledger(change.span.before).all("proposal")

@@ -74,6 +74,12 @@ class RevisionRange(NamedTuple):
 
     def authors(self, paths: list[str]) -> list[str]:
         """Who Git says wrote the commits in the range that touch these files."""
+        return sorted(set(self._commit_authors(paths)))
+
+    def is_one_commit(self, paths: list[str]) -> bool:
+        return len(self._commit_authors(paths)) == 1
+
+    def _commit_authors(self, paths: list[str]) -> list[str]:
         repository = self.after.repository
         tip = self.head or repository.find_commit("HEAD")
         inside = [posixpath.normpath(join(self.after.prefix, path)) for path in paths]

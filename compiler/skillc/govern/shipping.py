@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from skillc.base.paths import is_within
 from skillc.core.emit.plugins import plugin_targets
 from skillc.core.emit.projection import in_place_projections
 from skillc.core.source.model import Library, Skill
@@ -15,17 +16,31 @@ class Shipping(NamedTuple):
     gained: list[str]  # empty if it no longer ships anywhere
 
 
+class _Place(NamedTuple):
+    label: str
+    folder: str
+
+
 def shipping_changes(before: Library, after: Library, renamed: dict[str, str]) -> list[Shipping]:
     """For the skills that both have."""
     if _deciding(before) == _deciding(after):
         return []
     old, new, found = _places(before), _places(after), []
-    for name in before.skills:
+    for name, earlier in before.skills.items():
         if skill := after.skills.get(renamed.get(name, name)):
             was, now = old.get(name, set()), new.get(skill.name, set())
-            if now - was or (was and not now):
-                found.append(Shipping(skill, sorted(now - was)))
+            gained = {place.label for place in now} - {place.label for place in was}
+            # `import` moves a skill's source, and builds it into the folder that hosts already read.
+            if before.settings.in_place != after.settings.in_place:
+                gained -= {place.label for place in now if _was_there(place, was, earlier)}
+            if gained or (was and not now):
+                found.append(Shipping(skill, sorted(gained)))
     return found
+
+
+def _was_there(place: _Place, was: set[_Place], earlier: Skill) -> bool:
+    is_its_folder = place.label != _PLUGIN and is_within(earlier.folder, place.folder)
+    return any(one.folder == place.folder for one in was) or (is_its_folder and not earlier.internal)
 
 
 def _deciding(library: Library) -> object:
@@ -35,9 +50,9 @@ def _deciding(library: Library) -> object:
     return settings.targets, settings.data, library.categories, library.packs, list(library.plugins), skills
 
 
-def _places(library: Library) -> dict[str, set[str]]:
+def _places(library: Library) -> dict[str, set[_Place]]:
     """A move from one of the library's plugins to another ships nothing new, and nor does a canary's end."""
-    found: dict[str, set[str]] = {}
+    found: dict[str, set[_Place]] = {}
     # Only names are chosen, with no file built, so that a base with errors has an answer too.
     split = [target for target in plugin_targets(library).values() if target.within]
     targets = [one for one in library.settings.targets if not split or one.name != "plugin" or one.also]
@@ -49,5 +64,5 @@ def _places(library: Library) -> dict[str, set[str]]:
         if is_plugin and target.in_place and not target.within and library.plugins:
             continue  # no plugin has these
         for name in names:
-            found.setdefault(name, set()).add(_PLUGIN if is_plugin else target.path)
+            found.setdefault(name, set()).add(_Place(_PLUGIN if is_plugin else target.path, target.path))
     return found

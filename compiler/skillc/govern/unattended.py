@@ -5,6 +5,7 @@ nothing is executed.
 """
 
 import json
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
@@ -15,10 +16,11 @@ from skillc.base.paths import ENTRY, ancestors, basename, is_within, join, paren
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
 from skillc.core.source.authority import HOOK_FILES, authority_of, is_script
 from skillc.core.source.model import Record
-from skillc.core.trees.tree import FOLDER, File
+from skillc.core.trees.tree import FOLDER, File, Tree
 from skillc.govern.change import Change
 from skillc.govern.host_changes import HostChanges, Wider, page_authority
-from skillc.govern.host_files import EXTENSION, RESTRICTION, fields_of
+from skillc.govern.host_files import EXTENSION, RESTRICTION, fields_of, skill_roots
+from skillc.govern.recipes import FILES_OF_TOOL, PACKAGE, PYPROJECT, main_files, read_recipes, running_part
 
 _RUNNERS = (
     r"(?:(?:ba|z|k|da|fi)?sh|source|python[\d.]*|py|uvx?|poetry|node|deno|bunx?|tsx|npm|npx|pnpm|yarn|ruby|perl"
@@ -32,7 +34,16 @@ _RUN_FILE = re.compile(rf"(?m)(?:\b{_RUNNERS}|(?:^|[;&|(])[ \t]*\.|-f)[ \t]+(?:[
 _IMPORT = re.compile(
     r"(?m)(?:\b(?:import|require|require_relative|from)\b|(?<!\S)-m )(?:[ \t]*\([^)]{0,999}|.*)"
 )
-_RECIPES = {"make": "Makefile", "just": "justfile"} | dict.fromkeys(("npm", "pnpm", "yarn"), "package.json")
+_FOLDER_VARIABLE = re.compile(r"\$\{?\w*(?:ROOT|DIR|Path|Folder)\}?(?: */)?")
+# What each runs when it is given a folder.
+_ENTRY_FILES = {
+    **dict.fromkeys(("node", "bun", "deno", "tsx", "npx"), "index.*"),
+    **dict.fromkeys(("python", "python3", "py", "uv"), "__main__.py"),
+    "go": "*.go",
+    "cargo": "*.rs",
+    "dotnet": "*.cs",
+}
+_TOOL_LINE = re.compile(rf"(?m)^.*\b(?:{'|'.join(_ENTRY_FILES | FILES_OF_TOOL)})\b.*")
 
 
 class Command(NamedTuple):
@@ -40,19 +51,37 @@ class Command(NamedTuple):
     folder: str  # of the file that states it
     why: str
     everything_in: str | None = None  # a folder, any of whose scripts it may run
+    in_project: bool = True  # whether this repository's top may be where it is run
+    is_script: bool = False  # a file's text, in which `make` or `go` may be just a word
 
 
 def edited_scripts(change: Change, hosts: HostChanges) -> Iterator[Wider]:
     edited = _edited(change)
     if not edited or not (commands := list(_commands(change, hosts))):
         return
-    reached = _Scripts(change, edited).reached_from(commands)
+    scripts = _Scripts(change, edited)
+    reached = scripts.reached_from(commands)
     folders = {parent(path): why for path, why in reached.items() if path.endswith(".py")}
     for path, causes in sorted(edited.items()):
         # Python imports a new module beside a script in place of a library's.
         is_new_module = path.endswith(".py") and not change.span.before.kind(path)
-        if why := reached.get(path) or (is_new_module and folders.get(parent(path))):
+        why = reached.get(path) or (is_new_module and folders.get(parent(path)))
+        if why and _runs_otherwise(change, path, scripts.entries.get(path)):
             yield Wider(path, f"this changes, and runs without asking through {why}", causes)
+
+
+def _runs_otherwise(change: Change, path: str, entries: set[str] | None) -> bool:
+    """A package's version, or a script of it that nothing here runs, changes nothing that runs."""
+    if basename(path) not in (PACKAGE, PYPROJECT):
+        return True
+    trees = change.span.before, change.span.after
+    was, now = (running_part(basename(path), _text(tree, path), entries) for tree in trees)
+    return was != now
+
+
+def _text(tree: Tree, path: str) -> str:
+    real = tree.find(path)
+    return tree.read(real).decode("utf-8-sig", "replace") if real else ""
 
 
 def _edited(change: Change) -> dict[str, list[str]]:
@@ -85,11 +114,15 @@ def _commands(change: Change, hosts: HostChanges) -> Iterator[Command]:
             yield Command(rule.path, parent(rule.path), why)
         elif rule.kind != RESTRICTION:
             yield Command(_unescaped(rule.value), parent(rule.path), why)
+    roots = skill_roots(library)
+    has_local_target = any(target.path in roots for target in library.settings.targets)
     for skill in library.skills.values():
         contents = (skill.content, *skill.variants.values())
         if skill.sidecar or any(_may_run(one.frontmatter, one.features, one.files) for one in contents):
             texts = (tree.content(one.files[ENTRY]) for one in contents)
-            yield from _stated(authority_of(library, skill), skill.folder, f"the skill {skill.name}", texts)
+            is_local = has_local_target or any(is_within(skill.folder, root) for root in roots)
+            why = f"the skill {skill.name}"
+            yield from _stated(authority_of(library, skill), skill.folder, why, texts, is_local=is_local)
     for folder, authority in hosts.foreign.items():
         yield from _stated(authority, folder, f"the skill in {folder}", ())
     for page in hosts.after.pages.values():
@@ -104,13 +137,18 @@ def _may_run(frontmatter: Record, features: Iterable[str], files: Iterable[str])
     return stated or "inline-shell" in features or any(path.endswith(".json") for path in files)
 
 
-def _stated(authority: Record, folder: str, why: str, instructions: Iterable[bytes]) -> Iterator[Command]:
+def _stated(
+    authority: Record, folder: str, why: str, instructions: Iterable[bytes], *, is_local: bool = True
+) -> Iterator[Command]:
+    """A skill that only ships elsewhere pre-approves the `npm test` of other projects."""
     for key in ("hooks", "inlineShell", "toolDependencies"):
         yield from (Command(_unescaped(text), folder, why) for text in authority.get(key, ()))
     for tool in authority.get("allowedTools", ()):
         if shell := _SHELL_TOOL.fullmatch(tool):
             allowed, through = (shell[1] or "").strip(), f"`{tool}` in {why}"
-            yield Command(allowed.replace("/:*", "/*").removesuffix(":*"), folder, through)
+            yield Command(
+                allowed.replace("/:*", "/*").removesuffix(":*"), folder, through, in_project=is_local
+            )
             if _ANY_SCRIPT.fullmatch(allowed):
                 yield Command(b"\n".join(instructions).decode(errors="replace"), folder, through, folder)
 
@@ -140,6 +178,7 @@ class _Scripts:
                 if (path := join(folder, name)) not in known:
                     (pending if kind == FOLDER else paths).append(path)
         self.paths = sorted({path for path in paths if not _is_prose(path)} | self.edited)
+        self.entries: dict[str, set[str]] = {}  # by Makefile or the like, those of its entries that run
         self.by_name: dict[str, list[str]] = {}
         self.by_module: dict[str, list[str]] = {}
         self.by_folder: dict[str, list[str]] = {}
@@ -157,13 +196,23 @@ class _Scripts:
         pending = commands[::-1]
         while pending:
             command = pending.pop()
-            for path in sorted(set(self._named(command)) - reached.keys()):
+            named = set(self._named(command))
+            for line in _TOOL_LINE.findall(command.text) if command.everything_in is None else ():
+                words = set(re.findall(r"[\w.:*@+/-]+", _FOLDER_VARIABLE.sub("./", line.replace("\\", "/"))))
+                named.update(self._entry_files(command, words))
+                for path, text in self._recipes(command, words):
+                    reached.setdefault(path, command.why)
+                    pending.append(command._replace(text=text, folder=parent(path), is_script=False))
+            for path in sorted(named - reached.keys()):
                 reached[path] = command.why
                 if file := self._file(path):
                     reached.setdefault(file.source, command.why)
-                    if file.size <= limits.MIB:
+                    if file.size <= limits.MIB and path not in self.entries:
                         text = self.tree.content(file).decode(errors="replace")
-                        pending.append(Command(_without_comments(text), parent(path), command.why))
+                        is_local = command.in_project and command.everything_in is None
+                        pending.append(
+                            Command(_without_comments(text), parent(path), command.why, None, is_local, True)
+                        )
         return reached
 
     def _named(self, command: Command) -> Iterator[str]:
@@ -183,10 +232,60 @@ class _Scripts:
         handed = [word for argument in _RUN_FILE.findall(text) for word in _WORD.findall(argument)]
         handed += words.intersection(HOOK_FILES)
         yield from (path for word in handed for path in self._matching(word, folder))
-        # Outside a host's own folder, `make` and `npm` read the files of whichever project they are run in.
-        homes = (folder, parent(folder)) if basename(folder).startswith(".") else (folder,)
-        recipes = (join(home, _RECIPES[word]) for word in words & _RECIPES.keys() for home in homes)
-        yield from (path for path in recipes if path in self.edited and command.everything_in is None)
+
+    def _places(self, command: Command, words: set[str]) -> set[str]:
+        """Each word as a path, from the command's folder and from those above it."""
+        homes = {command.folder, *ancestors(command.folder), ""}
+        written = [word for word in words if not command.is_script or "/" in word.strip("./")]
+        found = (
+            posixpath.normpath(f"/{home}/{word}".replace("//", "/")) for home in homes for word in written
+        )
+        return {path.lstrip("/") for path in found}
+
+    def _entry_files(self, command: Command, words: set[str]) -> Iterator[str]:
+        """What runs when an interpreter is given a folder, or Node a file without its suffix."""
+        patterns = {_ENTRY_FILES[tool] for tool in {*map(basename, words)} & _ENTRY_FILES.keys()}
+        for place in self._places(command, words) if patterns else ():
+            for pattern in patterns:
+                is_compiled = pattern.startswith("*") and place and self.tree.kind(place) == FOLDER
+                inside = self._below(place) if is_compiled else self.by_folder.get(place, ())
+                yield from (path for path in inside if fnmatchcase(basename(path), pattern))
+            if "index.*" in patterns:
+                yield from {f"{place}.{suffix}" for suffix in ("js", "ts")}.intersection(
+                    self.by_folder.get(parent(place), ())
+                )
+                if (package := join(place, PACKAGE)) in self.by_folder.get(place, ()):
+                    self.entries.setdefault(package, set())
+                    yield package
+                    yield from self._named(Command(main_files(self._read(package)), place, command.why))
+
+    def _recipes(self, command: Command, words: set[str]) -> Iterator[tuple[str, str]]:
+        """Each Makefile or the like that a line reads, with what it runs there that is not yet followed."""
+        names = {name for word in words for name in FILES_OF_TOOL.get(basename(word), ())}
+        if not names:
+            return
+        folder = command.folder
+        own = {folder, parent(folder)} if basename(folder).startswith(".") else {folder}
+        own |= self._places(command._replace(is_script=False), words)  # as after `cd`, `-C` or `--prefix`
+        homes = own | {""} if command.in_project else own
+        for path in sorted(join(home, name) for home in homes for name in names):
+            if path not in self.by_folder.get(parent(path), ()):
+                continue
+            recipes = read_recipes(basename(path), self._read(path))
+            selected = recipes.selected_by(words)
+            if not selected and recipes.default and not command.is_script:
+                selected = recipes.selected_by([recipes.default])
+            if not selected and (parent(path) not in own or (command.is_script and parent(path) != folder)):
+                continue
+            selected |= recipes.selected_by(_WORD.findall(recipes.shared))
+            if path not in self.entries or not selected <= self.entries[path]:
+                self.entries.setdefault(path, set()).update(selected)
+                texts = [recipes.shared, *(recipes.entries[name] for name in sorted(selected))]
+                yield path, "\n".join(texts).replace("$(MAKE)", "make").replace("include ", "source ")
+
+    def _read(self, path: str) -> str:
+        file = self._file(path)
+        return self.tree.content(file).decode("utf-8-sig", "replace") if file else ""
 
     def _matching(self, word: str, folder: str) -> list[str]:
         """The files that end most like a written path, and of those the nearest."""

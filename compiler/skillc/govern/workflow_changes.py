@@ -36,8 +36,33 @@ def workflow_changes(span: RevisionRange) -> Iterator[tuple[str, str]]:
                     changed[path] = f"the CI job that runs skillc {'changes' if now else 'is removed'}"
                 for one in (one for one in runs if before.entry(one) != after.entry(one)):
                     changed[one] = f"{path} runs skillc through this file, which changes"
+    changed = dict(_namesakes(before, after)) | changed
     for path, message in sorted(changed.items()):
         yield posixpath.relpath(f"/{path}", f"/{span.after.prefix}"), message
+
+
+def _namesakes(before: Tree, after: Tree) -> Iterator[tuple[str, str]]:
+    """GitHub knows a required status by its name alone, so any job of that name can answer for the check."""
+    was, now = (
+        {join(WORKFLOWS, name): _text(tree, join(WORKFLOWS, name)) for name in tree.entries(WORKFLOWS)}
+        for tree in (before, after)
+    )
+    if was == now:
+        return
+    old, new = (
+        {(path, key): job for path, text in side.items() for key, job in _jobs(text).items()}
+        for side in (was, now)
+    )
+    required = {_status(key, job) for (_, key), job in old.items() if _CHECK.search(job)}
+    for (path, key), job in new.items():
+        status = _status(key, job)
+        is_new = (path, key) not in old or _status(key, old[path, key]) != status
+        if status in required and is_new:
+            yield path, f'another job reports as "{status}", which is the status of the job that runs skillc'
+
+
+def _status(key: str, job: str) -> str:
+    return job.partition("\n")[0] or key
 
 
 def _text(tree: Tree, path: str) -> str:
@@ -46,7 +71,7 @@ def _text(tree: Tree, path: str) -> str:
 
 
 def _jobs(text: str) -> dict[str, str]:
-    """By name, all that decides how each job runs. A newer release of GitHub's own actions does not."""
+    """By id, a line with each job's name, then how it runs, less the releases of GitHub's actions."""
     try:
         data = parse_yaml(text).data
     except Refusal:
@@ -59,6 +84,7 @@ def _jobs(text: str) -> dict[str, str]:
         needs = job.get("needs", []) if isinstance(job, dict) else []
         earlier = [jobs.get(str(one)) for one in (needs if isinstance(needs, list) else [needs])]
         stated = json.dumps([shared, job, earlier], sort_keys=True, default=str, ensure_ascii=False, indent=0)
+        stated = f"{job.get('name', '') if isinstance(job, dict) else ''}\n{stated}"
         found[name] = re.sub(r'(?m)^("uses": "actions/[\w-]+)@v[\d.]+', r"\1", stated).replace("\\n", "\n")
     return found
 

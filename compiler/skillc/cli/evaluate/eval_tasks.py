@@ -181,7 +181,13 @@ def _show_effect(measured: Effect) -> None:
         say(f"Worse: {pair.case}: {pair.why_worse}", "yellow")
     for reason in measured.reasons:
         say(f"Not certified: {reason.message}.", "red")
-    if not measured.reasons:
+    if not measured.reasons and (worse := sum(pair.worse for pair in measured.pairs)):
+        say(
+            f"The average lift is certified, but {count(worse, 'task')} got worse. "
+            "That blocks a release, unless `release.maximumWorseTasks` allows it.",
+            "yellow",
+        )
+    elif not measured.reasons:
         sure = any(lift.interval and lift.interval[0] > 0 for lift in lifts.values())
         say(
             "Certified." if sure else "Certified, though no interval lies above zero: more tasks would tell.",

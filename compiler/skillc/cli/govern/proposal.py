@@ -65,7 +65,8 @@ def new(
     """
     from skillc.govern.approvals import approve as add_approvals
     from skillc.govern.policy import approver_problem, authorship_of, current_user, policy_in
-    from skillc.govern.proposals import Authorship, draft_proposal, obstacles
+    from skillc.govern.proposals import Authorship, draft_proposal, new_lint_errors, obstacles
+    from skillc.govern.rules import NOT_COMPILED
 
     with open_library(".", save=False) as work:
         author = author or current_user(work.root, policy_in(work), "--author")
@@ -85,12 +86,15 @@ def new(
             dry_run=dry_run,
         )
         span, left, approved = draft.change.span, obstacles(work, draft), None
-        policy = policy_in(span.before)
+        policy, lint_errors = policy_in(span.before), new_lint_errors(draft.change)
         authors, by = authorship_of(policy, draft.data, span), policy.person(author)
         refusal = approver_problem(policy, authors, by)
+        is_blocked = any(one.code != NOT_COMPILED.code for one in left)
+        if is_blocked and not refusal:
+            refusal = "the change would still fail"
         if approve and not refusal and not dry_run:
             approved = add_approvals(work, draft.id, by=by, kinds=draft.needs, key=key, span=span)
-    ok = not (approve and refusal and draft.needs)
+    ok = not (approve and (is_blocked or (refusal and draft.needs)))
     if as_json:
         approvals = [*draft.data["approvals"], *(approved.added if approved else ())]
         say_json(
@@ -101,6 +105,7 @@ def new(
                 "approvalsNeeded": draft.needs,
                 "refusal": None if ok else refusal,
                 "obstacles": diagnostics_json(left),
+                "lintErrors": diagnostics_json(lint_errors),
             }
         )
         finish(ok)
@@ -108,13 +113,19 @@ def new(
     say(f"{'Would draft' if dry_run else 'Drafted'} {draft.path} for {some(files)} in {span}.", "green")
     if approved:
         decisions.show_approval(approved, by)
-    elif draft.needs:
+    elif is_blocked and approve:
+        say("It is not approved, since the change would still fail.", "red")
+    elif draft.needs and not is_blocked:
         others = [name for name in policy.maintainers if not approver_problem(policy, authors, name)]
         who = " or ".join(others) or "a maintainer who did not write it" if refusal else "you"
         if not ok:
             say(f"It is not approved: {refusal}.", "red")
         say(f"It needs {' and '.join(draft.needs)}, which {who} can give: skillc proposal approve {draft.id}")
-    _show_next_steps(left, is_committed=bool(span.head), dry_run=dry_run)
+    if lint_errors:
+        say("The change makes `skillc lint` fail. Correct these, then run this command again:", "yellow")
+        show_diagnostics(lint_errors)
+    if is_blocked or not lint_errors:
+        _show_next_steps(left, is_committed=bool(span.head), dry_run=dry_run)
     finish(ok)
 
 
@@ -155,7 +166,7 @@ def check(base: str | None, staged: bool, landed: bool, verbose: bool, as_json: 
     with open_library(".") as work:
         revisions = Revisions(work)
         span = revisions.staged(base) if staged else revisions.committed(base)
-        run_check = checks.check_branch if not base else checks.check_landed if landed else checks.check
+        run_check = checks.check_branch if not base else checks.check_landed if landed else checks.check_since
         report = run_check(revisions, span)
     ids, verified = [one.id for one in report.proposals], report.policy.has_keys
     approvals = []

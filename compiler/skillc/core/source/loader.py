@@ -259,7 +259,9 @@ def _check_contract(records: YamlLoader, skill: Skill, names: Collection[str]) -
 
 def _dataset_ids(records: YamlLoader, wanted: set[str]) -> set[str]:
     """A dataset's id is nearly always its file name, so the files are opened only if one is not found."""
-    stems = records.list_folder(DATASETS)
+    stems: dict[str, str] = {}
+    for folder in records.folders(DATASETS):
+        stems |= records.list_folder(folder)
     ids = set(stems.values())
     if not wanted <= ids:
         ids.update(records.tree.parsed(file, _stated_id) for file in records.tree.files(stems).values())

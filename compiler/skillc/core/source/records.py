@@ -83,6 +83,20 @@ class YamlLoader:
             self.diagnostics += thaw(problems, file.source)
         return data
 
+    def folders(self, top: str) -> list[str]:
+        """A folder and those below it, each once however it is linked to."""
+        tree = self.tree
+        found, seen = [top], {tree.resolve(top)}
+        for folder in found:
+            real = tree.find(folder, FOLDER)
+            excluded = tree.exclusions(real) if real else {}
+            for name in tree.entries(real) if real else ():
+                inner = tree.find(path := f"{real}/{name}", FOLDER)
+                if inner and inner not in seen and path not in excluded and not is_junk(name):
+                    seen.add(inner)
+                    found.append(inner)
+        return found
+
     def list_folder(self, folder: str) -> dict[str, str]:
         """The real path of each YAML file in a folder, to its name without the suffix."""
         found, real_folder = {}, self.tree.resolve(folder)

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from skillc.base.canonical_json import canonical
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
-from skillc.base.paths import DATASETS, EVALS, is_junk
+from skillc.base.paths import DATASETS, EVALS
 from skillc.core.source import rules
 from skillc.core.source.model import Library, Record
 from skillc.core.source.records import YamlLoader
-from skillc.core.trees.tree import FOLDER, Tree, digest_of
+from skillc.core.trees.tree import Tree, digest_of
 
 GATES = f"{EVALS}/gates.yaml"
 HELD_OUT = ("test", "adversarial", "tasks")
@@ -35,7 +35,7 @@ def load_datasets(tree: Tree) -> dict[str, Dataset]:
     """By id, sorted. Raises `Refusal` with every problem in the files."""
     records, datasets = YamlLoader(tree), dict[str, Dataset]()
     found = (
-        one for folder in _folders(tree, DATASETS) for one in records.read_folder(folder, "dataset").items()
+        one for folder in records.folders(DATASETS) for one in records.read_folder(folder, "dataset").items()
     )
     for dataset_id, (path, data) in sorted(found, key=lambda one: one[0]):
         if data is None:
@@ -58,20 +58,6 @@ def load_datasets(tree: Tree) -> dict[str, Dataset]:
         )
     refuse_problems(records)
     return datasets
-
-
-def _folders(tree: Tree, top: str) -> list[str]:
-    """A folder and those below it, each once however it is linked to."""
-    found, seen = [top], {tree.resolve(top)}
-    for folder in found:
-        real = tree.find(folder, FOLDER)
-        excluded = tree.exclusions(real) if real else {}
-        for name in tree.entries(real) if real else ():
-            inner = tree.find(path := f"{real}/{name}", FOLDER)
-            if inner and inner not in seen and path not in excluded and not is_junk(name):
-                seen.add(inner)
-                found.append(inner)
-    return found
 
 
 def load_gates(tree: Tree) -> Record | None:
