@@ -246,6 +246,8 @@ def test_inline_shell_runs_the_projects_makefile(kit):
 def test_a_plugins_entry_points_and_programs_widen_and_importing_it_does_not(kit):
     kit.write("package.json", {"main": "a.js", "pi": {"extensions": ["./a.ts"]}})
     kit.write("a.ts", "1\n")
+    kit.put("extra", home="extensions/more/skills")
+    kit.configure(sources=["skills", "extensions/*/skills"])
     kit.commit()
     kit.run("import", ".")
     assert kit.judged() == []

@@ -32,15 +32,16 @@ def shipping_changes(before: Library, after: Library, renamed: dict[str, str]) -
             gained = {place.label for place in now} - {place.label for place in was}
             # `import` moves a skill's source, and builds it into the folder that hosts already read.
             if before.settings.in_place != after.settings.in_place:
-                gained -= {place.label for place in now if _was_there(place, was, earlier)}
+                gained -= {place.label for place in now if _was_there(place, was, earlier, skill)}
             if gained or (was and not now):
                 found.append(Shipping(skill, sorted(gained)))
     return found
 
 
-def _was_there(place: _Place, was: set[_Place], earlier: Skill) -> bool:
+def _was_there(place: _Place, was: set[_Place], earlier: Skill, skill: Skill) -> bool:
     is_its_folder = place.label != _PLUGIN and is_within(earlier.folder, place.folder)
-    return any(one.folder == place.folder for one in was) or (is_its_folder and not earlier.internal)
+    is_made_public = earlier.internal and not skill.internal
+    return any(one.folder == place.folder for one in was) or (is_its_folder and not is_made_public)
 
 
 def _deciding(library: Library) -> object:
