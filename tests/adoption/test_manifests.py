@@ -99,6 +99,7 @@ def hook(command="true", event="PreToolUse", matcher="Bash"):
         ("plugins/red/hooks/hooks.json", hook("${CLAUDE_PLUGIN_ROOT}/gone.sh"), "gone.sh"),
         ("plugins/red/hooks/hooks.json", hook("${CLAUDE_PLUGIN_ROOT}/commands/go.md"), "executable"),
         ("plugins/red/commands/read.md", "Read ${CLAUDE_PLUGIN_ROOT}/gone.md\n", "gone.md"),
+        (RED, json.dumps({"name": "red", "version": "1.0.0", "agents": ["./agents"]}), "the folder"),
         ("plugins/red/agents/odd.md", "---\nname: [\n---\n", "odd.md"),
         (
             "plugins/red/.mcp.json",

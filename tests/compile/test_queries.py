@@ -120,3 +120,25 @@ def test_staging_does_not_make_lint_read_every_skill(built):
     built.git("add", "-f", "skill-src/alpha/run.log")
     built.run("build")
     assert (built / "skills/alpha/run.log").exists()
+
+
+def test_each_template_makes_its_own_imports(lib):
+    lib.write("skill-src/_shared/outer.j2", '{% import "local.j2" as own %}{% set word = own.word %}')
+    for name in ("alpha", "beta"):
+        body = '{% import "outer.j2" as outer %}{{ outer.word }}\n'
+        lib.write(f"skill-src/{name}/SKILL.md.j2", f"---\nname: {name}\ndescription: D.\n---\n{body}")
+        lib.write(f"skill-src/{name}/local.j2", f'{{% set word = "of {name}" %}}')
+    lib.run("build")
+    assert lib.read("skills/beta/SKILL.md").endswith("of beta\n")
+
+
+def test_a_link_that_an_absolute_link_leads_through(built):
+    for version in ("one", "two"):
+        built.write(f"skill-src/_shared/{version}.md", version)
+    (current := built / "skill-src/_shared/current.md").symlink_to("one.md")
+    (built / "skill-src/alpha/notes.md").symlink_to(current)
+    built.run("build")
+    current.unlink()
+    current.symlink_to("two.md")
+    built.run("build")
+    assert built.read("skills/alpha/notes.md") == "two"

@@ -86,6 +86,14 @@ class _Checker:
                 for written in (
                     one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)
                 ):
+                    if (
+                        key == "agents"
+                        and path.endswith(MANIFESTS["claude-code"])
+                        and not written.endswith(".md")
+                    ):
+                        message = f'Claude Code refuses a plugin whose `agents` has the folder "{written}"'
+                        fix = "List each .md file, or remove the key if they are in agents/."
+                        self.report(rules.PLUGIN_PATH, path, (*keys, key), message, fix)
                     # Manifests name the usual folder of skills before it has any.
                     if not self.has(plugin, written) and parts.path_in("", written) != "skills":
                         self.report(

@@ -97,6 +97,9 @@ class Renderer(ImmutableSandboxedEnvironment):
         """Afterwards `included` has the path of each file that the template included."""
         self.find, self.included, self.steps, self.work = find, [], 0, 0
         self.files[file.source] = file
+        # Jinja runs an imported template once. Each skill must make, and so depend on, its own imports.
+        for template in self.cache.values() if self.cache else ():
+            template._module = None
         pieces, size = [], 0
         try:
             for piece in self.get_template(file.source).generate(variables):

@@ -142,6 +142,10 @@ class Overlay(Tree):
     def attributes(self, paths: Iterable[str]) -> dict[str, Attributes]:
         return self.base.attributes(paths)
 
+    def encrypted(self, paths: Iterable[str]) -> dict[str, str]:
+        found = self.base.encrypted(self.before(path) for path in paths if path not in self.written)
+        return {self.after(path): name for path, name in found.items()}
+
     def unmerged(self, path: str) -> bool:
         return self.base.unmerged(self.before(path))
 

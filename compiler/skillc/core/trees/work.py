@@ -10,7 +10,7 @@ from typing import Any
 from skillc.base import limits
 from skillc.base.errors import Refusal, TreeChanged
 from skillc.base.parallel import fill_tables, in_background
-from skillc.base.paths import STATE
+from skillc.base.paths import STATE, ancestors
 from skillc.core.git.checkout import EXECUTABLE, UNMERGED, Checkout
 from skillc.core.git.conversions import Attributes, is_filtered
 from skillc.core.queries.commits import Commits
@@ -73,9 +73,15 @@ class WorkTree(Tree):
     def readlink(self, path: str) -> str:
         note(path + KIND)
         target = self.stat_cache.probe(path)[1].replace(os.sep, "/")
-        if os.path.isabs(target):
-            return os.path.relpath(os.path.realpath(target), os.path.dirname(f"{self.root}/{path}"))
-        return target
+        if not os.path.isabs(target):
+            return target
+        # Only the way to the root is resolved here, so that `resolve` reads each link inside it.
+        steps = (*reversed(ancestors(target)), target)
+        if way := next((step for step in steps if os.path.realpath(step) == self.root), None):
+            target = self.root + target[len(way) :]
+        else:
+            target = os.path.realpath(target)
+        return os.path.relpath(target, os.path.dirname(f"{self.root}/{path}")).replace(os.sep, "/")
 
     def files(self, paths: Iterable[str], readers: Mapping[str, Reader] | None = None) -> dict[str, File]:
         note_all(paths := list(paths))

@@ -26,10 +26,6 @@ class Pair(NamedTuple):
     similarity: float
 
 
-def confusable_pairs(library: Library) -> list[Pair]:
-    return start_on_pairs(library)()
-
-
 def start_on_pairs(library: Library) -> Callable[[], list[Pair]]:
     """What is returned waits for the pairs. They are kept until a description or trigger changes."""
     from skillc.core.trees.tree import digest_of

@@ -23,7 +23,7 @@ from skillc.core.source.model import Record, Skill
 from skillc.core.source.records import NEW_CATEGORY
 from skillc.core.trees.work import WorkTree
 
-# Together these keep what a host lists under 8,000 characters, the smallest budget of any host.
+# Together these keep what a host lists under 8,000 characters, which fits every host by default.
 MOST_AT_TOP = 22
 _LONGEST_DESCRIPTION = 220
 
