@@ -193,3 +193,14 @@ def test_a_contract_cites_a_dataset_in_a_subfolder(repo):
     assert "W_UNKNOWN_DATASET" not in repo.run("build").text
     repo.remove("evals/datasets/pdf")
     assert "W_UNKNOWN_DATASET" in repo.run("build", code=None).text
+
+
+def test_where_proposals_are_required_a_later_edit_to_another_skill_needs_its_own(repo):
+    repo.settings(requireProposal=True)
+    before = repo.save()
+    repo.widen()
+    repo.run("proposal", "new", "--observation", "x", "--approve")
+    repo.commit()
+    repo.append("skill-src/sql-tune/SKILL.md", "More.\n")
+    repo.commit()
+    assert "E_PROPOSAL_STALE" in repo.violations("--base", before, "--landed")
