@@ -1,4 +1,4 @@
-"""Build, check and watch, beside ruler, agentmeld and rulesync, each writing two targets."""
+"""Build, check and watch, beside ruler and agentmeld, each writing two targets."""
 
 import statistics
 import subprocess
@@ -32,7 +32,6 @@ class Tool:
 def peers() -> dict[str, Tool]:
     ruler = npm_package("@intellectronica/ruler", "0.3.44") / ".bin" / "ruler"
     agentmeld = python_package("agentmeld", "0.2.1") / "agentmeld"
-    rulesync = npm_package("rulesync", "17.0.0") / ".bin" / "rulesync"
     meld = ["--mode", "copy", "--include-unverified", "--targets", "claude", "cursor"]
     return {
         "ruler": Tool(
@@ -46,12 +45,6 @@ def peers() -> dict[str, Tool]:
             {"AGENTS.md": "# Rules\n"},
             [agentmeld, "sync", *meld],
             [agentmeld, "sync", "--check", *meld],
-        ),
-        "rulesync": Tool(
-            ".rulesync/skills",
-            {"rulesync.jsonc": '{"targets":["claudecode","agentsskills"],"features":["skills"]}'},
-            [rulesync, "generate"],
-            [rulesync, "generate", "--check"],
         ),
     }
 

@@ -1,47 +1,58 @@
-"""`diff` and `proposal check` of a one-skill change, which should each take less than a cold build."""
+"""`diff` and `proposal check` of one skill with 200 routing cases, and the commands that only read."""
 
-import shutil
-import time
+import json
+import shlex
 
-from bench.harness import SKILLC, Bench, show_table
+from bench.harness import SKILLC, Bench, Step, show_table
 from bench.suites.build import edit, edited_entry
 
-COMMANDS = {"diff": ["diff"], "proposal check": ["proposal", "check"]}
+CHANGES = ("diff", "proposal check")
+READERS = (
+    *("list", "graph", "hosts", "route 'fill in a form'", "knowledge list", "state init kept"),
+    *("harness status mock", "new fresh --dry-run"),
+)
 
 
 def run(bench: Bench) -> None:
-    folder = bench.repository("library")
+    folder, clone = bench.repository("library"), bench.scratch / "clone"
     skills = bench.sources(folder / "skill-src")
-
-    def start_over() -> None:
-        bench.set_aside(*(path for path in folder.iterdir() if path.name not in (".git", "skill-src")))
-
-    def stage() -> None:
+    names = sorted(entry.parent.name for entry in folder.glob("skill-src/*/SKILL.md"))[:200]
+    examples = [
+        {"prompt": f"Help me with {name.replace('-', ' ')}", "expectedAtoms": [name]} for name in names
+    ]
+    state = {"stateSchema": "packs/s/s.json", "initialState": "packs/s/s.json"}
+    for path, data in {
+        "evals/datasets/dev.yaml": {"examples": examples},
+        "packs/kept.yaml": {"atoms": names[:1], "runtimeState": state},
+        "packs/s/s.json": {},
+    }.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(json.dumps(data))
+    for message in ("Start", "Edit one skill"):
+        edit(edited_entry(folder / "skill-src"))
         bench.run([SKILLC, "build"], folder)
         bench.run(["git", "add", "--all", "--force", ".", ":!.skillc"], folder)
+        bench.run(["git", "commit", "-qm", message], folder)
+    bench.run(["git", "clone", "-q", "--no-local", "-c", "gc.auto=0", folder, clone], folder)
 
-    cold = bench.median([SKILLC, "build"], folder, start_over)
-    stage()
-    bench.run(["git", "-c", "gc.auto=0", "commit", "-qm", "Start"], folder)
-    edit(entry := edited_entry(folder / "skill-src"))
-    stage()
-    about = ["--target", entry.parent.name, "--observation", "A benchmark."]
-    bench.run(
-        [SKILLC, "proposal", "new", "edit", *about, "--author", "bench", "--authorship", "human"], folder
-    )
-    stage()
-    bench.run(["git", "-c", "gc.auto=0", "commit", "-qm", "Edit one skill"], folder)
-    # As CI has it: packed objects, and no cache.
-    clone = bench.scratch / "clone"
-    bench.run(["git", "clone", "-q", "--no-local", folder, clone], folder)
-    time.sleep(1.1)
-    bench.run(["git", "status"], clone)
-    rows = [["cold build", cold.seconds, "", f"{cold.peak_mib:.0f}"]]
-    for name, command in COMMANDS.items():
-        for place, where in (("after a build", folder), ("fresh clone", clone)):
-            shutil.rmtree(clone / ".skillc", ignore_errors=True)
-            timing = bench.median([SKILLC, *command], where)
-            share = f"{timing.seconds / cold.seconds:.2f}"
-            rows.append([f"{name}, {place}", timing.seconds, share, f"{timing.peak_mib:.0f}"])
-    title = f"Seconds on {skills:,} skills with no evaluations, median of {bench.runs}"
-    show_table(title, ["Step", "Seconds", "Of a cold build (target: below 1)", "Peak MiB"], rows)
+    def skillc(line: str) -> list[str]:
+        return [SKILLC, *shlex.split(line)]
+
+    warm = {line: Step(skillc(line), folder) for line in ("build", *CHANGES, *READERS)}
+    for step in warm.values():
+        bench.run(step.command, folder)
+    fresh = {
+        line: Step(skillc(line), clone, lambda: bench.set_aside(clone / ".skillc"))
+        for line in ("check", *CHANGES)
+    }
+    for title, steps, unit in (("Warm", warm, "build"), ("In a fresh clone", fresh, "check")):
+        timings = bench.interleaved(steps)
+        rows = [
+            [line, one.seconds, f"{one.seconds / timings[unit].seconds:.2f}"] for line, one in timings.items()
+        ]
+        show_table(
+            f"{title}, on {skills:,} skills, median of {bench.runs}",
+            ["Step", "Seconds", f"Times `{unit}`"],
+            rows,
+        )
+    print("\nTargets: warm, 3 for a change and 1.5 for the others; in a fresh clone, 2.5.")
