@@ -81,3 +81,14 @@ def test_existing_evaluations_run(market):
     assert "red-paint" in market.run("eval", "routing", "--json").out
     tasks = market.run("eval", "tasks", "blue-paint", "--harness", "mock", "--json", code=None)
     assert "paint-a-door" in tasks.out
+
+
+def test_broken_settings_are_the_only_error(market):
+    market.append("skillc.yaml", "x: [\n")
+    assert market.run("build", "--json", code=1).codes == ["E_YAML"]
+
+
+def test_lint_names_a_dataset_that_git_ignores(market):
+    market.write(".gitignore", "evals/\n")
+    market.write("evals/datasets/test.yaml", {"examples": []})
+    assert market.run("lint", "--json").codes == ["W_NOT_BUILT"]

@@ -22,6 +22,7 @@ DEFAULT_PATHS = {"plugin": "skills", "agents": ".agents/skills", "claude": ".cla
 SERVICE_FILES = ("skill.service.json", "skill.service.yaml")
 ENTRY_TEMPLATE = "SKILL.md.j2"
 CONTRACT = "skill.contract.yaml"
+OWN_EVALS = ("evals/", "eval_queries.json")  # in a skill; they hold the answers, so no trial gets them
 SIDECAR = "agents/openai.yaml"
 TEMP_PREFIX = ".skillc-tmp."
 

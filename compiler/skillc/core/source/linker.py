@@ -9,6 +9,7 @@ from skillc.base.paths import (
     BUILD,
     CONTRACT,
     ENTRY,
+    OWN_EVALS,
     SHARED,
     SIDECAR,
     ancestors,
@@ -30,7 +31,6 @@ from skillc.core.source.scripts import reached_by
 from skillc.core.source.skills import Drafts
 from skillc.core.trees.tree import File
 
-_OWN_EVALS = ("evals/", "eval_queries.json")
 _GENERATED = r"|SKILL\.md|references|references/(?:index[\w.-]*|stages)\.md"
 
 
@@ -53,7 +53,7 @@ class Linker:
         self.by_folder = {draft.folder: draft for draft in drafts.skills.values()}
 
     def link(self, draft: Draft, form: Unlinked) -> Content:
-        files = {p: f for p, f in form.files.items() if self.keep_evals or not p.startswith(_OWN_EVALS)}
+        files = {p: f for p, f in form.files.items() if self.keep_evals or not p.startswith(OWN_EVALS)}
         if not form.links and "shared" not in draft.contract:
             return Content(form.frontmatter, files, {}, form.features, draft.partials)
         # Where each file was written, since its links are relative to that.
@@ -124,7 +124,7 @@ class Linker:
                         bundle_shared(each)
                     followed.add(found)
                     owner, inside = draft.name, placed.get(inside, join(BUNDLED, inside))
-                elif owner == draft.name and inside not in files and f"{inside}/".startswith(_OWN_EVALS):
+                elif owner == draft.name and inside not in files and f"{inside}/".startswith(OWN_EVALS):
                     for each in self.below(form.files, inside) if found not in followed else ():
                         bundle(each, form.files[each], join(draft.folder, each))
                     followed.add(found)
@@ -242,7 +242,7 @@ class Linker:
         if name not in self.drafts.skills:
             return None
         if own is None:
-            if f"{inside}/".startswith(_OWN_EVALS) and not self.keep_evals:
+            if f"{inside}/".startswith(OWN_EVALS) and not self.keep_evals:
                 return None
             own = self.drafts.skills[name].forms[""].files
         if self.below(own, inside):

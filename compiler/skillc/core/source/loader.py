@@ -96,6 +96,8 @@ def _load_tree(tree: Tree) -> Library:
     records = YamlLoader(tree)
     settings = load_settings(records)
     library = Library(tree, settings, {}, {}, {}, {}, [])
+    if errors(records.diagnostics) and not settings.data and not tree.kind(SOURCE):
+        return library._replace(diagnostics=sorted(records.diagnostics))  # they may have named the sources
     try:
         plugins, marketplaces = read_plugins(records, settings)
         if settings.in_place and "name" in settings.data and not plugins:

@@ -8,12 +8,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from skillc.base.paths import DEFAULT_PATHS, ENTRY
+from skillc.base.paths import DEFAULT_PATHS, ENTRY, OWN_EVALS
 from skillc.core.emit.projection import Built, project
 from skillc.core.source.model import Library, Target
 from skillc.core.trees.tree import File, Tree
-
-_ANSWERS = ("evals/", "eval_queries.json")  # a target may project these; a workspace never has them
 
 
 class Placed(NamedTuple):
@@ -24,7 +22,7 @@ class Placed(NamedTuple):
 
     @property
     def files(self) -> dict[str, File]:
-        return {path: file for path, file in self.built.files.items() if not path.startswith(_ANSWERS)}
+        return {path: file for path, file in self.built.files.items() if not path.startswith(OWN_EVALS)}
 
 
 Catalog = dict[str, Placed]

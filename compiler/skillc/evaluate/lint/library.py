@@ -5,9 +5,11 @@ from collections.abc import Collection, Iterator
 from skillc.base.diagnostics import Diagnostic, errors, thaw
 from skillc.base.paths import (
     CONFIG,
+    DATASETS,
     EVALS,
     KNOWLEDGE,
     PACKS,
+    PATTERNS,
     SHARED,
     TAXONOMY,
     ancestors,
@@ -16,8 +18,9 @@ from skillc.base.paths import (
     join,
 )
 from skillc.core.source.model import Library
-from skillc.core.source.rules import NEEDS_REPAIR
-from skillc.core.trees.tree import CREDENTIAL, FILE, Tree
+from skillc.core.source.records import YAML_SUFFIXES
+from skillc.core.source.rules import NEEDS_REPAIR, NOT_BUILT
+from skillc.core.trees.tree import CREDENTIAL, FILE, IGNORED, Tree
 from skillc.evaluate.lint import rules
 from skillc.evaluate.lint.comments import Comment
 from skillc.evaluate.lint.lookalikes import start_on_library
@@ -25,6 +28,7 @@ from skillc.evaluate.lint.skill import Checked, check_file, check_skill, source_
 from skillc.evaluate.lint.suppression import Findings, apply_settings
 
 _JOBS_FOR_A_PROCESS = 50
+_READ_FOLDERS = (f"{PACKS}/", f"{PATTERNS}/", f"{DATASETS}/")
 
 
 def lint_library(
@@ -44,7 +48,7 @@ def lint_library(
     others = dict.fromkeys(filter(None, map(library.tree.find, private)), False)
     found = [one for one in library.diagnostics if one.code != NEEDS_REPAIR.code]  # lint says more of it
     if skills is None:
-        others |= _records(library.tree) if library.settings.sources else {}
+        others |= _records(library.tree, found) if library.settings.sources else {}
         others |= {path: "/evals/" not in path for path in _sources_of_no_skill(library, owned, found)}
         if library.plugins or library.marketplaces:
             from skillc.evaluate.lint.plugins import check_rooted_paths
@@ -92,12 +96,16 @@ def _checked(library: Library, sources: dict[str, list[str]], others: dict[str, 
     ) + check_file.each(tree, list(others.items()), prepare=tree.files, per_worker=_JOBS_FOR_A_PROCESS)
 
 
-def _records(tree: Tree) -> dict[str, bool]:
+def _records(tree: Tree, problems: list[Diagnostic]) -> dict[str, bool]:
     """The library's other files, each with whether its text reaches an agent."""
     found = {path: path == TAXONOMY for path in (CONFIG, TAXONOMY) if tree.kind(path) == FILE}
     for folder in (PACKS, KNOWLEDGE, EVALS):
         paths = [path for path, kind in tree.walk(folder) if kind == FILE and not is_junk(basename(path))]
         ignored = tree.ignored(paths)
+        for path, why in ignored.items():
+            if why.reason == IGNORED and path.endswith(YAML_SUFFIXES) and path.startswith(_READ_FOLDERS):
+                fix = "Stop ignoring it, or `git add --force` it."
+                problems.append(NOT_BUILT.at(path, f"this is not read, because of {why.detail}", fix=fix))
         found |= {path: folder == PACKS for path in paths if path not in ignored}
     return found
 
