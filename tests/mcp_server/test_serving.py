@@ -213,7 +213,7 @@ def test_a_hosts_own_folder_may_have_a_skill_of_any_name(tmp_path):
     home.write("elsewhere/tax/SKILL.md", entry("tax", "Helps."))
     (home / "skills/tax").symlink_to(home / "elsewhere/tax")
     said = home.run("mcp", "skills").err
-    assert "Serving 4 skills" in said and "tax is not served as a skill: it is a symlink out" in said
+    assert "Serving 4 skills" in said and "tax is not served: it is a symlink out" in said
 
 
 def test_a_large_library_is_paged_and_described_briefly(lib, connect):
@@ -311,3 +311,28 @@ def test_saves_are_seen_without_inotify(office, monkeypatch):
     assert not library.current().search("walrus", 5).skills
     office.append("skill-src/pdf-merge/SKILL.md", "Even for a walrus.\n")
     assert [skill.name for skill in library.current().search("walrus", 5).skills] == ["pdf-merge"]
+
+
+def test_neither_an_encoding_nor_a_symlink_gives_away_what_is_kept_back(tmp_path, connect):
+    folder = tmp_path / "plain/skills"
+    for name, front in (("alpha", ""), ("hidden", "metadata: {internal: true}\n")):
+        (folder / name).mkdir(parents=True)
+        (folder / name / "SKILL.md").write_text(entry(name, "Works.", front))
+    (folder / "alpha/l.txt").symlink_to("../hidden/SKILL.md")
+    encodings = ("cp1252", "utf-16", "utf-16-be", "utf-32")
+    for encoding in encodings:
+        (folder / f"alpha/{encoding}.txt").write_text(f"café {TOKEN}\n", encoding)
+    (folder / "alpha/clean.txt").write_text("café", "utf-16")
+    server = connect(folder.parent)
+    alpha = server.listed()["alpha"]
+    for encoding in encodings:
+        assert server.verified(alpha, f"{encoding}.txt").startswith(b"[withheld")
+    assert server.verified(alpha, "clean.txt") == "café".encode("utf-16")
+    assert "has no file" in server.refusal("read_skill", name="alpha", path="l.txt")
+    assert "alpha/l.txt is not served" in server.log.read_text()
+
+
+def test_no_entry_is_printed_that_cannot_start(office, tmp_path):
+    office.commit()
+    for options in (("--rev", "nope"), ("--model", tmp_path)):
+        assert office.run("mcp", "--print-config", "cursor", *options, code=2).out == ""

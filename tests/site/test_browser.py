@@ -76,7 +76,7 @@ def test_on_a_phone_the_chosen_node_and_the_permissions_are_in_view(lib, page):
     expect(page.locator("#graph circle[r='12']")).to_be_in_viewport()
     boxes = [node.bounding_box() for node in page.locator("#graph text").all()]
     assert all(0 <= box["x"] <= 360 - box["width"] for box in boxes)
-    expect(page.locator("#graph line").first).to_have_attribute("marker-end", "url(#arrow-packaged-in)")
+    expect(page.locator("#graph .head").first).to_have_attribute("marker-end", "url(#arrow-packaged-in)")
     assert page.trouble == []
 
 
@@ -97,3 +97,13 @@ def test_a_skill_page_explains_itself(lib, page):
         assert wanted in text
     assert "nothing" not in text and "No permission" not in text
     expect(page.locator(".brand")).to_have_text("Skill library")
+
+
+def test_a_long_name_leaves_room_for_the_search_box_on_a_phone(lib, page):
+    lib.write("skillc.yaml", {"name": "a-library-with-quite-a-long-name-indeed"})
+    lib.skill("alpha")
+    lib.run("site")
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto((lib / "site/index.html").as_uri())
+    search, theme = page.locator("#search").bounding_box(), page.locator("#theme").bounding_box()
+    assert search["width"] > 300 and theme["y"] < 40

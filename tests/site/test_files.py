@@ -35,3 +35,46 @@ def test_a_removed_skill_leaves_the_site_and_other_files_stay(lib):
     lib.remove("skill-src/beta")
     lib.run("site")
     assert not (lib / "site/skills/beta").exists() and (lib / "site/CNAME").exists()
+
+
+def test_a_key_in_any_encoding_stays_out_with_a_warning(lib):
+    lib.skill("alpha", body="![logo](d.svg)\n")
+    encodings = {
+        "a.txt": "utf-16",
+        "b.md": "utf-16-be",
+        "c.txt": "utf-32",
+        "d.svg": "utf-16",
+        "e.txt": "cp1252",
+    }
+    for name, encoding in encodings.items():
+        lib.write(f"skill-src/alpha/{name}", f"café {FAKE_TOKEN}\n".encode(encoding))
+    lib.write("skill-src/alpha/clean.txt", clean := "café\n".encode("utf-16"))
+    said = lib.run("site").err
+    assert [name for name in (*encodings, "clean.txt") if f"alpha/{name}" in said] == [*encodings]
+    contents = [content for content, _ in lib.snapshot("site").values()]
+    assert clean in contents
+    assert FAKE_TOKEN.encode() not in re.sub(rb"\0|%00|\xef\xbf\xbd", b"", b"".join(contents))
+
+
+def test_a_symlink_does_not_publish_an_internal_skill(lib):
+    lib.write("skillc.yaml", {"sources": ["skills"]})
+    for name, more in (("alpha", ""), ("beta", ""), ("hidden", "metadata: {internal: true}\n")):
+        lib.write(
+            f"skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: Works.\n{more}---\n[l](l.txt)\n"
+        )
+        lib.write(f"skills/{name}/notes/plan.md", f"The {name} plan.\n")
+    for name, target in (("l.txt", "hidden/SKILL.md"), ("more", "hidden/notes"), ("open", "beta/notes")):
+        (lib / "skills/alpha" / name).symlink_to(f"../{target}")
+    assert lib.run("site").err.count("W_SITE_KEPT_BACK") == 2
+    assert not (lib / "site/skills/hidden").exists()
+    pages = b"".join(content for content, _ in lib.snapshot("site/skills/alpha").values()).decode()
+    assert "The beta plan" in pages and "hidden" not in pages
+    assert 'class="dead"' in lib.read("site/skills/alpha/index.html")
+
+
+def test_a_link_to_a_missing_heading_is_marked(lib):
+    lib.skill("alpha", body="[gone](#nope) [there](#Été) [up](#top)\n\n## Été\n\n- [ ] Check.\n")
+    lib.run("site")
+    page = lib.read("site/skills/alpha/index.html")
+    assert re.findall(r'class="dead"[^>]*>(\w+)', page) == ["gone"]
+    assert '<a href="#s-été">there</a>' in page and '<li class="task">' in page

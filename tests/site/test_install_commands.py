@@ -43,3 +43,16 @@ def test_a_plugin_shows_its_components_and_a_command_to_copy(lib, page, hosted, 
     page.click("text=convert")
     expect(page.locator("article")).to_contain_text("Convert the file.")
     assert page.trouble == []
+
+
+def test_a_skill_that_needs_its_plugin_gets_only_the_plugins_commands(lib):
+    marketplace(lib)
+    lib.write("plugins/office/bin/stamp", "#!/bin/sh\n", executable=True)
+    for name, body in (("seal", "Run `stamp it`."), ("plain", "Go.")):
+        lib.write(
+            f"plugins/office/skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: Works.\n---\n{body}\n"
+        )
+    lib.run("site", "--source", lib.root)
+    for page in ("skills/seal/index.html", "plugins/office/index.html"):
+        assert list(install_commands(lib, page)) == ["Claude Code", "Codex"]
+    assert {"skillc", "Gemini CLI", "npx skills"} <= install_commands(lib, "skills/plain/index.html").keys()

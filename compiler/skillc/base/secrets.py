@@ -105,6 +105,15 @@ def mask(text: str, *, likely_only: bool = False) -> str:
     return b"".join([*pieces, content[done:]]).decode(errors="surrogatepass")
 
 
+def readings(content: bytes) -> Iterator[str]:
+    """The texts in which to look for a secret, for bytes of any encoding or of none."""
+    yield content.decode("latin-1")
+    if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        yield content.decode("utf-16", "replace")
+    if b"\0" in content:  # UTF-32, and UTF-16 with no mark or inside a binary file
+        yield content.replace(b"\0", b"").decode("latin-1")
+
+
 def _spans(content: bytes) -> Iterator[tuple[int, int, int]]:
     for index in occurring(PATTERNS, content):
         kind = KINDS[index]

@@ -44,22 +44,23 @@ def mcp(
     """
     if missing := [name for name in _NEEDED if not find_spec(name)]:
         raise UsageError(f"`skillc mcp` needs {missing[0]}; in skillc's clone, run `pip install '.[mcp]'`")
-    if host is not None:
-        if port == 0:
-            raise click.UsageError("--print-config needs a --port that stays the same, not 0.")
-        config = host_config(host, _command(folder, rev, semantic, model), port)
+    if host is not None and port == 0:
+        raise click.UsageError("--print-config needs a --port that stays the same, not 0.")
+    config = None if host is None else host_config(host, _command(folder, rev, semantic, model), port)
+    listener = None if config or port is None else _listen(port)
+    # Also for --print-config: a host would hide why its entry does not start.
+    library = LiveLibrary(folder, rev, _show_broken)
+    if semantic or model:
+        from skillc.explore.routing.semantic import Meaning
+
+        library.meaning = Meaning(model, library.work.root if library.work.stat_cache.writable else None)
+    if config:
         if as_json:
             say_json(config._asdict(), verbatim=True)
         else:
             say(f"Add this to {config.file} in your project:", err=True)
             click.echo(config.text)
         return
-    listener = None if port is None else _listen(port)
-    library = LiveLibrary(folder, rev, _show_broken)
-    if semantic or model:
-        from skillc.explore.routing.semantic import Meaning
-
-        library.meaning = Meaning(model, library.work.root if library.work.stat_cache.writable else None)
     from skillc.explore.mcp.server import serve_http, serve_stdio
 
     _show_start(library, url_of(listener.getsockname()[1]) if listener else "standard input and output")
@@ -97,7 +98,7 @@ def _listen(port: int) -> socket.socket:
 def _show_start(library: LiveLibrary, where: str) -> None:
     show_diagnostics(library.summary.errors)
     for name, why in list(library.left_out.items())[: 4 * FEW]:
-        say(f"{name} is not served as a skill: {why}", "yellow", err=True)
+        say(f"{name} is not served: {why}", "yellow", err=True)
     if (more := len(library.left_out) - 4 * FEW) > 0:
         say(f"... nor are {more:,} more", "yellow", err=True)
     say(f"Serving {count(library.summary.skills, 'skill')} of {library.work.root} on {where}", err=True)

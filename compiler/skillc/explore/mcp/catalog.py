@@ -27,7 +27,7 @@ class ServedSkill(NamedTuple):
 class Catalog(NamedTuple):
     skills: dict[str, ServedSkill]
     errors: list[Diagnostic]
-    left_out: dict[str, str]  # skills that load and are not served, and why
+    left_out: dict[str, str]  # skills that load and are not served, or files of others, and why
     about: str  # the library's own description
     categories: list[str]  # the labels of those that search can lead to
 
@@ -77,12 +77,15 @@ def _catalog(library: Library, unbuilt: Container[str | None]) -> Catalog:
     from skillc.core.emit.layout import lay_out
     from skillc.core.source.model import is_marked_internal, localised
     from skillc.ship.bundler import Bundler
+    from skillc.ship.kept_back import kept_back
 
     bundler, settings = Bundler(library), library.settings
     layouts = {target.path: lay_out(library, target) for target in settings.targets}
     skills, categories = {}, set[str]()
     unshipped = (name for name, built in bundler.built.items() if built.skill and name not in bundler.shipped)
     left_out = dict.fromkeys(unshipped, "it is internal, or no plugin ships it")
+    shipped = (bundler.built[name].skill for name in bundler.shipped)
+    published = {one.folder for one in shipped if one and not is_marked_internal(one.frontmatter)}
     for name, files in bundler.shipped.items():
         built = bundler.built[name]
         skill = built.skill
@@ -100,6 +103,8 @@ def _catalog(library: Library, unbuilt: Container[str | None]) -> Catalog:
         if not is_skill_name(name):
             left_out[name] = "with its plugin's name in front, its name is not a legal one"
             continue
+        hidden = kept_back(library, published, files)
+        left_out |= {f"{name}/{path}": "it is a symlink into a skill that is not served" for path in hidden}
         folders = [join(path, at[built.name].folder) for path, at in layouts.items() if built.name in at]
         if skill:
             folders.insert(0 if settings.in_place else len(folders), skill.folder)
@@ -108,7 +113,8 @@ def _catalog(library: Library, unbuilt: Container[str | None]) -> Catalog:
             name,
             without_credentials(built.description),
             frontmatter | {"name": name},
-            {path: file._replace() for path, file in files.items()},  # plain copies, which can be stored
+            # Plain copies, which can be stored.
+            {path: file._replace() for path, file in files.items() if path not in hidden},
             bool(skill and skill.manual_only),
             skill.name if skill and skill.kind != "category" else "",
             tuple(folders),

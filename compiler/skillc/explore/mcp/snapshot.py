@@ -10,13 +10,15 @@ from skillc.base.errors import Refusal, SkillcError, TreeChanged
 from skillc.base.paths import ENTRY, SIDECAR, join
 from skillc.core.trees.tree import File, Tree
 from skillc.explore.mcp.catalog import Catalog, ServedSkill
-from skillc.explore.mcp.credentials import without_credentials
+from skillc.explore.mcp.credentials import holds_credential, without_credentials
 
 if TYPE_CHECKING:
     from skillc.explore.mcp.search import Searcher
     from skillc.explore.routing.semantic import Meaning
 
 LARGEST_FILE = 16 * limits.MIB  # what the Skills extension allows a whole skill
+# Not an error, which would fail a host that fetches every file of the skill.
+_WITHHELD = b"[withheld: this file holds a likely secret, and is not UTF-8 text in which to mask it]\n"
 
 
 class NotServed(SkillcError):
@@ -61,7 +63,7 @@ class Snapshot:
         return self.skills.get(name.replace(":", "-"))
 
     def read(self, skill: ServedSkill, path: str) -> bytes:
-        """One of its files, with any credential in its text masked."""
+        """One of its files, with any credential masked or withheld."""
         file = skill.files[path]
         if file.size > LARGEST_FILE:
             raise NotServed(f"{path} has {file.size:,} bytes, past the limit of {LARGEST_FILE:,}.")
@@ -71,8 +73,9 @@ class Snapshot:
             raise NotServed(f"{path} has changed since the library last loaded without errors.") from None
         except Refusal as refusal:
             raise NotServed(f"{path} cannot be read: {refusal.diagnostics[0].message}.") from None
-        text = as_text(content)
-        return content if text is None else without_credentials(text).encode()
+        if (text := as_text(content)) is not None:
+            return without_credentials(text).encode()
+        return _WITHHELD if holds_credential(content) else content
 
     def local_folder(self, skill: ServedSkill) -> str | None:
         """A folder that has the skill's files as they are served, so that its scripts can run there."""

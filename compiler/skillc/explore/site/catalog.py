@@ -28,9 +28,11 @@ from skillc.explore.site.files import (
     UNKNOWN_SUFFIX,
     copy_suffix,
     has_secret,
+    has_unmaskable_secret,
     is_binary,
     plain_name,
 )
+from skillc.ship.kept_back import kept_back
 
 COMPONENT_NOUNS = {COMMAND: "command", SUBAGENT: "subagent", HOOK: "hook", SERVER: "MCP server"}
 
@@ -77,7 +79,14 @@ class Catalog:
             for name in names:
                 self._shipped_by.setdefault(name, []).append(plugin)
         # By a skill's name and the path in it, or by a plugin's key and the path in the library.
-        self.files = {name: skill.content.files for name, skill in self.skills.items()}
+        self.files: dict[str, dict[str, File]] = {}
+        self.kept_back: dict[str, list[str]] = {}  # by skill, its symlinks into skills that are not shown
+        folders = {skill.folder for skill in self.skills.values()}
+        for name, skill in self.skills.items():
+            hidden = self.kept_back[name] = kept_back(library, folders, skill.content.files)
+            self.files[name] = {
+                path: file for path, file in skill.content.files.items() if path not in hidden
+            }
         of_plugins = {plugin_key(name): self._plugin_files(one) for name, one in self.plugins.items()}
         self.files |= of_plugins
         places = {plugin_key(name): Located((one.folder,), ()) for name, one in self.plugins.items()}
@@ -90,6 +99,8 @@ class Catalog:
             for name, skill in self.skills.items()
             if DIAGRAM_FILE in skill.content.files or DIAGRAM_FILE in skill.sources
         }
+        for name in kept_back(library, folders, self.diagrams):
+            del self.diagrams[name]
         self.hosts = supported_hosts(library)
         self.cells = matrix(library, plan, self.hosts)
         self.budgets = catalogs(views(library, plan, self.hosts))
@@ -173,13 +184,18 @@ class Catalog:
         file = self.files[owner][path]
         if not self.is_readable(file) or (file.size <= LARGEST_TEXT and self.is_text(path, file)):
             return None
-        return (
-            None
-            if self.library.tree.parsed(file, has_secret)
-            else self.file_url(owner, path, copy_suffix(path))
-        )
+        return None if self.is_withheld(path, file) else self.file_url(owner, path, copy_suffix(path))
+
+    def is_withheld(self, path: str, file: File) -> bool:
+        """Whether it holds a likely secret, and no page can show it with that masked."""
+        if not self._is_at_hand(file) or (file.size <= LARGEST_TEXT and self.is_text(path, file)):
+            return False
+        return bool(self.library.tree.parsed(file, has_secret))
 
     def is_readable(self, file: File) -> bool:
+        return self._is_at_hand(file) and not self.library.tree.parsed(file, has_unmaskable_secret)
+
+    def _is_at_hand(self, file: File) -> bool:
         is_encrypted = file.source in self.encrypted or file.source in self.encrypted_elsewhere
         return file.size <= LARGEST_COPY and not file.is_pointer and not is_encrypted
 

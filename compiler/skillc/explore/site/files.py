@@ -6,7 +6,7 @@ import re
 from urllib.parse import quote
 
 from skillc.base.limits import MIB
-from skillc.base.secrets import mask
+from skillc.base.secrets import mask, readings
 
 LARGEST_TEXT = MIB  # that is shown
 LARGEST_COPY = 16 * MIB
@@ -36,8 +36,12 @@ def is_binary(content: bytes) -> bool:
 
 
 def has_secret(content: bytes) -> bool:
-    text = content.decode("latin-1")
-    return mask(text, likely_only=True) != text
+    return any(mask(text, likely_only=True) != text for text in readings(content))
+
+
+def has_unmaskable_secret(content: bytes) -> bool:
+    """Masking a page would miss a key whose letters stand between NULs, as they do in UTF-16."""
+    return is_binary(content) and has_secret(content)
 
 
 def svg_url(svg: str) -> str:

@@ -4,15 +4,22 @@ import json
 import os
 import re
 import shlex
+from functools import cached_property
 from typing import NamedTuple
 
+from skillc.base.errors import Refusal
+from skillc.base.paths import is_within
 from skillc.core.emit.plan import Plan
 from skillc.core.git.command import git
 from skillc.core.git.remote import without_credentials
-from skillc.core.source.model import Library, Pack, Plugin, Record, Skill
+from skillc.core.source.model import Library, Pack, Plugin, Record, Skill, flat_name
 from skillc.core.source.plugins import MANIFESTS, MARKETPLACES
+from skillc.core.source.references import BUNDLED
 from skillc.core.trees.work import WorkTree
 from skillc.explore.site.catalog import Catalog
+from skillc.ship.bundler import Bundler
+from skillc.ship.carrying import HostFolder
+from skillc.ship.rules import NEEDS_PLUGIN, NOT_CARRIED
 
 UNKNOWN_ADDRESS = "path/to/this/library"
 
@@ -27,6 +34,11 @@ class Way(NamedTuple):
     installer: str
     command: str
     note: str = ""
+
+
+class _Needs(NamedTuple):
+    plugin: bool = False  # it works only as part of its plugin
+    other_files: bool = False  # from outside its folder
 
 
 def address_of(library: Library, given: str | None = None) -> str | None:
@@ -67,31 +79,73 @@ class Installers:
                     self.folders.setdefault(name, f"{projection.target.path}/{built.place.folder}")
 
     def of_library(self) -> list[Way]:
-        return [self._skillc()._replace(installer="Install them all", note="")] if self.catalog.skills else []
+        has_manifests = any(plugin.manifests for plugin in self.catalog.plugins.values())
+        note = "without their plugins; a skill's page says if it needs one" if has_manifests else ""
+        return [Way("Install them all", self._skillc().command, note)] if self.catalog.skills else []
 
     def of_skill(self, skill: Skill) -> list[Way]:
+        needs, plugins = self._needs(skill.name), self.catalog.plugins_of(skill.name)
+        if needs.plugin and plugins:
+            return self._only_as_plugin(plugins[0])
         ways = [self._skillc(skill.name)]
-        if plugins := self.catalog.plugins_of(skill.name):
+        if plugins:
             ways += self._as_plugin(plugins[0], f"with the rest of the plugin {plugins[0].name}")
         # These copy one folder, and nothing else that it needs.
         links = (ref for refs in skill.content.links.values() for ref in refs.values())
-        if not skill.content.uses and all(ref.skill == skill.name for ref in links):
+        if not any(needs) and not skill.content.uses and all(ref.skill == skill.name for ref in links):
             ways += self._gemini(skill.name) + self._npx([skill.name])
         return ways
 
     def of_pack(self, pack: Pack) -> list[Way]:
         ways, names = [self._skillc("--pack", pack.id)], [pack.skill_name, *pack.members]
+        needs = {name: self._needs(name) for name in pack.members}
+        for name in (name for name in pack.members if needs[name].plugin):
+            if plugins := self.catalog.plugins_of(pack.skill_name) or self.catalog.plugins_of(name):
+                return self._only_as_plugin(plugins[0])
         for plugin in self.catalog.plugins_of(pack.skill_name)[:1]:
             is_alone = {*self.catalog.plugin_skills[plugin.name]} <= {*names}
             ways += self._as_plugin(plugin, "" if is_alone else f"with the rest of the plugin {plugin.name}")
-        return ways + self._npx(names)
+        return ways if any(map(any, needs.values())) else ways + self._npx(names)
 
     def of_plugin(self, plugin: Plugin) -> list[Way]:
         ways, names = self._as_plugin(plugin), self.catalog.plugin_skills[plugin.name]
+        if any(self._needs(name).plugin for name in names):
+            return ways or self._only_as_plugin(plugin)
         if names:
             way = self._skillc(*([] if self.catalog.skills.keys() <= {*names} else names))
             ways.append(way._replace(note="its skills alone") if plugin.components else way)
         return ways
+
+    def prepare(self) -> None:
+        """Does once what each worker would otherwise repeat."""
+        _ = self._bundler
+
+    @cached_property
+    def _bundler(self) -> Bundler | None:
+        try:
+            return Bundler(self.catalog.library)
+        except Refusal:
+            return None
+
+    def _needs(self, name: str) -> _Needs:
+        """Asked of the code behind `skillc install`, so that the two agree."""
+        bundler, name = self._bundler, flat_name(name)
+        if bundler is None or name not in bundler.built:
+            return _Needs()
+        try:
+            [bundle] = bundler.fitted(name, [HostFolder()])
+        except Refusal:
+            return _Needs(other_files=True)
+        codes = {one.code for one in bundle.warnings}
+        brings_files = any(
+            is_within(path, BUNDLED) for path in bundle.files.keys() - bundler.files[name].keys()
+        )
+        return _Needs(NEEDS_PLUGIN.code in codes, brings_files or NOT_CARRIED.code in codes)
+
+    def _only_as_plugin(self, plugin: Plugin) -> list[Way]:
+        note = f"works only with the whole plugin {plugin.name}"
+        from_folder = shlex.join(["claude", "--plugin-dir", f"./{plugin.folder}"])
+        return self._as_plugin(plugin, note) or [Way("Claude Code", from_folder, f"{note}; run in a clone")]
 
     def _skillc(self, *selection: str) -> Way:
         return Way("skillc", shlex.join(["skillc", "install", self.address, *selection]), "for every host")

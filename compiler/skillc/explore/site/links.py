@@ -57,6 +57,8 @@ class Links:
         files, page = catalog.files.get(owner, {}), _ROOT + catalog.cards[owner].url
         if path in files:
             return _ROOT + catalog.file_url(owner, path) + (f"#{ANCHOR}{fragment}" if fragment else "")
+        if path in catalog.kept_back.get(owner, ()):
+            return ""
         if (owner, ENTRY) == (self.owner, self.path):
             return f"#{folder_anchor(path, files)}"
         return f"{page}#{folder_anchor(path, files)}" if files and path else page

@@ -7,7 +7,7 @@ sanitiser then passes only what Markdown itself makes, and each page's policy fo
 import html
 import re
 from typing import NamedTuple, Protocol
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import nh3
 import pyromark
@@ -87,9 +87,9 @@ def render(text: str, links: Locator) -> str:
         lambda alert: f'<blockquote class="alert {alert[1]}"><strong>{alert[1].title()}</strong>',
         _with_footnotes(clean),
     )
-    return _with_anchors(
-        clean.replace("<pre>", '<pre tabindex="0">').replace("<table>", '<table tabindex="0">')
-    )
+    clean = re.sub(r"<li>(?=\s*(?:<p>)?[☑☐] )", '<li class="task">', clean)
+    clean = clean.replace("<pre>", '<pre tabindex="0">').replace("<table>", '<table tabindex="0">')
+    return _with_dead_anchors_marked(_with_anchors(clean))
 
 
 def _with_links(found: re.Match[str], links: Locator) -> str:
@@ -167,3 +167,17 @@ def _with_anchors(clean: str) -> str:
         return f'<h{level} id="{element_id}">{found[2]}</h{level}>'
 
     return re.sub(r"(?s)<h([1-6])>(.*?)</h\1>", heading, clean)
+
+
+def _with_dead_anchors_marked(clean: str) -> str:
+    headings = set(re.findall(rf'<h\d id="{ANCHOR}([^"]*)">', clean))
+
+    def checked(found: re.Match[str]) -> str:
+        name = unquote(html.unescape(found[1])).lower()
+        if name in headings:
+            return _link(Destination(f"#{ANCHOR}{name}"), found[2])
+        if name in ("", "top"):  # a browser takes both for the top of the page
+            return _link(Destination("#"), found[2])
+        return _link(Destination(problem=f"This page has no heading #{name}."), found[2])
+
+    return re.sub(rf'(?s)<a href="#{ANCHOR}([^"]*)">(.*?)</a>', checked, clean)

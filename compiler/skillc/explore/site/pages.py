@@ -1,7 +1,7 @@
 """Every file of the site, each made when it is asked for: all of them by `site`, one by the preview."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from skillc.base.diagnostics import Diagnostic, freeze, thaw
 from skillc.base.errors import Refusal
 from skillc.base.parallel import parallel_map
-from skillc.base.paths import ENTRY
+from skillc.base.paths import ENTRY, join
 from skillc.base.secrets import mask
 from skillc.base.text import count, for_markdown
 from skillc.core.emit.graph import EDGE_TYPES
@@ -75,6 +75,7 @@ class Site:
         self.problems: list[Diagnostic] = []
         _refuse_encrypted(catalog)
         cards, installers = catalog.cards, Installers(catalog, plan, address or UNKNOWN_ADDRESS)
+        self.installers = installers
         self.search = SearchIndex(catalog)
         self.skills = [card for card in cards.values() if card.kind not in ("category", "pack", "plugin")]
         groups = {
@@ -150,9 +151,22 @@ class Site:
         for name in templates().list_templates():
             templates().get_template(name)  # compiled once, before the workers start
         self.search.shard(0)  # likewise
+        self.installers.prepare()
         made = parallel_map(one, list(self.makers))
         files = {path: File.of(content) for path, (content, _) in zip(self.makers, made, strict=True)}
-        return files | self.copies, sorted({found for _, rows in made for found in thaw(rows)})
+        problems = {found for _, rows in made for found in thaw(rows)}
+        return files | self.copies, sorted(problems.union(self._left_out()))
+
+    def _left_out(self) -> Iterator[Diagnostic]:
+        catalog = self.catalog
+        for files in catalog.files.values():
+            for path, file in files.items():
+                if catalog.is_withheld(path, file):
+                    yield rules.REDACTED.at(file.source, "the site leaves out this file, for a likely secret")
+        for name, paths in catalog.kept_back.items():
+            for path in paths:
+                place = join(catalog.skills[name].folder, path)
+                yield rules.KEPT_BACK.at(place, "this leads into a skill that the site does not show")
 
     def _page(self, path: str, template: str, context: Callable[[], Record]) -> None:
         def make() -> str:

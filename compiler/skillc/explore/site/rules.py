@@ -12,3 +12,8 @@ REDACTED = rule(
     "A skill holds a likely secret, which the site leaves out.",
     "Remove it from the source and revoke it; `skillc lint` finds each one.",
 )
+KEPT_BACK = rule(
+    "W_SITE_KEPT_BACK",
+    "A symlink in a skill leads into a skill that is internal or excluded, so the site leaves the file out.",
+    "Move the file into the published skill if it may be shown, or else remove the symlink.",
+)

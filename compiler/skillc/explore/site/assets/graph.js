@@ -97,6 +97,15 @@
     draw("marker", { id: `arrow-${type}`, class: type, markerUnits: "userSpaceOnUse", markerWidth: 11, markerHeight: 10, refX: 23, refY: 5, orient: "auto" },
       draw("path", { d: "M0 0 11 5 0 10z" }));
 
+  // An edge from below crosses its node's label, so its head stops before that.
+  function headPath(from, to) {
+    const [x, y] = [from.x - to.x, from.y - to.y];
+    const length = Math.hypot(x, y) || 1;
+    const clear = y > 0.25 * length ? length * Math.min(32 / y, to.half / Math.abs(x)) - 12 : 0;
+    const back = Math.max(Math.min(clear, length - 30), 0) / length;
+    return `M${from.x} ${from.y} ${to.x + x * back} ${to.y + y * back}`;
+  }
+
   function show() {
     const focus = names.findIndex((name) => [name, encodeURI(name)].includes(location.hash.slice(1)));
     const on = new Set(boxes.filter((box) => box.checked).map((box) => box.value));
@@ -115,13 +124,15 @@
     svg.replaceChildren(
       draw("defs", {}, ...types.map(arrowhead)),
       ...links.map(([a, b, type]) =>
-        draw("line", { class: types[type], x1: at.get(a).x, y1: at.get(a).y, x2: at.get(b).x, y2: at.get(b).y,
-          "marker-end": types[type] === UNDIRECTED ? "none" : `url(#arrow-${types[type]})` },
+        draw("line", { class: types[type], x1: at.get(a).x, y1: at.get(a).y, x2: at.get(b).x, y2: at.get(b).y },
           draw("title", {}, `${names[a]} ${types[type]} ${names[b]}`))),
       ...nodes.map((node) =>
         draw("a", { href: `#${names[node]}`, class: cards[node].kind, transform: `translate(${at.get(node).x} ${at.get(node).y})` },
           draw("circle", { r: node === focus ? 12 : 7 }),
           draw("text", { y: node === focus ? 27 : 21 }, label(node)))),
+      // Last, so that no label hides them.
+      ...links.filter(([, , type]) => types[type] !== UNDIRECTED).map(([a, b, type]) =>
+        draw("path", { class: "head", d: headPath(at.get(a), at.get(b)), "marker-end": `url(#arrow-${types[type]})` })),
     );
     if (hadFocus) svg.querySelector("a")?.focus({ preventScroll: true });
     about.replaceChildren(...describe(focus, nodes.length, near.size, wanted));
