@@ -35,7 +35,7 @@ def import_skills(
 ) -> None:
     """Copy the skills of SOURCE into skill-src/, starting a library here if there is none.
 
-    SOURCE is a folder (`.` adopts this repository's own skills), a Git URL, OWNER/REPO, the page of a
+    SOURCE is a folder (`.` takes this repository's own skills), a Git URL, OWNER/REPO, the page of a
     folder on GitHub or GitLab, a zip or tar archive, a service manifest or a registry file of them, or
     `catalog:ENTRY`. Copies become one skill, and what has one meaning is fixed. Importing again merges
     the upstream's changes with yours. The origin is never changed.

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 def init(
     name: str | None, github: bool, install_from: str | None, hook: bool, dry_run: bool, as_json: bool
 ) -> None:
-    """Adopt the skills and plugins that are here, where they are; or start an empty library.
+    """Set up skillc for the skills and plugins that are here, or start an empty library.
 
     It writes skillc.yaml, a Makefile, .gitattributes and schemas for editors.
     Nothing is overwritten, so it is safe to run again. Missing lines are added to the end of

@@ -23,7 +23,7 @@ _MOST_DIFFS = 200
 @verbose_option
 @common_options
 def check(staged: bool, rev: str | None, strict: bool, verbose: bool, as_json: bool) -> None:
-    """Fail if the outputs are not what the sources compile to. It changes nothing."""
+    """Fail if a skill or plugin is broken, or the outputs are out of date. It changes nothing."""
     if staged and rev:
         raise click.UsageError("--staged and --rev cannot be used together")
     with open_library(".", save=False) as work:

@@ -22,7 +22,7 @@ from skillc.evaluate.harness import registry
 def harness() -> None:
     """See which agent hosts can run evaluations.
 
-    A harness is an adapter (pi, codex, claude-code, gemini-cli, opencode, command or mock), set up
+    A harness is an adapter (one for each host, `command` or `mock`), set up
     under `harnesses` in skillc.yaml where its defaults do not do. Credentials stay with the host.
     """
 

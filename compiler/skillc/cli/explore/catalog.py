@@ -124,7 +124,7 @@ def stats(strict: bool, verbose: bool, as_json: bool) -> None:
 def search(
     words: tuple[str, ...], kind: str | None, source: str | None, importable: bool, limit: int, as_json: bool
 ) -> None:
-    """Find entries by name and description. `skillc import catalog:ID` adopts one."""
+    """Find entries by name and description. `skillc import catalog:ID` copies one."""
     from skillc.explore.catalog.search import search as ranked
 
     with open_library(".") as tree:

@@ -24,7 +24,7 @@ def require_root(start: str) -> str:
         return root
     raise UsageError(
         f"there is no {SOURCE}/ or {CONFIG} here or above; "
-        "run `skillc init`, which starts a library or adopts the skills that are here"
+        "run `skillc init`, which sets up the skills that are here or starts a library"
     )
 
 
