@@ -213,3 +213,31 @@ def test_what_a_minority_of_successes_did_is_not_the_procedure(traces):
     for tool in ("mail", "chat", "phone"):
         traces.add(f"{tool}: Ask the owner")
     assert traces.candidate(code=1)["failed"] == ["agreement"]
+
+
+def test_contrast_says_what_it_compared_and_twins_are_named(lib, traces):
+    for family in ("refund", "repay"):
+        traces.enough("orders: Find the order", "payments: Refund the payment", family=family)
+    shown = lib.run("distill", traces.path).out
+    assert "n/a  contrast" in shown and "approve only one of them: refund, repay" in shown
+    traces.add("mail: Send an apology", outcome="failure", family="apology")
+    assert "over all tasks, 4 of 4 successful and 0 of 1 failed" in lib.run("distill", traces.path).out
+
+
+def test_reversed_step_lines_are_put_in_order_or_refused(lib, traces):
+    head = {"type": "trajectory", "trace_id": "a", "task_family": "refund", "outcome": "success"}
+    intents = ["Find the order", "Refund the payment"]
+
+    def write(timed):
+        lines = []
+        for trace_id in "abc":
+            lines.append(head | {"trace_id": trace_id})
+            for number, intent in enumerate(intents):
+                more = {"timestamp": number, "trace_id": trace_id} if timed else {}
+                lines.append({"type": "step", "tool": "shop", "intent": intent} | more)
+        traces.path.write_text("\n".join(map(json.dumps, reversed(lines))))
+
+    write(timed=False)
+    assert "order of the steps is in doubt" in traces.run(code=1).out
+    write(timed=True)
+    assert traces.candidate()["intents"] == intents

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from skillc.author.distill.candidates import Candidate
-from skillc.author.distill.intents import redacted
 from skillc.author.distill.runs import Run, step_of, texts_in
 from skillc.author.distill.tools import is_common, tool_name
 from skillc.base.paths import ENTRY
@@ -49,12 +48,12 @@ def _runs(outcome: str, runs: Sequence[Run]) -> Iterator[str]:
 def _lines(run: Run) -> Iterator[str]:
     transcript = run.transcript
     raw = {text for call in transcript.calls for text in (*texts_in(call.input), *call.output.splitlines())}
-    if asked := redacted(transcript.request, raw, 3):
+    if asked := run.quote(transcript.request, raw, 3):
         yield f"- The user asked: {asked}."
     for call in transcript.calls[:_MOST_STEPS]:
-        if said := redacted(call.said, raw, 2):
+        if said := run.quote(call.said, raw, 2):
             yield f"- The agent said: {said}."
-        if step := step_of(call):
+        if step := step_of(call, run.credentials):
             keys = call.input if isinstance(call.input, dict) and not is_common(step.tool) else ()
             arguments = "".join(
                 f", {tool_name(key)}" for key in keys if key.isidentifier() and call.intent is None
@@ -62,5 +61,5 @@ def _lines(run: Run) -> Iterator[str]:
             yield f"- {'Step' if step.ok else 'Failed step'}: {step.intent} ({step.tool}{arguments})"
     if more := max(len(transcript.calls) - _MOST_STEPS, 0):
         yield f"- and {more} more steps"
-    if said := redacted(transcript.answer, raw, 3):
+    if said := run.quote(transcript.answer, raw, 3):
         yield f"- The agent ended: {said}."

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from skillc.author.distill.agreement import Path, Vocabulary, takes
 from skillc.author.distill.runs import Run
 
+NO_FAILURES = "no training trace failed, so there is nothing to compare with"
+
 _AS_OFTEN = 0.6  # failed runs that take the steps more than this share as often as successful ones do
 _FEW = 5
 
@@ -43,4 +45,9 @@ def contrast(
     wider = found if is_clear else Contrast.of(procedure, pool, vocabulary)
     if sum(wider.failures) >= _FEW and not wider.is_evidence:
         return False, f"over all tasks, {wider}, so they are no evidence of what succeeds"
-    return True, str(found) if found.failures else "the task has no failed training trace to compare with"
+    if found.failures:
+        return True, str(found)
+    return (
+        True,
+        f"the task has no failed training trace; over all tasks, {wider}" if wider.failures else NO_FAILURES,
+    )

@@ -110,4 +110,8 @@ def _redaction_gate(candidate: Candidate, entry: str) -> Gate:
     }
     text, shown = one_line(entry), write_brief(candidate)
     repeated = [line for line in raw if line in text and _TELLING.match(line) and line not in shown]
-    return Gate("redaction", not repeated, f"it repeats {count(len(repeated), 'raw line')}")
+    credentials = candidate.training[0].credentials
+    # The brief can hold one only by chance: as the name of a tool, say.
+    leaked = {*map(str.lower, credentials.within(text))} - {*map(str.lower, credentials.within(shown))}
+    detail = f"it repeats {count(len(repeated), 'raw line')} and {count(len(leaked), 'credential')}"
+    return Gate("redaction", not (repeated or leaked), detail)

@@ -5,8 +5,8 @@ from typing import Any
 
 from skillc.author.distill.audit import Audit
 from skillc.author.distill.candidates import Candidate
+from skillc.author.distill.contrast import NO_FAILURES
 from skillc.author.distill.drafting import CANDIDATES, pattern_path
-from skillc.author.distill.intents import redacted
 from skillc.author.distill.runs import Run
 from skillc.author.distill.traces.model import HELD_OUT, TRAIN, UNUSED
 from skillc.base.text import count, shorten, some
@@ -78,6 +78,11 @@ def show_candidates(
         say(f"No candidate where {_WHY_NOT[gate]}: {some(names)}.")
     if unshown:
         say("--verbose shows their gates, and --task NAME treats several tasks as one.")
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for candidate in (one for one in candidates if one.entry):
+        alike.setdefault(tuple(step["intent"] for step in candidate.steps), []).append(candidate.name)
+    for names in (names for names in alike.values() if len(names) > 1):
+        say(f"These have the same steps, so approve only one of them: {', '.join(names)}.", "yellow")
     for pattern_id, outcome in patterns.items():
         say(f"Pattern {pattern_path(pattern_id)}: {_PATTERN_OUTCOMES[outcome]}")
 
@@ -99,13 +104,17 @@ def _as_record(candidate: Candidate, audit: Audit) -> dict[str, Any]:
 def _show(candidate: Candidate, audit: Audit) -> None:
     name = candidate.name
     say(f"\n{name}: " + (f"{CANDIDATES}/{name}/" if candidate.entry else "no candidate"), bold=True)
-    if task := candidate.training and redacted(candidate.training[0].transcript.request, (), 2):
+    first = next(iter(candidate.training), None)
+    if task := first and first.quote(first.transcript.request, (), 2):
         say(f"  Asked: {shorten(task, 100)}")
     if candidate.model:
         say(f"  Model-written, by {candidate.model}, from these steps:")
     for number, step in enumerate(candidate.steps, 1):
         say(f"  {number}. {step['intent']} ({', '.join(step['tools'])})")
     for gate in candidate.gates:
+        if gate.detail == NO_FAILURES:
+            say(f"  n/a  {gate.name}: {gate.detail}", "yellow")
+            continue
         say(
             f"  {'pass' if gate.passed else 'FAIL'} {gate.name}: {gate.detail}",
             "green" if gate.passed else "red",

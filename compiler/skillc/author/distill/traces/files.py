@@ -21,7 +21,6 @@ from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
 from skillc.base.paths import is_public
-from skillc.base.text import count
 from skillc.core.formats.text import check_size, decode
 
 _FILE_BYTES = 512 * limits.MIB
@@ -83,8 +82,8 @@ class TraceReader:
             sessions = [from_record(records)]
         if sessions is not None:
             # A host that is still running, or was killed, leaves a line unfinished.
-            if unread := len(values) - len(records):
-                self.skipped.append(f"{path}: {count(unread, 'line')} with no JSON object")
+            unread = (line for line, data in values if not isinstance(data, dict))
+            self.skipped += (f"line {line} of {path}: it is no JSON object" for line in unread)
             if not sessions:
                 self.skipped.append(f"{path}: it holds only a subagent's turns")
             yield from self._within_limit(path, sessions)

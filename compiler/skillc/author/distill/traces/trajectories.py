@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from skillc.author.distill import rules
 from skillc.author.distill.traces.model import (
     MOST_STEPS,
     SUCCESS,
@@ -18,6 +19,11 @@ from skillc.evaluate.harness.trace import read_trace
 
 _ALIASES = {"taskFamily": "task_family", "family": "task_family", "traceId": "trace_id"}
 _STEP_FIELDS = ("tool", "intent", "status", "outcome", "type")
+_OUT_OF_ORDER = rules.TRAJECTORY.at(
+    "",
+    "this step comes before its `trajectory` line, so the order of the steps is in doubt",
+    fix="Put the `trajectory` line first, and then the steps in the order that they were taken.",
+)
 
 
 def is_trajectory(data: Any) -> bool:
@@ -32,13 +38,19 @@ def with_their_steps(values: list[tuple[int, Any]]) -> list[tuple[int, Any]]:
         if isinstance(data, dict) and data.get("type") == "trajectory" and "steps" not in data
     }
     by_id = {str(head.get("trace_id")): head for head in heads.values()}
-    current, joined = next(iter(heads.values()), None), []
+    current = next(iter(heads.values()), None)
+    first, joined = min(heads, default=0), list[tuple[int, Any]]()
     for at, (line, data) in enumerate(values):
         if current and isinstance(data, dict) and data.get("type") == "step":
+            if at < first and not data.keys() & {"trace_id", "timestamp"}:
+                joined.append((line, _OUT_OF_ORDER))
             by_id.get(str(data.get("trace_id", "")), current)["steps"].append(data)
         else:
             current = heads.get(at, current)
             joined.append((line, heads.get(at, data)))
+    for steps in (head["steps"] for head in heads.values()):
+        if {type(step.get("timestamp")) for step in steps} in ({str}, {int}, {float}, {int, float}):
+            steps.sort(key=lambda step: step["timestamp"])
     return joined
 
 
