@@ -1,6 +1,7 @@
 """One round of `improve` on routing, with an agent that takes no time, and `distill` on chat logs."""
 
 import json
+import re
 import shutil
 
 from bench.harness import SKILLC, Bench, show_table
@@ -25,7 +26,8 @@ def run(bench: Bench) -> None:
     skills, entry = bench.sources(folder / "skill-src"), edited_entry(folder / "skill-src")
     queries = [{"query": f"zither quokka {prose.sentence(3)}", "should_trigger": True} for _ in range(30)]
     (entry.parent / "eval_queries.json").write_text(json.dumps(queries))
-    replies = [{"write": {"SKILL.md": f"{entry.read_text()}\nIt suits a quokka with a zither.\n"}}]
+    edited = re.sub(r"(?m)^description: ['\"]?", r"\g<0>It suits a quokka with a zither. ", entry.read_text())
+    replies = [{"write": {"SKILL.md": edited}}]
     (folder / "skillc.yaml").write_text(json.dumps({"harnesses": {"mock": {"replies": replies}}}))
     bench.run(["git", "add", "--all"], folder)
     bench.run(["git", "-c", "gc.auto=0", "commit", "-qm", "Start"], folder)

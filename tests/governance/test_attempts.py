@@ -17,7 +17,7 @@ def test_only_a_strictly_better_step_within_budget_wins_and_every_step_stays(gra
     assert attempt(graded, code=1)["changed"] is False
     graded.edit("pdf-merge", description=BETTER, body="One.\n\nTwo.\nThree.\n")
     assert attempt(graded, "--budget", "3", code=1)["attempt"]["decision"]["reasons"] == [
-        "4 edits is over the budget of 3"
+        "an edit of 4 lines is over the budget of 3"
     ]
     graded.edit("pdf-merge", description=BETTER)
     won = attempt(graded, "--budget", "1", code=0)["attempt"]

@@ -19,7 +19,10 @@ if edit == "interrupt":
     sys.exit(1)
 for path, text in edit.items():
     pathlib.Path(path).parent.mkdir(exist_ok=True)
-    pathlib.Path(path).write_text(text)
+    if text is None:
+        pathlib.Path(path).symlink_to("SKILL.md")
+    else:
+        pathlib.Path(path).write_text(text)
 print(json.dumps({"event": "usage", "model": "scripted", "costUsd": 0.5}))
 print(json.dumps({"event": "answer", "text": "Edited."}))
 """

@@ -37,7 +37,7 @@ def test_tasks(lib, improver):
 
 def test_better_routing_may_not_cost_a_task(lib, improver):
     tasks(lib, "the work")
-    mock_that_writes(lib, entry(BETTER, "Just merge.\n"))
+    mock_that_writes(lib, entry("Use it to staple scanned booklets together."))
     [only] = lib.run("improve", "pdf-merge", "--rounds", 1, "--json", code=1).json["rounds"]
     assert only["reasons"] and all(reason.startswith("tasks falls") for reason in only["reasons"])
 

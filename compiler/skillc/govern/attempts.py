@@ -41,7 +41,7 @@ class Step:
         return sum(1 + max(characters, 0) // _LINE for characters in growth)
 
     def over_budget(self) -> list[str]:
-        message = f"{count(self.size, 'edit')} is over the budget of {self.budget}"
+        message = f"an edit of {count(self.size, 'line')} is over the budget of {self.budget}"
         return [message] if self.size > self.budget else []
 
 

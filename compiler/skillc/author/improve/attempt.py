@@ -6,7 +6,7 @@ from skillc.author.improve.cases import routing_cases
 from skillc.author.improve.judge import judge, out_of_bounds, require_cases
 from skillc.author.improve.measures import ROUTING, Hosts, Version, measures_for
 from skillc.author.improve.session import proposal_id_for
-from skillc.author.improve.sources import uncommitted_inputs
+from skillc.author.improve.sources import refuse_ignored_cases, uncommitted_inputs
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.text import count
 from skillc.core.source.loader import load
@@ -41,6 +41,7 @@ def attempt(
     if problems := [*change.errors, *config.problems]:
         raise Refusal(*problems)
     skill = _target(change, proposal)
+    refuse_ignored_cases(work, change.after.skills.get(skill))
     outside = [path for path in sorted(change.paths) if proposal and not is_allowed(proposal, path)]
     reasons = [f"{path} is outside `allowedFiles`" for path in outside]
     has_dev_set = any(one.split == "dev" for one in config.datasets.values())

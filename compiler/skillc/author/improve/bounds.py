@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 
 from skillc.author.improve.cases import Case
+from skillc.author.improve.padding import padding
 from skillc.base import limits
+from skillc.base.paths import CONTRACT
 from skillc.base.words import words
 from skillc.core.source.model import Library, Skill
 from skillc.evaluate.lint.library import lint_library
@@ -41,6 +43,17 @@ def broken_bounds(change: Change, cases: Sequence[Case]) -> Iterator[str]:
             yield f"it pastes prompts from {source} into {one.skill.name} ({number})"
 
 
+def beyond_choosing(change: Change) -> Iterator[str]:
+    """The changes to what a skill does once it is chosen, which only its tasks can measure."""
+    for one in change.skills:
+        if one.before and one.after:
+            sides = (one.before, one.after)
+            files = {real for side in sides for inside, real in side.sources.items() if inside != CONTRACT}
+            yield from sorted(change.paths & files - {side.entry for side in sides})
+            if change.before.body(one.before).split() != change.after.body(one.after).split():
+                yield f"the instructions in {one.after.entry}"
+
+
 def quotes_any(text: str, cases: Iterable[Case]) -> bool:
     phrases = _phrases([text])
     return any(_is_among(case.prompt, phrases) for case in cases)
@@ -70,7 +83,7 @@ def _stuffing(change: Change, old: Skill, new: Skill) -> Iterator[str]:
     lines = [line for line in change.after.body(new).splitlines() if line not in old_lines]
     body = body_counts(change.before, old)
     factor, why = stuffing([*now, *added, *(line for line in lines if not _CODE.search(line))], body)
-    if factor < stuffing(was, body)[0]:
+    if factor < stuffing(was, body)[0] or (why := padding(old.description, new.description, body)):
         yield f"it stuffs keywords: {why}"
 
 

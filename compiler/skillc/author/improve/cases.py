@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from skillc.base.errors import UsageError
 from skillc.core.source.model import Library, Record
 from skillc.core.trees.tree import digest_of
 from skillc.evaluate.evals.datasets import HELD_OUT as HELD_OUT_SPLITS
@@ -10,7 +11,7 @@ from skillc.evaluate.evals.datasets import load_datasets
 from skillc.evaluate.evals.leaks import fingerprint
 from skillc.evaluate.evals.trials.cases import task_cases
 from skillc.evaluate.evals.trials.triggers import cases_of
-from skillc.evaluate.evals.trigger_cases import trigger_cases
+from skillc.evaluate.evals.trigger_cases import TriggerCase, trigger_cases
 
 TRAINING, SELECTION, HELD_OUT = SETS = ("training", "selection", "held-out")
 
@@ -42,15 +43,26 @@ def routing_cases(library: Library) -> list[Case]:
         case_id = f"{one.path}/{one.number + 1}"
         label = "expectedAtoms" if one.should_trigger else "mustNotRoute"
         data = {"id": case_id, "prompt": one.query, label: [one.skill]}
-        cases.append(Case(case_id, one.query, one.path, (one.skill,), one.should_trigger, "", data))
+        cases.append(Case(case_id, one.query, one.path, (one.skill,), one.should_trigger, _set_of(one), data))
     return divided(cases)
 
 
 def host_trigger_cases(library: Library, names: Sequence[str]) -> list[Case]:
+    written = trigger_cases(library, [library.skills[name] for name in names])
     return divided(
-        Case(one.id, one.data["prompt"], one.source, one.skills, one.data["shouldTrigger"], "", one)
-        for one in cases_of(library, names)
+        Case(trial.id, one.query, one.path, trial.skills, one.should_trigger, _set_of(one), trial)
+        for one, trial in zip(written, cases_of(library, names), strict=True)
     )
+
+
+def _set_of(case: TriggerCase) -> str:
+    """Other commands ignore the split, so a wrong one is refused only here."""
+    sets = _STATED | {"": "", "validation": SELECTION, HELD_OUT: HELD_OUT}
+    if case.split not in sets:
+        raise UsageError(
+            f'case {case.number + 1} of {case.path} has the split "{case.split}"; use train, dev or test'
+        )
+    return sets[case.split]
 
 
 def host_task_cases(library: Library, name: str) -> list[Case]:
@@ -68,10 +80,14 @@ def _expected(example: Record) -> tuple[str, ...]:
 
 def divided(cases: Iterable[Case]) -> list[Case]:
     """Each case in a set. Its prompt alone decides which, unless a set would be left empty."""
-    groups: dict[tuple[object, ...], list[tuple[float, Case]]] = {}
+    groups: dict[tuple[tuple[str, ...], bool], list[tuple[float, Case]]] = {}
     for case in cases:
         groups.setdefault((case.skills, case.wanted), []).append((place_of(fingerprint(case.prompt)), case))
-    placed = [pair for group in groups.values() for pair in _divide(sorted(group, key=lambda one: one[0]))]
+    stated = {(case.skills, case.set) for group in groups.values() for _, case in group}
+    placed = []
+    for (skills, _), group in groups.items():
+        is_settled = {(skills, TRAINING), (skills, SELECTION)} <= stated
+        placed += _divide(sorted(group, key=lambda one: one[0]), is_settled)
     # A prompt that is asked twice is in the stricter set both times, so that training never shows it.
     strictest: dict[float, str] = {}
     for place, case in placed:
@@ -84,10 +100,11 @@ def place_of(text: str) -> float:
     return int(digest_of(text.encode(errors="replace"))[-12:], 16) / 16**12
 
 
-def _divide(group: list[tuple[float, Case]]) -> list[tuple[float, Case]]:
+def _divide(group: list[tuple[float, Case]], is_settled: bool) -> list[tuple[float, Case]]:
+    """`is_settled` if the skill states both training and selection cases: then none of them is moved."""
     sets = [case.set or next(name for name in SETS if place < _ENDS[name]) for place, case in group]
     stated = {case.set for _, case in group}
-    if len(stated & {TRAINING, SELECTION}) == 1 and "" not in stated:
+    if len(stated & {TRAINING, SELECTION}) == 1 and "" not in stated and not is_settled:
         # With a `dev` set and no `train` set, or the reverse, the one serves as both.
         sets = [
             case.set if case.set == HELD_OUT else TRAINING if place < 0.5 else SELECTION
@@ -95,7 +112,7 @@ def _divide(group: list[tuple[float, Case]]) -> list[tuple[float, Case]]:
         ]
     for name in SETS:
         # What a file holds out stays held out, and nothing that it calls `train` or `dev` becomes so.
-        movable = ("",) if name == HELD_OUT else ("", TRAINING, SELECTION)
+        movable = ("",) if name == HELD_OUT or is_settled else ("", TRAINING, SELECTION)
         spare = [
             at
             for at, (_, case) in enumerate(group)

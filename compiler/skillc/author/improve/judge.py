@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from skillc.author.improve.bounds import broken_bounds
+from skillc.author.improve.bounds import beyond_choosing, broken_bounds
 from skillc.author.improve.cases import SELECTION, TRAINING, Case
 from skillc.author.improve.measures import TASKS, Measure, Version
 from skillc.author.improve.scores import Comparison
 from skillc.base.errors import UsageError
-from skillc.base.text import count
+from skillc.base.text import count, some
 from skillc.core.source.model import Record
 from skillc.govern.attempts import Step
 
@@ -61,6 +61,8 @@ def judge(step: Step, before: Version, after: Version, measures: Sequence[Measur
     reasons = out_of_bounds(step, [case for measure in measures for case in measure.cases])
     if not reasons and main.skill not in after.library.skills:
         reasons = [f"it renames {main.skill}"]
+    if not reasons and main.name != TASKS and (unmeasured := list(beyond_choosing(step.change))):
+        reasons = [f"it changes {some(unmeasured)}, which only --measure tasks can judge"]
     if reasons:
         return Verdict(reasons)
     selection = Comparison.of(main.results(before, SELECTION), main.results(after, SELECTION))

@@ -123,14 +123,17 @@ class Loop:
             for path, content in (self.changes | written).items()
             if content != sources.files.get(path)
         }
-        verdict, attempt = Verdict(edit["problems"] or ["the agent changed no file"]), None
-        if written and not edit["problems"]:
+        verdict, attempt = Verdict(["the agent changed no file"]), None
+        if written or edit["problems"]:
             tree_id = sources.tree_with(changes)
             step = Step(sources.revisions, sources.change(self.best, tree_id), self.limits.lines)
             after = Version(tree_id, step.change.after)
-            reasons = sources.off_limits(written)
+            reasons = edit["problems"] + sources.off_limits(written)
             verdict = Verdict(reasons) if reasons else judge(step, self.best, after, self.measures)
             fields = verdict.fields(self.measures[0])
+            if edit["problems"]:
+                # What was at fault is not in the tree, and the rest of the change has not been judged.
+                fields["changeDigest"] = None
             record, _ = record_attempt(
                 sources.work, self.proposal_id, step, edit["said"], verdict.reasons, fields
             )

@@ -12,7 +12,7 @@ from skillc.author.improve.loop import Limits, Loop
 from skillc.author.improve.measures import TASKS, Hosts, Version, measures_for
 from skillc.author.improve.plot import plot
 from skillc.author.improve.scores import Comparison
-from skillc.author.improve.sources import Sources
+from skillc.author.improve.sources import Sources, refuse_ignored_cases
 from skillc.base.paths import STATE
 from skillc.base.state import state_folder, write_atomically
 from skillc.base.text import count
@@ -54,6 +54,7 @@ def proposal_id_for(work: WorkTree, skill: str) -> str:
 def brief_alone(
     work: WorkTree, library: Library, skill: Skill, name: str, hosts: Hosts | None, budget: int
 ) -> str:
+    refuse_ignored_cases(work, skill)
     start = Version("working tree", library)
     measures = measures_for(name, start, skill.name, hosts)
     require_cases(measures[0])
@@ -70,6 +71,7 @@ def improve(
     fresh: bool,
     tell: Callable[[str], None],
 ) -> Improvement:
+    refuse_ignored_cases(work, skill)
     sources = Sources(work, skill)
     sources.require_committed()
     start, own = sources.version(sources.start), flat_name(skill.name)

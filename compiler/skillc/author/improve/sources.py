@@ -1,10 +1,11 @@
 """A skill's sources as an agent gets them, and the library with its edits, as Git trees."""
 
 from collections.abc import Collection, Mapping
+from pathlib import Path
 
 from skillc.author.improve.measures import Version
 from skillc.base.errors import UsageError
-from skillc.base.paths import CONFIG, EVALS, PACKS, PATTERNS, is_public, is_within, join
+from skillc.base.paths import CONFIG, DATASETS, EVALS, PACKS, PATTERNS, is_junk, is_public, is_within, join
 from skillc.base.text import some
 from skillc.core.engine.compile import valid_library
 from skillc.core.engine.edit_set import EditSet
@@ -12,8 +13,10 @@ from skillc.core.engine.transaction import commit
 from skillc.core.git import blobs, history
 from skillc.core.source.loader import load
 from skillc.core.source.model import Library, Skill
+from skillc.core.source.records import YAML_SUFFIXES
 from skillc.core.trees.work import WorkTree
 from skillc.evaluate.evals.trials.scenarios import scenario_file
+from skillc.evaluate.evals.trigger_cases import holds_trigger_cases
 from skillc.govern.change import Change
 from skillc.govern.ledger import is_record
 from skillc.govern.revisions import RevisionRange, Revisions
@@ -21,10 +24,29 @@ from skillc.govern.revisions import RevisionRange, Revisions
 Changes = Mapping[str, bytes | None]  # by path in the skill; None for a deleted file
 
 _CASE_PLACES = ("evals", "tests", "eval_queries.json")
+_TASK_FILES = ("evals/evals.json", "evals/tasks.yaml", "tests/eval.yaml")
 
 
 def holds_cases(path: str) -> bool:
     return any(is_within(path, place) for place in _CASE_PLACES)
+
+
+def refuse_ignored_cases(work: WorkTree, skill: Skill | None) -> None:
+    """A file that Git ignores is not read, so a prompt that it holds out could reach a brief."""
+    root = Path(work.root)
+    files = [file for file in (root / DATASETS).rglob("*") if file.suffix.lower() in YAML_SUFFIXES]
+    if skill:
+        folder = root / skill.folder
+        for file in (*folder.glob("*.json"), *folder.glob("evals/*"), *folder.glob("tests/*")):
+            inside = file.relative_to(folder).as_posix()
+            if holds_trigger_cases(inside) or inside in _TASK_FILES:
+                files.append(file)
+    paths = [file.relative_to(root).as_posix() for file in files if not is_junk(file.name)]
+    if ignored := sorted(work.ignored(paths)):
+        raise UsageError(
+            f"Git ignores {some(ignored)}, so the cases there would be neither measured nor held out; "
+            "stop ignoring each file, or `git add --force` it"
+        )
 
 
 def uncommitted_inputs(revisions: Revisions, library: Library) -> list[str]:

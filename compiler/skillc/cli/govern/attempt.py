@@ -44,7 +44,7 @@ def attempt(proposal_id: str | None, as_json: bool, **options: Any) -> None:
     if as_json:
         say_json({"ok": ok, "path": record.path, "changed": is_new and not request.dry_run, "attempt": data})
         finish(ok)
-    summary = f"{data['decision']['status'].capitalize()}: {count(data['editCount'], 'edit')}"
+    summary = f"{data['decision']['status'].capitalize()}: {count(data['editCount'], 'line')}"
     if chosen := data.get("selection"):
         cases = f"{count(chosen['cases'], 'case')} of {chosen['dataset']}"
         if "measure" in data:
