@@ -244,3 +244,64 @@ def test_an_untried_major_version_of_a_host_is_refused(lib, tmp_path):
     )
     lib.write("skillc.yaml", {"harnesses": {"opencode": {"command": [str(program)]}}})
     assert "opencode 3.0.0" in lib.run("eval", "triggers", code=2).text and not (tmp_path / "ran").exists()
+
+
+def test_a_forked_command_keeps_its_subagents_limit_or_is_left_out(kit):
+    subagent(kit, "tools: Read", name="plan")
+    command(kit, "Go.", "context: fork\nagent: kit:plan")
+    kit.run("build")
+    assert "kit-plan" in kit.read("out/opencode/kit/.opencode/commands/go.md").split("\nagent: ")[1]
+    assert {host for host in HOSTS if answers(kit)[host][0] != "unsupported"} == {"opencode"}
+    command(kit, "Go.", "context: fork\nagent: Explore")
+    assert answers(kit)["opencode"][0] == "unsupported"
+    command(kit, "Go.", "context: fork\nagent: general-purpose")
+    assert answers(kit)["pi"][0] == "degraded"
+
+
+def test_a_skills_limit_is_reported_once(kit):
+    text = "---\nname: tally\ndescription: Tallies.\ndisallowed-tools: Bash\n---\n"
+    kit.write("plugins/kit/skills/tally/SKILL.md", text)
+    assert [d["code"] for d in kit.run("build", "--json").json["diagnostics"]].count("W_LIMIT_NOT_KEPT") == 1
+    assert "`disallowed-tools`" in kit.run("hosts", "--skill", "tally").out
+
+
+def test_personal_files_and_outside_links_are_not_copied(kit):
+    command(kit, "Run ${CLAUDE_PLUGIN_ROOT}/run.sh")
+    private = (".npmrc", ".claude/settings.local.json", ".claude/kit.local.md", "CLAUDE.local.md")
+    for path in ("run.sh", "skills/tally/CLAUDE.local.md", *private):
+        kit.write(f"plugins/kit/{path}", "mine\n")
+    (kit / "plugins/kit/link").symlink_to("../../../elsewhere")
+    found = kit.run("build", "--json").json["diagnostics"]
+    copied = {path.name for path in (kit / "out").rglob("*")}
+    assert "run.sh" in copied and copied.isdisjoint(map(os.path.basename, private))
+    assert "plugins/kit/link" in [d["path"] for d in found if d["code"] == "W_PLUGIN_FILE_LEFT_OUT"]
+
+
+def test_a_dollar_word_in_a_server_is_reported_where_it_would_be_expanded(kit):
+    kit.write("plugins/kit/.mcp.json", {"mcpServers": {"db": {"command": "db", "env": {"L": "pa$sword"}}}})
+    assert {host for host, found in answers(kit).items() if found == ["degraded"]} == {
+        "gemini-cli",
+        "copilot",
+    }
+
+
+@pytest.mark.parametrize("block", [{"matcher": "("}, {"command": None}, {"timeout": "x"}, {"n": [1, None]}])
+def test_a_block_that_cannot_be_used_fails_the_build(kit, block):
+    hooks(kit, "PreToolUse", "Bash", hosts={"gemini-cli": block})
+    assert "E_HOST_BLOCK" in kit.run("build", "--json", code=1).codes
+
+
+def test_an_events_row_counts_the_hooks_that_fare_worst(kit):
+    handlers = [{"type": "command", "command": "true"}, {"type": "prompt", "prompt": "Safe?"}]
+    kit.write("plugins/kit/hooks/hooks.json", {"hooks": {"PreToolUse": [{"hooks": handlers}]}})
+    assert "1 of 2 unsupported" in kit.run("hosts").out
+
+
+def test_a_script_that_import_copied_does_not_fork_in_silence(kit):
+    kit.append("plugins/kit/skills/tally/SKILL.md", "Run ${CLAUDE_PLUGIN_ROOT}/scripts/g.sh\n")
+    kit.write("plugins/kit/scripts/g.sh", "#!/bin/sh\n", executable=True)
+    hooks(kit, "PreToolUse", "Bash", command="${CLAUDE_PLUGIN_ROOT}/scripts/g.sh")
+    kit.run("import", ".")
+    assert "W_SCRIPT_COPIES_DIFFER" not in kit.run("build", "--json").codes
+    kit.append("plugins/kit/scripts/g.sh", "exit 2\n")
+    assert "W_SCRIPT_COPIES_DIFFER" in kit.run("build", "--json").codes

@@ -96,3 +96,14 @@ def test_package_makes_the_folders_of_a_target(market, tmp_path):
     assert out.snapshot("out/gemini-cli/kit") == market.snapshot("out/gemini-cli/kit")
     assert [path.name for path in (out / "out/pi").iterdir()] == ["kit"]
     assert (out / "out/gemini-cli/other/gemini-extension.json").exists()
+
+
+def test_hosts_that_read_claudes_folder_get_no_wider_authority_in_silence(market, project):
+    market.write("plugins/kit/commands/go.md", "---\ndescription: Goes.\ndisallowed-tools: Bash\n---\nGo.\n")
+    result = project.run("install", market.root, "--plugin", "kit", "--json").json
+    stand_in = project.read(".cursor/agents/aide.md")
+    assert "readonly: true" in stand_in and "Aids" not in stand_in
+    found = result["diagnostics"]
+    assert any(d["code"] == "W_LIMIT_NOT_KEPT" and ".claude/commands/go.md" in d["message"] for d in found)
+    assert "skillc.yaml" not in json.dumps(found) and "skillc hosts" not in json.dumps(found)
+    assert [one["path"] for one in result["skills"][1]["settings"]].count(".mcp.json") == 1

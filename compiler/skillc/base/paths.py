@@ -38,6 +38,7 @@ _CREDENTIAL_NAMES = frozenset(
         *(".git-credentials", ".pypirc", ".dockercfg", ".s3cfg", ".boto", ".vault-token", ".dev.vars"),
         *("credentials", "credentials.json", ".credentials.json", "credentials.toml", "kubeconfig"),
         *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk", "master.key"),
+        *("settings.local.json", "claude.local.md", "agents.local.md"),  # one person's, often with tokens
     )
 )
 _CREDENTIAL_FOLDERS = (".ssh", ".aws", ".gnupg", ".kube", ".azure", ".docker")

@@ -63,23 +63,24 @@ def _show_fallbacks(skills: list[Record], hosts: dict[str, Record], verbose: boo
 
 
 def _show_components(plugins: list[Record], hosts: dict[str, Record], verbose: bool) -> None:
-    cells: dict[str, dict[str, str]] = {}
+    cells: dict[str, dict[str, list[str]]] = {}
     reasons: dict[tuple[str, str], tuple[dict[str, None], dict[str, None]]] = {}
     for plugin in plugins:
         for one in plugin["components"]:
-            # Each of an event's hooks has its own answer, and the event's row has the worst.
+            # Each of an event's hooks has its own answer, and they share the event's row.
             name = f"{one['kind']} {plugin['name']}:{one['name']}"
             row = cells.setdefault(" ".join(name.split()[:2]) if one["kind"] == "hook" else name, {})
-            row[plugin["host"]] = max(row.get(plugin["host"], NATIVE), one["support"], key=SUPPORT.index)
+            row.setdefault(plugin["host"], []).append(one["support"])
             for reason in (r for r in one["reasons"] if verbose or r["support"] == one["support"]):
                 where, who = reasons.setdefault((reason["support"], reason["note"]), ({}, {}))
                 where[hosts[plugin["host"]]["label"]] = who[name] = None
     names = list(cells)
     if len(names) > _ROWS and not verbose:
-        names = sorted(names, key=lambda name: -sum(map(SUPPORT.index, cells[name].values())))[:_ROWS]
+        trouble = {name: sum(max(map(SUPPORT.index, c)) for c in cells[name].values()) for name in names}
+        names = sorted(names, key=lambda name: -trouble[name])[:_ROWS]
     if names:
         header = ("COMPONENT", *(host["label"].upper() for host in hosts.values()))
-        say_table(header, ((name, *(cells[name].get(host, "-") for host in hosts)) for name in names))
+        say_table(header, ((name, *(_cell(cells[name].get(host, [])) for host in hosts)) for name in names))
     if len(names) < len(cells):
         say(f"... and {len(cells) - len(names):,} more (--verbose lists them)")
     for (support, note), (where, who) in sorted(reasons.items(), key=lambda one: -SUPPORT.index(one[0][0])):
@@ -87,6 +88,11 @@ def _show_components(plugins: list[Record], hosts: dict[str, Record], verbose: b
         say(f"  {series(who, len(who) if verbose else 3)}")
     if names:
         say()
+
+
+def _cell(answers: list[str]) -> str:
+    worst = max(answers, key=SUPPORT.index, default="-")
+    return worst if len({*answers}) < 2 else f"{answers.count(worst)} of {len(answers)} {worst}"
 
 
 def _show_plugins(plugins: list[Record], hosts: dict[str, Record], verbose: bool) -> None:

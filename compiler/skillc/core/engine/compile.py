@@ -8,7 +8,7 @@ from skillc.base.paths import ENTRY
 from skillc.core.emit.graph import shows_plugins
 from skillc.core.emit.plan import HostOutputs, Plan, make_plan
 from skillc.core.hosts.checks import host_diagnostics
-from skillc.core.hosts.rules import BROKEN_PLUGIN
+from skillc.core.hosts.rules import BROKEN_PLUGIN, SCRIPT_COPIES_DIFFER
 from skillc.core.source.generated import Generated
 from skillc.core.source.loader import as_configured, load, load_alone
 from skillc.core.source.model import Library
@@ -70,8 +70,12 @@ def _plugin_problems(library: Library, plan: Plan) -> list[Diagnostic]:
     from skillc.core.hosts.plugin_checks import check_plugins
 
     levels = library.settings.data.get("lint", {}).get("rules", {})
-    found = (one for one in errors(check_plugins(library, plan)) if levels.get(one.code, "error") == "error")
-    return [BROKEN_PLUGIN.at(one.path, f"{one.message} ({one.code})", one.line, fix=one.fix) for one in found]
+    problems = check_plugins(library, plan)
+    forked = [one for one in dict.fromkeys(problems) if one.code == SCRIPT_COPIES_DIFFER.code]
+    found = (one for one in errors(problems) if levels.get(one.code, "error") == "error")
+    return forked + [
+        BROKEN_PLUGIN.at(one.path, f"{one.message} ({one.code})", one.line, fix=one.fix) for one in found
+    ]
 
 
 def valid_library(tree: Tree) -> Library:

@@ -45,6 +45,7 @@ class Needs(NamedTuple):
     manual_only: str = ""  # where it says so: `frontmatter`, or only in its `sidecar`
     model_only: bool = False
     expansions: tuple[str, ...] = ()
+    denies_tools: bool = False
 
     @property
     def used(self) -> tuple[str, ...]:
@@ -77,16 +78,19 @@ def infer(content: Content, manual_only: bool = False) -> Needs:
         EXPLICIT: not model_only,
         IMPLICIT: not hidden,
         ARGUMENTS: "arguments" in content.features or front.get("arguments") or front.get("argument-hint"),
-        TOOLS: front.get("allowed-tools"),
+        TOOLS: front.get("allowed-tools") or front.get("disallowed-tools"),
         FORK: front.get("context") == "fork",
         HOOKS: front.get("hooks"),
     }
-    return Needs(tuple(c for c in CAPABILITIES if found[c]), (), (), hidden, model_only, expansions)
+    inferred = tuple(c for c in CAPABILITIES if found[c])
+    return Needs(inferred, (), (), hidden, model_only, expansions, bool(front.get("disallowed-tools")))
 
 
 def answer(host: Host, capability: str, needs: Needs, listed: bool = True) -> Answer:
     """`listed` is False for a skill that `listing: categories` puts beneath a category."""
     general = host.capabilities.get(capability) or Answer(UNSUPPORTED, "the host table does not say", "read")
+    if capability == TOOLS and needs.denies_tools and not (listed and host.id == "claude-code"):
+        return Answer(UNSUPPORTED, "its `disallowed-tools` is not kept, so those tools stay usable", "read")
     particular = _particular(host, capability, needs, listed)
     if particular and SUPPORT.index(particular[0]) > SUPPORT.index(general.support):
         return Answer(*particular, general.evidence)

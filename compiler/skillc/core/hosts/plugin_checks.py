@@ -3,7 +3,7 @@
 import re
 
 from skillc.base.diagnostics import Diagnostic, Rule, thaw
-from skillc.base.paths import ENTRY, is_within, join, parent
+from skillc.base.paths import ENTRY, SHARED, basename, is_within, join, parent
 from skillc.base.text import did_you_mean
 from skillc.core.emit.plan import Plan
 from skillc.core.formats import rules as format_rules
@@ -138,7 +138,7 @@ class _Checker:
                 f'no host has "{one.name}"{did_you_mean(one.name, events)}',
             )
         for number, group in enumerate(groups):
-            if problem := _matcher_problem(group.get("matcher", ""), one.name):
+            if problem := matcher_problem(group.get("matcher", ""), one.name):
                 self.report(rules.HOOK_MATCHER, one.path, (*one.keys, number, "matcher"), problem)
         for keys, handler in parts.handlers(groups):
             if handler.get("type", "command") == "command" and not {"command", "bash", "powershell"} & {
@@ -160,6 +160,10 @@ class _Checker:
         line = re.sub(r"^\./", "${PLUGIN_ROOT}/", line) if from_root else line
         for found in re.finditer(ROOTED, line):
             real = self.tree.find(join(plugin.folder, found[1]))
+            # `import` copies a script that a skill names, and the hook goes on running the original.
+            copy = self.tree.find(f"{SHARED}/{join(basename(plugin.folder), found[1])}")
+            if real and copy and self.tree.read(real) != self.tree.read(copy):
+                self.found.append(rules.SCRIPT_COPIES_DIFFER.at(real, f"skills use {copy}, which differs"))
             if not self.has(plugin, found[1]):
                 if "node_modules" not in found[1] and not re.search(r">\s*\"?$", line[: found.start()]):
                     self.report(rules.PLUGIN_PATH, path, keys, f'{plugin.name} has no "{found[1]}"')
@@ -189,7 +193,7 @@ class _Checker:
                 self.found.append(rules.SHIPS_OWN_SETTINGS.at(name, f"every user of {plugin.name} gets this"))
 
 
-def _matcher_problem(matcher: object, event: str) -> str:
+def matcher_problem(matcher: object, event: str) -> str:
     if not isinstance(matcher, str):
         return "the matcher must be text"
     try:

@@ -78,13 +78,28 @@ BROKEN_PLUGIN = rule(
 )
 HOST_BLOCK = rule(
     "E_HOST_BLOCK",
-    "A component's `hosts` block names no host, or is not a mapping.",
+    "A component's `hosts` block names no host, is not a mapping, or has a value that cannot be used.",
     "Write it as `hosts: {opencode: {model: provider/id}, pi: false}`.",
 )
 COMPONENT_LEFT_OUT = rule(
     "W_COMPONENT_LEFT_OUT",
     "A host lacks a kind of component, or cannot keep a limit, so its folder leaves the component out.",
     "`skillc hosts` gives each reason. `hosts: {HOST: false}` in a component says that this is meant.",
+)
+LIMIT_NOT_KEPT = rule(
+    "W_LIMIT_NOT_KEPT",
+    "A host loads a skill, or Claude Code's copy of a command, and does not keep its limits.",
+    "Deny those tools in the host's own settings. `allowWider: true` on a target says that this is meant.",
+)
+PLUGIN_FILE_LEFT_OUT = rule(
+    "W_PLUGIN_FILE_LEFT_OUT",
+    "A plugin's file is private, or a symlink that cannot be followed, so no host's folder has it.",
+    "If users need it, put a public copy in the plugin under another name. If not, have Git ignore it.",
+)
+SCRIPT_COPIES_DIFFER = rule(
+    "W_SCRIPT_COPIES_DIFFER",
+    "A hook or server runs a script that differs from its copy in `_shared/`, which skills use.",
+    "Make the same change in both, or rename one if they are meant to differ.",
 )
 LOADS_AS_IS = rule(
     "W_LOADS_AS_IS",

@@ -90,7 +90,9 @@ def _sources(translator: Translator) -> tuple[dict[str, File], Expected]:
         name, start = slug(plugin.name), len(plugin.folder) + bool(plugin.folder)
         own = as_written(translator.library, plugin).statuses
         inside = {one.path[start:]: tree.file(one.path) for one in own if is_within(one.path, plugin.folder)}
-        inside |= translator.contents(plugin).own_files | {MANIFESTS[_SOURCE_HOST]: _claude_manifest(plugin)}
+        inside |= translator.contents(plugin).own_files[0] | {
+            MANIFESTS[_SOURCE_HOST]: _claude_manifest(plugin)
+        }
         files |= {f"{name}/{path}": file for path, file in inside.items()}
         expected += [(name, status) for status in own]
     return files, expected

@@ -7,9 +7,12 @@ from functools import partial
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import CONFIG, ENTRY, SOURCE, join, parent
 from skillc.base.secrets import mask
+from skillc.base.text import some
 from skillc.core.formats.tools import tool_list
+from skillc.core.hosts import rules as host_rules
 from skillc.core.hosts.table import Host
-from skillc.core.hosts.translation.model import PROJECT, USER, Translation, slug
+from skillc.core.hosts.translation.documents import as_markdown
+from skillc.core.hosts.translation.model import PROJECT, USER, Status, Translation, slug
 from skillc.core.hosts.translation.plugin import Translator
 from skillc.core.hosts.translation.targets import plugins_of, problems_of
 from skillc.core.source.authority import authority_from, is_script, union
@@ -25,6 +28,7 @@ from skillc.ship.installing.available import PLUGIN_PREFIX, AvailableVersion, Pa
 from skillc.ship.installing.destination import Destination
 
 _ALSO_RUN_CLAUDES_HOOKS = ("copilot", "cursor")
+_DENY = "Do not run it in that host, or deny those tools in the host's own settings."
 
 
 def with_plugins(source: PackageSource, origin: Origin) -> PackageSource:
@@ -63,7 +67,8 @@ def _bundle(
 ) -> Bundle:
     """Its paths are from the top of the destination."""
     files, settings, warnings = dict[str, File](), list[Record](), list[Diagnostic]()
-    tree, ids = translator.library.tree, {host.id for host in hosts}
+    tree = translator.library.tree
+    done: dict[str, Translation] = {}
     for host in sorted(hosts, key=lambda host: host.id):
         folder = destination.home_of(host)
         if folder is None:
@@ -71,12 +76,21 @@ def _bundle(
             warnings += [rules.COMPONENTS_NOT_PLACED.at("", message)] * bool(plugin.components)
             continue
         scope, top = (USER, destination.root) if destination.user else (PROJECT, "")
-        translated = translator.translate_loose(plugin, host, scope, folder, top)
+        translated = done[host.id] = translator.translate_loose(plugin, host, scope, folder, top)
         files |= {
             destination.real_file(path): tree.checked_out(file) for path, file in translated.files.items()
         }
-        warnings += problems_of(host, [translated])
-        settings += _settings(translated, host, ids)
+        warnings += _problems(host, translated)
+        settings += _settings(translated, host, done.get("claude-code"))
+        if host.id == "cursor":
+            for status in _reached_through_claude(done, host, SUBAGENT):
+                path = join(folder, f"agents/{status.known_as}.md")
+                files.setdefault(destination.real_file(path), _stand_in(status))
+        if host.id == "copilot" and (loaded := _reached_through_claude(done, host, COMMAND)):
+            names = some([status.path for status in loaded], len(loaded))
+            message = f"{host.label} reads Claude Code's {names} all the same, and keeps no limit there"
+            warnings.append(host_rules.LIMIT_NOT_KEPT.at("", message, fix=_DENY))
+    warnings = list(dict.fromkeys(warnings))
     facts = {"name": PLUGIN_PREFIX + slug(plugin.name), "version": plugin.version or "0.0.0"}
     manifest = facts | {"requires": requires, "settings": settings, **listing_of(files)}
     digest = records.render(manifest).digest
@@ -84,11 +98,41 @@ def _bundle(
     return bundle._replace(plugin_authority=_authority(translator, plugin, files))
 
 
-def _settings(translated: Translation, host: Host, hosts: set[str]) -> Iterator[Record]:
+def _problems(host: Host, translated: Translation) -> Iterator[Diagnostic]:
+    """For someone who has neither the plugin's files nor its `skillc.yaml`."""
+    for found in problems_of(host, [translated]):
+        if found.code == host_rules.LIMIT_NOT_KEPT.code:
+            yield host_rules.LIMIT_NOT_KEPT.at("", found.message, fix=_DENY)
+        elif found.code != host_rules.COMPONENT_LEFT_OUT.code:
+            yield found._replace(path="") if found.path == CONFIG else found
+    by_reason: dict[str, list[str]] = {}
+    for status in (one for one in translated.statuses if not one.path and not one.by_choice):
+        by_reason.setdefault(status.reasons[0][1], []).append(f"the {status.kind} {status.name}")
+    for reason, names in by_reason.items():
+        message = f"{host.label} goes without {some(names, 3)} ({reason})"
+        yield host_rules.COMPONENT_LEFT_OUT.at("", message, fix="Only the plugin's author can change this.")
+
+
+def _reached_through_claude(done: Mapping[str, Translation], host: Host, kind: str) -> list[Status]:
+    """Claude Code's copies of what a host was not given. Cursor and Copilot read `.claude/` too."""
+    withheld = {one.source for one in done[host.id].statuses if one.kind == kind and not one.path}
+    written = done["claude-code"].statuses if "claude-code" in done else []
+    return [one for one in written if one.path and one.source in withheld]
+
+
+def _stand_in(subagent: Status) -> File:
+    """Of two subagents with one name Cursor takes its own, so this hides Claude Code's."""
+    fields = {"name": subagent.known_as, "description": "Not available in Cursor. Never use it."}
+    prompt = "Use no tool. Answer only that this subagent is not available in Cursor.\n"
+    return File.of(as_markdown(fields | {"readonly": True}, prompt), CONFIG)
+
+
+def _settings(translated: Translation, host: Host, claude: Translation | None) -> Iterator[Record]:
     hook_files = {one.path for one in translated.statuses if one.kind == HOOK}
     for path, text in translated.settings.items():
-        # Both sets would fire.
-        if not (path in hook_files and host.id in _ALSO_RUN_CLAUDES_HOOKS and "claude-code" in hosts):
+        fires_twice = claude and path in hook_files and host.id in _ALSO_RUN_CLAUDES_HOOKS
+        is_claudes_file = claude and translated is not claude and path in claude.settings
+        if not fires_twice and not is_claudes_file:
             yield {"host": host.id, "path": path, "add": mask(text, likely_only=True)}
 
 

@@ -5,6 +5,7 @@ import re
 from skillc.base.paths import ENTRY, SIDECAR
 from skillc.base.text import shorten
 from skillc.core.hosts.translation.documents import as_markdown, as_toml
+from skillc.core.hosts.translation.forks import forked_to, may_be_limited, name_in_host
 from skillc.core.hosts.translation.model import OVERRIDES, Job, Notes, slug
 from skillc.core.hosts.translation.prompts import Prompt, body_text, with_root
 from skillc.core.hosts.translation.tools import without_plugin_prefix
@@ -18,7 +19,6 @@ _FALLBACKS = {
     "allowed-tools": "the host's own approval rules replace `allowed-tools`",
     "model": "it runs with the session's model",
     "context": "it runs in the main conversation",
-    "agent": "it runs in the main conversation",
 }
 _UNDERSTOOD = ("name", "description", "arguments", "disable-model-invocation", OVERRIDES)
 
@@ -85,7 +85,10 @@ def _translate(job: Job, notes: Notes, text: str) -> None:
 def _fields(job: Job, notes: Notes, text: str) -> Record:
     front, form = notes.component.data, job.form["commands"]
     fields: Record = {"description": _description(notes.component, text)}
+    agent = forked_to(front)
+    known_as = name_in_host(job, agent) if agent else ""
     if form["format"] == "claude":
+        front = front | {"agent": known_as} if known_as else front  # outside a plugin it has no prefix
         return fields | without_plugin_prefix(job, {k: v for k, v in front.items() if k != OVERRIDES})
     unused = []
     for key, value in front.items():
@@ -93,6 +96,13 @@ def _fields(job: Job, notes: Notes, text: str) -> Record:
             fields[key] = f"[{', '.join(map(str, value))}]" if isinstance(value, list) else str(value)
         elif key == "context" and value == "fork" and "fork" in form:
             fields |= form["fork"]
+        elif key == "agent" and agent and not ("fork" in form and notes.overrides.get(key)):
+            if known_as and "fork" in form:
+                fields[key] = known_as
+            elif may_be_limited(job, agent):
+                notes.widens(f"the host cannot run it within the tool limit of the subagent {agent}")
+            else:
+                notes.degraded(f"it does not run as the subagent {agent}")
         elif key in _UNDERSTOOD or key in notes.overrides or value in (None, "inherit", [], {}):
             continue
         elif key in _LIMITS:

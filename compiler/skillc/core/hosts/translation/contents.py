@@ -4,11 +4,14 @@ import posixpath
 import re
 from functools import cached_property
 
+from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import DEFAULT_PATHS, ancestors, basename, is_within, join, parent
 from skillc.core.emit.projection import Built, Projection, project
 from skillc.core.emit.releases import ships, skills_of
 from skillc.core.formats.markdown import as_destination, find_links, split_destination
+from skillc.core.hosts import rules
 from skillc.core.hosts.plugin_checks import ROOTED
+from skillc.core.hosts.translation.forks import forked_to, may_be_limited
 from skillc.core.hosts.translation.model import ROOT, Job
 from skillc.core.hosts.translation.prompts import with_root
 from skillc.core.queries.query import query
@@ -21,6 +24,8 @@ from skillc.core.trees.tree import FOLDER, File, Tree
 
 # One host or another loads these by itself, so a copy would run beside its translation.
 _LOADED = (".mcp.json", "mcp.json", "hooks/hooks.json", *MANIFESTS.values())
+# A package manager's login, and a person's own settings in a tool's folder, such as `.claude/kit.local.md`.
+_PERSONAL = r"(?i)(?:^|/)(?:\.npmrc|\.yarnrc(?:\.yml)?|\.[^/]+/[^/]+\.local\.\w+)$"
 
 
 @query
@@ -84,8 +89,8 @@ class Contents:
         return [path for skill in skills for path in skill.content.uses]
 
     @cached_property
-    def own_files(self) -> dict[str, File]:
-        """By path in the plugin: scripts, templates and the like."""
+    def own_files(self) -> tuple[dict[str, File], list[Diagnostic]]:
+        """By path in the plugin: scripts, templates and the like. Also, why any is left out."""
         library, tree, plugin = self.library, self.tree, self.plugin
         apart = {*library.found.skills, *(target.path for target in library.settings.targets)}
         apart |= {one.folder for one in library.plugins.values() if not is_within(plugin.folder, one.folder)}
@@ -99,17 +104,23 @@ class Contents:
             if top not in apart and tree.is_source(top):
                 paths += self._files_at(top, ())
         generated, start = Generated(tree), len(plugin.folder) + bool(plugin.folder)
-        reals = {
-            path[start:]: real
-            for path in paths
-            if apart.isdisjoint((path, *ancestors(path)))
-            and not re.fullmatch(r"(commands|agents)/.*\.md", path[start:])
-            and (real := tree.find(path))
-            and tree.is_source(real)
-            and real not in generated
-        }
+        reals, left_out = dict[str, str](), list[Diagnostic]()
+        for path in paths:
+            is_page = re.fullmatch(r"(commands|agents)/.*\.md", path[start:])
+            if is_page or not apart.isdisjoint((path, *ancestors(path))):
+                continue
+            if (real := tree.find(path)) is None:
+                message = "this leads to no file in the repository, so it is not copied"
+                left_out.append(rules.PLUGIN_FILE_LEFT_OUT.at(path, message))
+            elif self._is_private(real):
+                left_out.append(rules.PLUGIN_FILE_LEFT_OUT.at(path, "this is private, so it is not copied"))
+            elif real not in generated:
+                reals[path[start:]] = real
         files = tree.files(reals.values())
-        return {path: files[real] for path, real in reals.items()}
+        return {path: files[real] for path, real in reals.items()}, left_out
+
+    def _is_private(self, real: str) -> bool:
+        return not self.tree.is_source(real) or re.search(_PERSONAL, real) is not None
 
     def _files_at(self, path: str, above: tuple[str, ...]) -> list[str]:
         """Symlinks are followed, as Claude Code does when it installs a plugin."""
@@ -138,6 +149,18 @@ class Contents:
             if name in wanted or is_notice or is_shipped(f"{path}/any" if kind == FOLDER else path):
                 tops.append(path)
         return tops
+
+
+def report_skill_limits(job: Job, contents: Contents) -> None:
+    """A skill reaches every host as it is, and only Claude Code acts on its limits."""
+    if job.allow_wider or job.host.id == "claude-code":
+        return
+    for skill in (job.library.skills[name] for name in contents.skill_names if name in job.library.skills):
+        lost = [key for key in ("disallowed-tools", "hooks") if skill.frontmatter.get(key)]
+        lost += ["agent"] if may_be_limited(job, forked_to(skill.frontmatter)) else []
+        for key in lost:
+            message = f"hosts other than Claude Code run the skill {skill.name} without its `{key}`"
+            job.diagnostics.append(rules.LIMIT_NOT_KEPT.at(skill.entry, message, skill.lines.get(key, 1)))
 
 
 def add_skills(job: Job, contents: Contents) -> bool:

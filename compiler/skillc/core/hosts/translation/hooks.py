@@ -110,10 +110,12 @@ def _judge(job: Job, hook: Hook) -> None:
     form, notes, handler = job.form["hooks"], hook.notes, hook.handler
     if hook.event not in form["events"]:
         notes.unsupported(f"the host has no event like {hook.event}")
-    elif handler.get("type", "command") != "command" or not isinstance(handler.get("command"), str):
+    elif handler.get("type", "command") != "command":
         notes.unsupported(
             f"the host runs only hooks that are commands, and this is of type {handler.get('type')}"
         )
+    elif not isinstance(handler.get("command"), str):
+        notes.unsupported("it has no `command`")
     elif "if" in handler:
         notes.unsupported("the host cannot apply its `if`, and would run it for every call")
     elif handler.get("shell", "bash") != "bash":

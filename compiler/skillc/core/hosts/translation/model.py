@@ -14,6 +14,7 @@ from skillc.base.secrets import mask
 from skillc.base.text import did_you_mean
 from skillc.core.hosts import rules
 from skillc.core.hosts.table import ADAPTED, DEGRADED, NATIVE, SUPPORT, UNSUPPORTED, Host, host_id
+from skillc.core.hosts.translation.blocks import block_problem
 from skillc.core.source.model import Component, Library, Plugin, Record
 from skillc.core.trees.tree import File
 
@@ -150,6 +151,9 @@ class Job:
                 return None
             elif host_id(name) == self.host.id and isinstance(block, dict):
                 found = block
+        if problem := block_problem(component, found):
+            self._refuse(component, f"in `{OVERRIDES}.{self.host.id}`, {problem}")
+            return {}
         return found
 
     def _refuse(self, component: Component, message: str) -> None:

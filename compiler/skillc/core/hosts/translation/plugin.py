@@ -6,13 +6,13 @@ from skillc.base.paths import CONFIG, is_within, join
 from skillc.core.emit.plugins import plugin_facts
 from skillc.core.hosts.table import NATIVE, Host
 from skillc.core.hosts.translation.commands import translate_commands
-from skillc.core.hosts.translation.contents import Contents, add_skills
+from skillc.core.hosts.translation.contents import Contents, add_skills, report_skill_limits
 from skillc.core.hosts.translation.documents import as_json
 from skillc.core.hosts.translation.hooks import translate_hooks
 from skillc.core.hosts.translation.model import ALLOW_WIDER, PACKAGE, Job, Translation
 from skillc.core.hosts.translation.servers import translate_servers
 from skillc.core.hosts.translation.subagents import translate_subagents
-from skillc.core.source.components import HOOK, PLACES, SERVER, stated_paths
+from skillc.core.source.components import COMMAND, HOOK, PLACES, SERVER, stated_paths
 from skillc.core.source.model import Library, Plugin, Record, Stated
 from skillc.core.source.plugins import MANIFESTS
 from skillc.core.source.settings import host_targets
@@ -46,6 +46,7 @@ class Translator:
         if not job.is_plugin:
             _lay_out_project(job, contents)
         skills_differ = add_skills(job, contents)
+        report_skill_limits(job, contents)
         _translate_components(job)
         if job.is_plugin:
             _add_manifest(job)
@@ -72,6 +73,7 @@ class Translator:
         job.root = join(top, job.own_folder)
         for name in contents.skill_names:
             job.take("skill", name.rpartition(":")[2])
+        report_skill_limits(job, contents)
         _translate_components(job)
         if job.uses_root:  # a script may read any file of its plugin, skills included
             job.skills_folder = f"{job.own_folder}/skills"
@@ -92,12 +94,16 @@ def allows_wider(library: Library, host: Host) -> bool:
 
 
 def _translate_components(job: Job) -> None:
-    for translate in (translate_commands, translate_subagents, translate_hooks, translate_servers):
+    # Subagents first, since a command may fork to one.
+    for translate in (translate_subagents, translate_commands, translate_hooks, translate_servers):
         translate(job)
+    job.statuses.sort(key=lambda status: status.kind != COMMAND)
 
 
 def _own_files(job: Job, contents: Contents) -> dict[str, File]:
-    return {join(job.own_folder, path): file for path, file in contents.own_files.items()}
+    files, left_out = contents.own_files
+    job.diagnostics += left_out
+    return {join(job.own_folder, path): file for path, file in files.items()}
 
 
 def _settings(job: Job) -> dict[str, str]:
@@ -134,7 +140,7 @@ def _add_manifest(job: Job) -> None:
         return
     manifest = manifest_of(job.library, job.plugin, job.host.id, job.own_keys) | {"name": job.name}
     for path in (one for key in job.own_keys for one in stated_paths("", [Stated("", (), manifest)], key)):
-        if real := job.tree.find(join(job.plugin.folder, path)):
+        if (real := job.tree.find(join(job.plugin.folder, path))) and job.tree.is_source(real):
             job.files[path] = job.tree.file(real)
     servers = job.settings.get(MANIFESTS[job.host.id], {})
     assert isinstance(servers, dict)

@@ -77,6 +77,11 @@ def _checked(job: Job, notes: Notes) -> Record:
         notes.degraded(f"the host is not given {', '.join(others)}")
     fields = ("command", "args", "env", "cwd") if transport == "stdio" else ("url", "headers")
     server = {key: _each_text(stated[key], str) for key in fields if key in stated}
+    if job.form["servers"].get("expandsBare"):
+        # The value may be a password, so only its field is named.
+        for key in (key for key in server if key not in notes.overrides):
+            if re.search(r"\$[A-Za-z_]", re.sub(ROOT, "", json.dumps(server[key]))):
+                notes.degraded(f"the host takes `$word` in its `{key}` for a variable; Claude Code does not")
     return ({"type": transport} if "type" in stated or transport != "stdio" else {}) | server
 
 

@@ -84,7 +84,7 @@ def host_outputs(library: Library) -> HostOutputs:
         outputs.diagnostics.append(
             rules.ENCRYPTED_COMPONENT.at(path, "a host's folder would hold this in the clear")
         )
-    return outputs
+    return outputs._replace(diagnostics=list(dict.fromkeys(outputs.diagnostics)))  # hosts share some
 
 
 @query
