@@ -270,10 +270,12 @@ def test_personal_files_and_outside_links_are_not_copied(kit):
     private = (".npmrc", ".claude/settings.local.json", ".claude/kit.local.md", "CLAUDE.local.md")
     for path in ("run.sh", "skills/tally/CLAUDE.local.md", *private):
         kit.write(f"plugins/kit/{path}", "mine\n")
+    kit.write("plugins/kit/deploy.txt", "AGE-SECRET-KEY-1" + "Q" * 58)
     (kit / "plugins/kit/link").symlink_to("../../../elsewhere")
     found = kit.run("build", "--json").json["diagnostics"]
     copied = {path.name for path in (kit / "out").rglob("*")}
     assert "run.sh" in copied and copied.isdisjoint(map(os.path.basename, private))
+    assert "deploy.txt" not in copied
     assert "plugins/kit/link" in [d["path"] for d in found if d["code"] == "W_PLUGIN_FILE_LEFT_OUT"]
 
 
