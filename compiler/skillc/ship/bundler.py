@@ -1,27 +1,27 @@
 """Makes the bundles of a library's skills."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache, cached_property
 
 from skillc.base.canonical_json import canonical
 from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal
-from skillc.base.paths import BUILD, CONFIG, ENTRY, EVALS, KNOWLEDGE, PACKS, SOURCE
+from skillc.base.paths import BUILD, CONFIG, ENTRY, EVALS, KNOWLEDGE, PACKS, SOURCE, is_within, join
 from skillc.core.emit.layout import lay_out
 from skillc.core.emit.projection import project_whole
 from skillc.core.engine.filters import encrypted_sources
 from skillc.core.formats.flowchart import DIAGRAM_FILE
 from skillc.core.hosts.capabilities import COMPANIONS, needs_of
 from skillc.core.source.documents import read_entry
-from skillc.core.source.model import Library, Record, Skill, flat_name
-from skillc.core.source.references import Located
+from skillc.core.source.model import Content, Library, Record, Skill, flat_name
+from skillc.core.source.references import BUNDLED, LINK, Located
 from skillc.core.source.settings import HOST_TARGETS
 from skillc.core.trees.tree import File, digest_of
 from skillc.ship import rules
 from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, declarations, is_manifest, seal
 from skillc.ship.carrying import Carried, Carrier, HostFolder
 from skillc.ship.choice import choose
-from skillc.ship.embedding import embed
+from skillc.ship.embedding import LINKED, embed
 
 
 class Bundler:
@@ -99,6 +99,26 @@ class Bundler:
         return self._sealed(
             name, carried._replace(files=files, needs=[], warnings=warnings), others, with_members
         )
+
+    def as_linked(self, name: str, locked: Collection[str]) -> Bundle:
+        """The bundle that a lock file may pin: links are followed, and other paths are as written.
+
+        For a library that has been through `without_named_paths`. `locked` has the bundle's paths.
+        """
+
+        def files_of(other: str) -> dict[str, File]:
+            files = self.files[name] if other == name else self.shipped.get(other, {})
+            place = "" if other == name else f"{LINKED}/{other}"
+            return {
+                path: file
+                for path, file in files.items()
+                if not is_within(path, BUNDLED) or join(place, path) in locked
+            }
+
+        files, others = files_of(name), list[str]()
+        if not self.is_set(name):
+            files, others, _ = embed(self.tree, cache(files_of), name, links_only=True)
+        return self._sealed(name, Carried(files, [], [], True), others, False)
 
     def fitted(self, name: str, folders: Sequence[HostFolder]) -> list[Bundle]:
         """A skill for each of some host folders, where the skills that it needs will lie beside it."""
@@ -180,6 +200,24 @@ class Bundler:
         rows = sorted((path, file.digest, file.executable) for path, file in files.items())
         inputs = sorted(self._inputs[path].digest for skill in skills for path in _other_inputs(skill))
         return digest_of(canonical([rows, inputs], spaced=True))
+
+
+def without_named_paths(library: Library) -> Library:
+    """The library as if only Markdown links named files."""
+
+    def stripped(content: Content) -> Content:
+        links = {
+            path: {written: ref for written, ref in refs.items() if ref.kind == LINK}
+            for path, refs in content.links.items()
+        }
+        return content._replace(links=links)
+
+    library = library.held_back.get("plugin", library)
+    skills = {
+        name: skill._replace(content=stripped(skill.content_for("plugin")), variants={})
+        for name, skill in library.skills.items()
+    }
+    return library._replace(skills=skills)
 
 
 def _other_inputs(skill: Skill) -> list[str]:

@@ -13,10 +13,10 @@ from skillc.base.paths import ENTRY, ancestors, basename, is_within, join, paren
 from skillc.core.emit.layout import NESTED_ENTRY
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
 from skillc.core.formats.named_paths import HOST, PLUGIN, SKILL
+from skillc.core.source.outside import OUTSIDE_SOURCE, is_private, why_out_of_reach
 from skillc.core.source.published import Manifests
 from skillc.core.source.references import (
     BUNDLED,
-    LINK,
     SKILL_FOLDER,
     Located,
     Reference,
@@ -24,14 +24,12 @@ from skillc.core.source.references import (
     Resolver,
     anchor_of,
     body_start,
-    candidates,
     references_in,
     rewritten,
     spelt,
 )
 from skillc.core.source.scripts import reached_by
 from skillc.core.trees.tree import FILE, FOLDER, File, Tree
-from skillc.core.trees.work import WorkTree
 from skillc.ship import rules
 
 MOST_FILES = 500  # that one skill may bring from outside its folder
@@ -156,12 +154,17 @@ class _Job:
             return [real]
         return [path for path, kind in self.tree.sources_in(real).items() if kind == FILE]
 
+    def is_private(self, real: str) -> bool:
+        return is_private(self.tree, real, self.folder)
+
     def why_not_bring(self, real: str) -> str:
         if is_within(self.folder, real):
             return "is a folder that holds the skill itself"
         if any(is_within(real, folder) for folder in self.carrier.off_limits):
             return "belongs to the library, and not to its skills"
         if not self.tree.is_source(real) or self.tree.kind(real) not in (FILE, FOLDER):
+            return "is private, or is not committed"
+        if self.is_private(real):
             return "is private, or is not committed"
         if _ABOUT.fullmatch(basename(real)) and is_within(self.folder, parent(real)):
             return "is about the repository"
@@ -182,7 +185,11 @@ class _Job:
 
     def bring(self, real: str) -> str:
         for path, file in self.tree.files(self.sources_at(real)).items():
-            if (place := self.place_for(path)) not in self.files:
+            if self.is_private(path):
+                self.report(
+                    file, 1, f"this is private, or is not committed, so {real} comes without it", False
+                )
+            elif (place := self.place_for(path)) not in self.files:
                 self.files[place], self.origins[place] = file, path
                 self.pending.append(place)
         return self.place_for(real)
@@ -212,27 +219,12 @@ class _Job:
                 self.report(file, line, message, True)
 
     def check_beyond(self, reference: Reference, path: str) -> None:
-        """A source may be one folder of a repository. What lies outside it is named, and never read."""
-        tree, file = self.tree, self.files[path]
-        if reference.kind != PLUGIN and not (".." in reference.path or "skills/" in reference.path):
-            return
-        message = f'"{reference.written}" is outside the source'
-        if isinstance(tree, WorkTree):
-            root = tree.root.replace(os.sep, "/").lstrip("/")
-            top = tree.checkout.top.replace(os.sep, "/").lstrip("/") if tree.checkout else ""
-            places = candidates(
-                reference.kind, reference.path, join(root, self.origins[path]), join(root, self.folder)
+        if why := why_out_of_reach(self.tree, reference, self.origins[path], self.folder):
+            whole = "If it is in the same repository, install from all of that, and name the skill after it."
+            fix, message = whole * (why == OUTSIDE_SOURCE), f'"{reference.written}" {why}'
+            self.warnings.append(
+                rules.NOT_CARRIED.at(self.files[path].source, message, reference.line, fix=fix)
             )
-            is_there = any(
-                is_within(place, top) and not is_within(place, root) and os.path.exists(f"/{place}")
-                for place, _ in places
-            )
-        else:
-            place = posixpath.normpath(join(parent(self.origins[path]), reference.path))
-            is_there = reference.kind == LINK and place.startswith("../")
-        if is_there:
-            fix = "Install from the whole repository, and name the skill after it."
-            self.warnings.append(rules.NOT_CARRIED.at(file.source, message, reference.line, fix=fix))
 
     def check_plugin(self) -> None:
         """What only a host that has installed the plugin provides: its root, its `bin/` and its servers."""
@@ -241,7 +233,7 @@ class _Job:
             return
         content, signs = self.tree.content(entry), {}
         if b"PLUGIN_ROOT" in content and b"plugin.json" not in content:  # or it is about writing plugins
-            signs[rb"\$\{?\w*PLUGIN_ROOT\b"] = "is set only for a plugin"
+            signs[rb"\$\{?\w*PLUGIN_ROOT\b\}?"] = "is set only for a plugin"
         if b"hooks:" in content[: body_start(content)] and entry.content is not None:
             signs[rb"(?<=command:)[^\n]*?_shared/\S+"] = "is run by a hook, which starts in the project"
         if b"mcp__plugin_" in content:

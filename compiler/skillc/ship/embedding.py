@@ -22,7 +22,9 @@ class Embedded(NamedTuple):
     warnings: list[Diagnostic]
 
 
-def embed(tree: Tree, files_of: Callable[[str], Mapping[str, File]], name: str) -> Embedded:
+def embed(
+    tree: Tree, files_of: Callable[[str], Mapping[str, File]], name: str, *, links_only: bool = False
+) -> Embedded:
     """`files_of` gives the files of each skill that may be copied, as they lie side by side in a target."""
     result, indirect = Embedded({}, [], []), 0
     pending = deque((name, path) for path in files_of(name))
@@ -39,6 +41,10 @@ def embed(tree: Tree, files_of: Callable[[str], Mapping[str, File]], name: str) 
         owner, path = pending.popleft()
         file, here, new = files_of(owner)[path], place(owner, path), {}
         for reference in references_in(tree, path, file):
+            if links_only and reference.kind != LINK:
+                continue
+            if links_only:  # such a bundle's links to folders end in no slash
+                reference = reference._replace(path=reference.path.rstrip("/"))
             places = candidates(reference.kind, reference.path, f"{owner}/{path}", owner)
             found = ((*each.partition("/")[::2], from_file) for each, from_file in places)
             other, inside, from_file = next(

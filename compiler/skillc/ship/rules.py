@@ -151,6 +151,11 @@ NOT_CARRIED = rule(
     "A skill or one of its scripts uses a file outside its folder, which could not safely come with it.",
     "Copy the file to where the skill looks for it, or ask the author to move it into the skill.",
 )
+NOT_LOCKED = rule(
+    "W_NOT_LOCKED",
+    "A host's folder has a skill with skillc's manifest, and the lock file does not list it.",
+    "If a teammate uninstalled it, delete this folder. To keep it, move it away and install it again.",
+)
 NEEDS_PLUGIN = rule(
     "W_NEEDS_PLUGIN",
     "A skill uses a program, server or folder that it has only when its whole plugin is installed.",

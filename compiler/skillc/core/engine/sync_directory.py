@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
 
 from skillc.base.errors import UsageError
 from skillc.base.paths import is_canonical, is_within
@@ -66,8 +67,8 @@ def sync_directory(
 def require_own_folder(library: Library, out: str) -> None:
     """Refuse an output folder that is the library itself, or lies in its sources or its targets."""
     tree = library.tree
-    if isinstance(tree, WorkTree) and is_within(real := os.path.realpath(out), tree.root):
-        path, problem = resolve_output(tree, real[len(tree.root) + 1 :])
+    if isinstance(tree, WorkTree) and (real := Path(os.path.realpath(out))).is_relative_to(tree.root):
+        path, problem = resolve_output(tree, "/".join(real.relative_to(tree.root).parts))
         for target in library.settings.targets:
             if is_within(path, target.path) or is_within(target.path, path):
                 problem = problem or f'overlaps the folder of the target "{target.name}"'

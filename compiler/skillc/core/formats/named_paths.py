@@ -4,7 +4,7 @@ This goes by shape alone. Whether a path means anything is for `core.source.refe
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
@@ -31,6 +31,17 @@ _TO_BE_WRITTEN = re.compile(
     rb"(?i)(?:\b(?:save|write|create|append|output)s?\b(?:[\w ]{0,20} (?:to|as|at))?:? `?|\w >>? ?| -o )\Z"
 )
 
+# So is one that it is told to change, or that the text calls the user's.
+_THE_USERS = re.compile(
+    rb"(?i)(?:\b(?:edit|modify|update|change|patch|delete|remove|overwrite)(?: the| file)*:?"
+    rb"|\b(?:your|(?:project|user|app)'s)(?: own| existing)?"
+    rb"|\b(?:rm|touch|tee|git (?:add|rm|restore|checkout))(?: [\w./-]+)*"
+    rb"|\bsed -i[^\n`|;&]*) [`\"']?\Z"
+)
+_TO_BE_RUN = re.compile(rb"(?i)\b(?:run|python[\d.]*|node|bash|sh) `?\Z")
+# Such a path works only from the plugin's root, wherever its file is put.
+_AFTER_CD = re.compile(rb"\bcd \S*PLUGIN_ROOT\S* *(?:&&|;)[^\n`]*\Z")
+
 
 class NamedPath(NamedTuple):
     written: str
@@ -42,6 +53,19 @@ class NamedPath(NamedTuple):
 def find_paths(content: bytes, body: int = 0) -> list[NamedPath]:
     """Above the byte `body`, in the frontmatter, a path needs an anchor or a key that names files."""
     return list(islice(_paths(content, body), limits.MARKDOWN_LINKS))
+
+
+def users_paths(content: bytes, paths: Iterable[NamedPath]) -> set[str]:
+    """Those that mean a file of the user's project. One telling mention settles it for the others."""
+    theirs, run = set(), set()
+    for written, anchor, path, start in paths:
+        if anchor == PLAIN and not _is_among_skills(path):
+            lead = content[max(start - 80, 0) : start]
+            if _THE_USERS.search(lead):
+                theirs.add(written)
+            elif _TO_BE_RUN.search(lead):
+                run.add(written)
+    return theirs - run
 
 
 def rewrite_paths(content: bytes, new: Mapping[str, str], body: int = 0) -> bytes:
@@ -80,11 +104,17 @@ def _paths(content: bytes, body: int) -> Iterator[NamedPath]:
             yield NamedPath(written, anchor, path, start)
 
 
+def _is_among_skills(path: str) -> bool:
+    return path.startswith("../") or "skills/" in path or "_shared/" in path
+
+
 def _is_plausible(path: str, lead: bytes) -> bool:
     """`and/or` is no path, and neither is one from an unknown variable."""
     if path[0] in "~${" or "\ufffd" in path or not path.strip("./"):
         return False
-    if path.startswith("../") or "skills/" in path or "_shared/" in path:
+    if b"PLUGIN_ROOT" in lead and _AFTER_CD.search(lead):
+        return False
+    if _is_among_skills(path):
         return True
     is_file = _FILE_NAME.search(path) is not None or (lead.endswith(b"`") and not path.endswith("/"))
     return is_file and not _TO_BE_WRITTEN.search(lead[-40:])

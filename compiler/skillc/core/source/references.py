@@ -18,7 +18,7 @@ from skillc.core.formats.markdown import (
     rewrite_links,
     split_destination,
 )
-from skillc.core.formats.named_paths import HOST, PLAIN, PLUGIN, SKILL, find_paths, rewrite_paths
+from skillc.core.formats.named_paths import HOST, PLAIN, PLUGIN, SKILL, find_paths, rewrite_paths, users_paths
 from skillc.core.trees.tree import FILE, File, Tree
 
 LINK = "link"  # a Markdown link; the other kinds are the anchors of `named_paths`
@@ -65,7 +65,8 @@ def read_references(content: bytes) -> list[tuple[str, str, str, str, int]]:
         row = (link.destination, LINK, *split_destination(link.destination), link.line)
         rows.setdefault((link.destination, True), row)
     line, done = 1, 0
-    for written, anchor, path, start in find_paths(content, body):
+    theirs = users_paths(content, paths := find_paths(content, body))
+    for written, anchor, path, start in (one for one in paths if one.written not in theirs):
         line, done = line + content.count(b"\n", done, start), start
         rows.setdefault((written, False), (written, anchor, path, "", line))
     return list(rows.values())
@@ -162,6 +163,8 @@ class Resolver:
         file = origin[len(folder) :].lstrip("/") if is_within(origin, folder) else ENTRY
         for other, inside, from_file in once_installed(kind, path, file, name):
             other = name if other == basename(folder) else other
+            if other not in self.skills:  # it may be on offer under another name
+                other = self.owners.get(join(parent(folder), other), other)
             if other in self.skills and self.has(other, inside) and not (outside and kind == LINK):
                 return Resolved(other, inside, from_file)
         return outside

@@ -36,6 +36,11 @@ CASE_COLLISION = rule(
     "Two paths differ only in case or Unicode form, so they are one file on macOS and Windows.",
     "Rename one of them.",
 )
+WINDOWS_NAME = rule(
+    "W_WINDOWS_NAME",
+    "Windows cannot have a file or folder of this name, so Git cannot check the library out there.",
+    "Rename it.",
+)
 PATH = rule(
     "E_PATH",
     "A file cannot be copied: it is a device or pipe, or its name is not portable.",

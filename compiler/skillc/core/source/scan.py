@@ -1,5 +1,6 @@
 """Walks a library's sources, and reports what is wrong with their layout."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -21,6 +22,7 @@ from skillc.base.paths import (
     folded,
     join,
     parent,
+    windows_refuses,
 )
 from skillc.base.text import some
 from skillc.core.queries.query import query
@@ -36,6 +38,8 @@ NOT_SHIPPED = frozenset(
         *("example", "examples", "samples", "template", "templates", "_template", "_templates"),
     )
 )
+# One search of all a skill's names spares nearly every file the exact check.
+_MAY_BE_RESERVED = re.compile(r'[<>:"|?*]|[. ]/|/(?:con|prn|aux|nul|com.|lpt.|conin\$|conout\$) *[./]')
 _MISSPELT = {
     "skill.md": ENTRY,
     "skill.md.j2": ENTRY_TEMPLATE,
@@ -161,6 +165,11 @@ def check_names(skills: Mapping[str, Mapping[str, str]]) -> Iterator[Diagnostic]
             paths = (join(folder, path) for path in own)
             for path in (p for p in paths if "\\" in p or {"Cc", "Cs"} & {*map(unicodedata.category, p)}):
                 yield rules.PATH.at(path, "the name has a backslash, control or non-UTF-8 character")
+        if _MAY_BE_RESERVED.search(f"/{folder}/{'/'.join(own)}/".lower()):
+            whole = {join(folder, name) for name in own}
+            for path in sorted(whole.union(*map(ancestors, whole))):
+                if windows_refuses(basename(path)):
+                    yield rules.WINDOWS_NAME.at(path, "Windows refuses this name")
         first: dict[str, str] = {}
         folders = {path.rpartition("/")[0] for path in own}
         for path in sorted(folders.union(own, *map(ancestors, folders))) if len(own) > 1 else ():

@@ -45,7 +45,7 @@ _MAY_HOLD_KEY = r"(?i)^[^.]*$|\.(?:pem|key|p8|pk8|asc|priv|ovpn|txt|json|npmrc)$
 _KEY = (
     rb"(?m)^-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----\s+(?:[\w-]+:.*\s+){0,4}[A-Za-z0-9+/]{40}"
     rb'|"private_key":\s*"-----BEGIN [A-Z ]*-----\\n[A-Za-z0-9+/]{40}'
-    rb"|^AGE-SECRET-KEY-1\w{50}|^PuTTY-User-Key-File-|:_authToken\s*=\s*[\w-]{20}"
+    rb"|^AGE-SECRET-KEY-1\w{50}|^PuTTY-User-Key-File-|(?:^|:)_authToken\s*=\s*[\w-]{20}"
     rb'|"(?:refresh_token|client_secret|auth)":\s*"(?![^"]*(?i:example|your|xxx|test))(?=[^"]*\d)[\w/+=.-]{24,}"'
 )
 
@@ -236,6 +236,15 @@ class _Walker:
 @cache
 def _is_suspect(name: str) -> bool:
     return is_junk(name) or is_credential(name) or is_credential(name, True)
+
+
+def holds_key(tree: Tree, path: str) -> bool:
+    """For one file that no walk has seen."""
+    if path.endswith(".md") or not re.search(_MAY_HOLD_KEY, basename(path)):
+        return False
+    with suppress(Refusal):  # it has not been fetched
+        return (file := tree.file(path)).size <= _LARGEST_KEY_FILE and tree.parsed(file, _holds_key)
+    return False
 
 
 def _holds_key(content: bytes) -> bool:

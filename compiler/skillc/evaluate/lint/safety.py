@@ -7,6 +7,11 @@ from skillc.evaluate.lint.search import Text, search
 SEARCHES = (*secrets.SEARCHES, hidden.SEARCH, starting.SHEBANG, *instructions.SEARCHES)
 
 
-def scan_file(content: bytes, path: str) -> list[Diagnostic]:
-    """Sorted findings in any bytes. No comment in the file can hide one, so it suits untrusted files."""
-    return search(Text(content, path), SEARCHES)
+def scan_file(content: bytes, path: str, body: int | None = None) -> list[Diagnostic]:
+    """Sorted findings in any bytes. No comment in the file can hide one, so it suits untrusted files.
+
+    `body` is where the body starts, if this is a SKILL.md.
+    """
+    return search(
+        Text(content, path, body), SEARCHES if body is None else (*SEARCHES, starting.INLINE_COMMAND)
+    )

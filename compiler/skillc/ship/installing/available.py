@@ -1,6 +1,6 @@
 """What a source has on offer, before any skill's files are read."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
@@ -31,6 +31,8 @@ class AvailableVersion(NamedTuple):
     # For a plugin: its commands and subagents as those hosts get them, with paths from the destination's top.
     components: Callable[[Destination, Sequence[Host]], Bundle] | None = None
     rivals: tuple[Callable[[], Bundle], ...] = ()  # the other skills of its name, which a lock file may pin
+    # For a library's skill: the bundle with these paths in which only links were followed.
+    as_linked: Callable[[Collection[str]], Bundle] | None = None
 
 
 class PackageSource(NamedTuple):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
-from skillc.base.diagnostics import errors
+from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import CONFIG, SOURCE, basename, is_within, join, parent
 from skillc.core.hosts.table import Host, declared_hosts, host_table
@@ -12,6 +12,7 @@ from skillc.core.source.model import Record
 from skillc.core.trees.tree import FILE, FOLDER, File
 from skillc.core.trees.work import WorkTree
 from skillc.ship import records, rules
+from skillc.ship.bundle import BUNDLE_MANIFEST, is_manifest
 from skillc.ship.carrying import HostFolder
 from skillc.ship.choice import named
 from skillc.ship.verify import check_folder, is_as_listed
@@ -178,6 +179,17 @@ class Destination:
             ]
         checks = (check_folder(self.tree, place, own) for place, own in self.copies(name, entry).items())
         return sorted({found.path for check in checks for found in errors(check.diagnostics)})
+
+    def unlisted(self, lock: Lock) -> Iterator[Diagnostic]:
+        """A bundle that someone copied here looks the same as one that a newer lock file has dropped."""
+        folders = {self.tree.resolve(one) for host in self.hosts.values() for one in self._folders(host)}
+        for folder in filter(None, folders):
+            for name in self.tree.entries(folder).keys() - lock.keys():
+                manifest = f"{folder}/{name}/{BUNDLE_MANIFEST}"
+                if self.tree.kind(manifest) == FILE and is_manifest(self.tree, self.tree.file(manifest)):
+                    yield rules.NOT_LOCKED.at(
+                        f"{folder}/{name}", "hosts load this, and it is not in the lock file"
+                    )
 
     def read_lock(self) -> Lock:
         path = self.lock_path

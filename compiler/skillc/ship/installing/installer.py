@@ -13,6 +13,7 @@ from skillc.core.hosts.table import Host, choose_hosts
 from skillc.core.source.address import Address, same_source
 from skillc.core.source.model import Record
 from skillc.core.source.origin import FOLDER, origin_kind
+from skillc.core.trees.rules import NOT_FETCHED
 from skillc.ship import rules
 from skillc.ship.bundle import Bundle
 from skillc.ship.choice import choose, named
@@ -22,7 +23,15 @@ from skillc.ship.installing.destination import Destination, Lock
 from skillc.ship.installing.placement import JOURNAL, Placement
 from skillc.ship.installing.selection import Selection, companions, orphans
 from skillc.ship.installing.sources import open_package_source
-from skillc.ship.installing.steps import Step, bundle_for, objections, step_to
+from skillc.ship.installing.steps import (
+    UNCHANGED,
+    Step,
+    bundle_for,
+    objections,
+    require_fetched,
+    started_by_others,
+    step_to,
+)
 
 Steps = Callable[[Lock], Iterator[Step | Diagnostic]]
 
@@ -76,7 +85,11 @@ class Installer:
                     "scoped": provider.scoped,
                 }
                 its_hosts = self._hosts(before, wanted) or self.destination.default_hosts()
-                found[name] = step = step_to(self.destination, offer, before or None, its_hosts, asked)
+                step = self._step(name, offer, before, its_hosts, asked)
+                if isinstance(step, Diagnostic):
+                    yield step
+                    continue
+                found[name] = step
                 for needed in sorted({*(step.after or {}).get("needs", ())} - seen):
                     seen.add(needed)
                     # One that the user has from elsewhere is not replaced for another's sake.
@@ -90,6 +103,7 @@ class Installer:
 
     def update(self, selectors: Sequence[str]) -> InstallResult:
         def steps(lock: Lock) -> Iterator[Step | Diagnostic]:
+            yield from self.destination.unlisted(lock)
             found: dict[str, Step] = {}
             for group in _by_source(lock, choose(companions(lock), selectors), "ref"):
                 yield from self._follow_source(lock, group, found)
@@ -103,6 +117,7 @@ class Installer:
         def steps(lock: Lock) -> Iterator[Step | Diagnostic]:
             if not lock:
                 raise UsageError(f"there is no {self.destination.lock_path} with skills to restore")
+            yield from self.destination.unlisted(lock)
             unsound = [name for name, entry in lock.items() if self.destination.differing(name, entry)]
             for group in _by_source(lock, unsound, "commit"):
                 wanted = {name: lock[name] for name in group}
@@ -147,11 +162,29 @@ class Installer:
                 continue
             asked = {key: like.get(key) for key in ("source", "ref", "path")}
             asked |= {key: before.get(key) for key in ("named", "pinned", "scoped")}
-            step = step_to(self.destination, offer, lock.get(name), self._hosts(like), asked)
+            step = self._step(name, offer, before, self._hosts(like), asked)
+            if isinstance(step, Diagnostic):
+                yield step
+                continue
             found[name] = step._replace(unasked=not before)
             # One that was left out on purpose stays out.
             had, has = companions({name: before})[name], companions({name: step.after or {}})[name]
             pending += [(other, like) for other in sorted({*has} - {*had, *lock})]
+
+    def _step(
+        self, name: str, offer: AvailableVersion, before: Record, hosts: list[Host], asked: Record
+    ) -> Step | Diagnostic:
+        """A skill with a file that cannot be fetched is skipped, and holds up no other."""
+        try:
+            step = step_to(self.destination, offer, before or None, hosts, asked)
+            if step.bundle and step.action != UNCHANGED:
+                require_fetched(step.bundle)
+        except Refusal as refusal:
+            if (problem := refusal.diagnostics[0]).code != NOT_FETCHED.code:
+                raise
+            fix = f"{problem.fix} To do without the skill, install with --exclude {name}."
+            return rules.SKILL_SKIPPED.at(problem.path, f"{name} is skipped: {problem.message}", fix=fix)
+        return step
 
     def _take(self, make_steps: Steps, *, keep_edits: bool) -> InstallResult:
         def run() -> InstallResult:
@@ -165,7 +198,7 @@ class Installer:
             placement = Placement(self.destination, lock, steps, keep_edits=keep_edits, force=self.force)
             problems += placement.report.diagnostics
             if not errors(problems):
-                problems += self._doubts(steps)
+                problems += self._doubts(steps, _after(lock, steps))
             if errors(problems):
                 return InstallResult(root, steps, Report(sorted(set(problems)), []))
             report = placement.report if self.dry_run else placement.write()
@@ -176,7 +209,7 @@ class Installer:
                 run() if self.dry_run else exclusively(self.destination.tree, run, journal=JOURNAL, tidy=True)
             )
 
-    def _doubts(self, steps: list[Step]) -> list[Diagnostic]:
+    def _doubts(self, steps: list[Step], after: Lock) -> list[Diagnostic]:
         """The safety findings, and an error for each thing that needs an agreement and has none."""
         findings = safety.scan(
             (bundle, (step.before or {}).get("files", {}))
@@ -185,6 +218,7 @@ class Installer:
             for bundle in (step.bundle, *step.bundle.variants.values())
         )
         questions = [f"{step.name}: {question}" for step in steps for question in step.questions]
+        questions += started_by_others(steps, after)
         questions += dict.fromkeys(
             f"{one.path}:{one.line}: {one.message} ({one.code})" for one in errors(findings)
         )
@@ -211,6 +245,8 @@ class Installer:
                 bundle = bundle_for(form, folders)
                 if (bundle.digest, {folder: one.digest for folder, one in bundle.variants.items()}) == pinned:
                     return bundle
+            if offer.as_linked and (bundle := offer.as_linked(entry["files"])).digest == entry["digest"]:
+                return bundle
         return None
 
     def _sources_as_locked(

@@ -1,11 +1,11 @@
 """The skills that a library has on offer."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache, partial
 
 from skillc.core.source.model import Library
 from skillc.ship.bundle import Bundle
-from skillc.ship.bundler import Bundler
+from skillc.ship.bundler import Bundler, without_named_paths
 from skillc.ship.carrying import HostFolder
 from skillc.ship.installing.available import AvailableVersion
 from skillc.ship.installing.sources import library_versions
@@ -22,7 +22,14 @@ def library_offers(library: Library, location: str, commit: str | None) -> dict[
             return bundler.fitted(name, folders)
         return [bundler_for("claude" if to.expands else "agents").fitted(name, [to])[0] for to in folders]
 
+    @cache
+    def linking_bundler() -> Bundler:
+        return Bundler(without_named_paths(library))
+
+    def as_linked(name: str, locked: Collection[str]) -> Bundle:
+        return linking_bundler().as_linked(name, locked)
+
     return {
-        name: [offer._replace(fitted=partial(fitted, name))]
+        name: [offer._replace(fitted=partial(fitted, name), as_linked=partial(as_linked, name))]
         for name, [offer] in library_versions(bundler, commit).items()
     }

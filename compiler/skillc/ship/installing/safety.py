@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic, freeze, thaw
 from skillc.base.parallel import parallel_map
-from skillc.base.paths import basename
+from skillc.base.paths import ENTRY, basename
 from skillc.core.source.model import Record
+from skillc.core.source.references import body_start
 from skillc.core.trees.tree import File, Tree
 from skillc.evaluate.lint.rules import NOT_SCANNED
 from skillc.ship.bundle import Bundle
@@ -20,20 +21,21 @@ _RUNS_ANYTHING = (
 
 def scan(bundles: Iterable[tuple[Bundle, Record]]) -> list[Diagnostic]:
     """Lint's safety findings. Each bundle comes with the digests of the files that are installed already."""
-    files: dict[tuple[str, str], tuple[Tree, File]] = {}
+    files: dict[tuple[str, str], tuple[Tree, File, bool]] = {}
     for bundle, installed in bundles:
         for path, file in bundle.files.items():
             if file.source and installed.get(path) != file.digest and not file.is_pointer:
-                files[file.source, file.digest] = bundle.tree, file
+                files[file.source, file.digest] = bundle.tree, file, path == ENTRY
     if not files:
         return []
     from skillc.evaluate.lint.safety import scan_file
 
-    def work(item: tuple[Tree, File]) -> list[tuple[object, ...]]:
-        tree, file = item
+    def work(item: tuple[Tree, File, bool]) -> list[tuple[object, ...]]:
+        tree, file, is_entry = item
         if file.size > _LARGEST_SCANNED:
             return freeze([NOT_SCANNED.at(file.source, "the file is too large to search")])
-        return freeze(scan_file(tree.content(file), file.source))
+        content = tree.content(file)
+        return freeze(scan_file(content, file.source, body_start(content) if is_entry else None))
 
     return [found for rows in parallel_map(work, list(files.values()), 300) for found in thaw(rows)]
 

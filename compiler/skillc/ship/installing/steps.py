@@ -16,8 +16,9 @@ from skillc.core.trees.tree import digest_of
 from skillc.ship import rules
 from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, listing_of
 from skillc.ship.carrying import HostFolder
+from skillc.ship.choice import with_members
 from skillc.ship.installing.available import AvailableVersion
-from skillc.ship.installing.destination import Destination
+from skillc.ship.installing.destination import Destination, Lock
 from skillc.ship.installing.safety import runs_scripts_unasked
 
 ADDED, UPDATED, UNCHANGED, REMOVED = "added", "updated", "unchanged", "removed"
@@ -79,6 +80,31 @@ class Step(NamedTuple):
         old, new = (_digests(entry or {}) for entry in (self.before, self.after))
         changed = [path for path in new if path in old and new[path] - old[path] and path != BUNDLE_MANIFEST]
         return {"added": sorted(new.keys() - old), "changed": changed, "removed": sorted(old.keys() - new)}
+
+
+def started_by_others(steps: Sequence[Step], after: Lock) -> Iterator[str]:
+    """A question for each changed script that a skill which needs its skill can run without asking."""
+    needs = {name: entry.get("needs", ()) for name, entry in after.items()}
+    for step in (step for step in steps if step.action == UPDATED):
+        scripts = after[step.name]["authority"].get("scripts", ())
+        changed = [path for path in step.files["changed"] if path in scripts]
+        for name in (name for name in needs if changed and name != step.name and needs[name]):
+            authority = after[name]["authority"]
+            in_reach = [*authority.get("scripts", ()), *(f"{step.name}/{path}" for path in scripts)]
+            if step.name in with_members([name], needs) and runs_scripts_unasked(
+                authority | {"scripts": in_reach}
+            ):
+                yield from (
+                    f"{step.name}: changed script, which {name} can run without asking: {p}" for p in changed
+                )
+
+
+def require_fetched(bundle: Bundle) -> None:
+    """Refuse a Git LFS file that cannot be had. `step_to` has read the small files of a commit."""
+    for one in (bundle, *bundle.variants.values()):
+        for file in one.files.values():
+            if file.is_pointer or file.size > limits.MIB:
+                next(iter(one.tree.chunks(file)), None)
 
 
 def _digests(entry: Record) -> dict[str, set[str]]:

@@ -1,5 +1,6 @@
 """Decides what an import brings. All of it is compiled first, and what would not build is skipped."""
 
+import os
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -56,7 +57,7 @@ from skillc.core.source.rules import NOT_PUBLISHED, UNFILTERED_OUTPUT
 from skillc.core.source.scan import left_out_diagnostic, personal_note
 from skillc.core.source.settings import load_settings
 from skillc.core.source.walk import BAD_LINKS, DANGLING, LOOP, OUTSIDE, TO_PRIVATE
-from skillc.core.trees.tree import CREDENTIAL, FOLDER, IGNORED, NOT_FETCHED, PERSONAL, File
+from skillc.core.trees.tree import CREDENTIAL, FOLDER, IGNORED, NOT_FETCHED, PERSONAL, File, digest_of
 from skillc.core.trees.work import WorkTree
 from skillc.explore.catalog.licenses import Licenses
 
@@ -132,6 +133,10 @@ class _Importer:
         self.files = library_files(source, whole=not only and not name) if self.home == SOURCE else []
         self.brought: list[Item] = []
         self.imports = provenance.read_imports(work) if source.origin else {}
+        self.shared_imports = provenance.read_imports(work, "shared") if source.origin else {}
+        self.shared_records: dict[str, Record] = {}
+        if not name:
+            self.follow_renames()
         self.licenses = Licenses(self.tree)
         self.records: dict[str, Record] = {}  # of the skills that arrive or change
         self.arrived: dict[str, dict[str, File]] = {}  # their files, as the upstream has them
@@ -241,6 +246,9 @@ class _Importer:
         names = {*self.existing, *(item.name for item in coming), *(f"category-{one}" for one in categories)}
         relinker = Relinker(self.source, self.work, self.everything, coming, self.roots)
         relinker.has_shared = self.home == SOURCE
+        relinker.earlier = {
+            one["path"]: there for there, one in self.shared_imports.items() if self.is_from_source(one)
+        }
         for item in coming:
             assert item.found
             item.fixes, item.warnings = [], []
@@ -254,15 +262,49 @@ class _Importer:
                 item.refuse(refusal.diagnostics[0])
         if self.home == SOURCE and self.source.in_place:
             write_settings(edit_set, self.settings.data, self.places, self.skills)
-        if self.records:
-            provenance.write_imports(edit_set, self.imports | self.records)
-        self.brought = []
-        for origin, there in (
-            relinker.places.items() if any(i.status in (IMPORTED, UPDATED) for i in coming) else ()
-        ):
-            if not edit_set.kind(there):
-                edit_set.copy(there, self.tree, relinker.shared[there])
-                self.brought.append(Item(origin, there))
+        self.brought, self.shared_records = [], {}
+        is_new = any(item.status in (IMPORTED, UPDATED) for item in coming)
+        for origin, there in relinker.places.items():
+            if is_new or origin in relinker.earlier:
+                self.stage_shared(edit_set, Item(origin, there), relinker.shared[there])
+        if self.records or self.shared_records:
+            provenance.write_imports(edit_set, self.imports | self.records, self.shared_records)
+
+    def stage_shared(self, edit_set: EditSet, item: Item, file: File) -> None:
+        """A file that came along before is merged as a skill's own files are."""
+        there, earlier = item.destination, self.shared_imports.get(item.destination)
+        files, key = {basename(there): file}, f"_shared-{digest_of(os.fsencode(there))[-16:]}"
+        if not edit_set.kind(there):
+            edit_set.copy(there, self.tree, file)
+        elif earlier and self.is_from_source(earlier) and (real := self.work.find(there)):
+            merged = Item(item.origin, parent(there), key)
+            merge_upstream(
+                edit_set, merged, {basename(there): self.work.file(real)}, earlier, self.tree, files
+            )
+            item.status, item.reason = merged.status, merged.reason
+        else:
+            return
+        if item.status != PRESENT:
+            self.brought.append(item)
+        if self.source.origin and item.status != SKIPPED:
+            record = {"source": self.source.origin["source"], "path": item.origin} | provenance.listing(files)
+            if record != earlier:
+                self.shared_records[there], self.arrived[key] = record, files
+
+    def is_from_source(self, earlier: Record) -> bool:
+        return same_source(earlier["source"], self.source.origin["source"])
+
+    def follow_renames(self) -> None:
+        """A skill that has another name here than in its source is merged under that name."""
+        known = {
+            one["path"]: name
+            for name, one in self.imports.items()
+            if name in self.existing and self.is_from_source(one)
+        }
+        for item in self.everything:
+            is_known = item.name in self.imports and self.is_upstream_of(item, self.imports[item.name])
+            if not is_known and (name := known.get(self.source.origin.get("path", item.origin or "."))):
+                item.name = name
 
     def stage_file(self, edit_set: EditSet, item: Item) -> None:
         real, there = self.tree.find(item.origin), edit_set.find(item.destination)
@@ -281,7 +323,7 @@ class _Importer:
     def stage_skill(self, edit_set: EditSet, item: Item, files: dict[str, File]) -> None:
         known, earlier = self.existing.get(item.name), self.imports.get(item.name)
         if known and earlier and self.is_upstream_of(item, earlier):
-            merge_upstream(edit_set, item, known, earlier["files"], self.tree, files)
+            merge_upstream(edit_set, item, known.files, earlier, self.tree, files)
         elif known and holds(known.files, files):
             item.status, item.fixes = PRESENT, []
             return
@@ -299,13 +341,15 @@ class _Importer:
         origin = self.source.origin
         is_there = earlier["path"] == origin.get("path", item.origin or ".")
         has_moved = "path" not in origin and not self.tree.kind(earlier["path"])
-        return same_source(earlier["source"], origin["source"]) and (is_there or has_moved)
+        return self.is_from_source(earlier) and (is_there or has_moved)
 
     def remember(self, item: Item, files: dict[str, File], earlier: Record | None) -> None:
         """A commit that leaves a skill alone leaves its record alone."""
         if self.source.origin:
             record = provenance.record_of(self.source, self.licenses, item, files)
-            if not earlier or any(earlier[key] != record[key] for key in ("files", "license")):
+            if not earlier or any(
+                earlier.get(key) != record.get(key) for key in ("files", "executables", "license")
+            ):
                 self.records[item.name], self.arrived[item.name] = record, files
 
     def originals(self) -> dict[str, str]:

@@ -54,7 +54,10 @@ def named(source: Source, skills: list[Found], manifests: Manifests | None) -> l
             item.skip(f'no legal name can be made of "{found.name}"; give one with --as')
         # Whether one of them is the library's own shows only once they are fixed.
         elif first and not is_source(first.found):
-            item.skip(f'it differs from {first.found.folder}, which is also named "{one.name}" and was taken')
+            item.skip(
+                f'it differs from {first.found.folder}, which is also named "{one.name}" and was taken. '
+                f"To have this one too, import again with --skill {found.folder} --as NAME"
+            )
     return items
 
 

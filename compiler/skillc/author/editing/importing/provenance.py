@@ -1,9 +1,9 @@
 """Where each imported skill came from, and what it was then, so that importing again can merge."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 
 from skillc.author.editing import rules
 from skillc.author.editing.importing.placement import Item
@@ -30,13 +30,16 @@ _ORIGINALS = "imported"  # in .skillc/
 _MOST_REVISIONS = 200
 
 
-def read_imports(tree: Tree) -> dict[str, Record]:
+def read_imports(tree: Tree, part: str = "skills") -> dict[str, Record]:
     real = tree.find(IMPORTS)
-    return dict(load_record(tree.read(real), "imports", IMPORTS)["skills"]) if real else {}
+    return dict(load_record(tree.read(real), "imports", IMPORTS).get(part, {})) if real else {}
 
 
-def write_imports(edit_set: EditSet, skills: Mapping[str, Record]) -> None:
+def write_imports(edit_set: EditSet, skills: Mapping[str, Record], shared: Mapping[str, Record] = {}) -> None:
+    """`shared` adds to the shared files that are recorded already."""
     record = {"schemaVersion": 1, "skills": dict(sorted(skills.items()))}
+    if shared := read_imports(edit_set.work, "shared") | dict(shared):
+        record["shared"] = dict(sorted(shared.items()))
     edit_set.write(IMPORTS, json.dumps(record, indent=2, ensure_ascii=False) + "\n")
 
 
@@ -44,7 +47,13 @@ def record_of(source: Source, licenses: Licenses, item: Item, files: Mapping[str
     assert item.found
     terms = licenses.of(item.found)
     about = {"path": item.origin or ".", "license": terms.expression if terms.decided_by else MISSING}
-    return about | dict(source.origin) | {"files": {path: files[path].digest for path in sorted(files)}}
+    return about | dict(source.origin) | listing(files)
+
+
+def listing(files: Mapping[str, File]) -> Record:
+    executables = sorted(path for path, file in files.items() if file.executable)
+    digests = {path: files[path].digest for path in sorted(files)}
+    return {"files": digests} | ({"executables": executables} if executables else {})
 
 
 def license_warnings(records: Mapping[str, Record]) -> Iterator[Diagnostic]:
@@ -66,9 +75,10 @@ def keep_original(work: WorkTree, name: str, tree: Tree, files: Mapping[str, Fil
 
 def original(work: WorkTree, name: str, folder: str, path: str, digest: str) -> bytes | None:
     """A file as it was imported: from this clone's copy, or else from the library's history."""
-    if os.path.isfile(kept := f"{work.root}/{STATE}/{_ORIGINALS}/{name}.zip"):
+    copies = Path(work.root, STATE, _ORIGINALS).glob("*.zip")
+    for kept in sorted(copies, key=lambda copy: copy.stem != name):  # the skill may have been renamed
         with suppress(Refusal):
-            if (member := read_archive(kept).get(path)) and digest_of(member.content) == digest:
+            if (member := read_archive(str(kept)).get(path)) and digest_of(member.content) == digest:
                 return member.content
     if not work.checkout:
         return None

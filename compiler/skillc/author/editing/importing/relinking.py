@@ -12,6 +12,7 @@ from skillc.base.text import count
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
 from skillc.core.formats.named_paths import PLAIN, SKILL
 from skillc.core.source.discovery import SAMPLE_ENTRY, Found
+from skillc.core.source.outside import is_private, why_out_of_reach
 from skillc.core.source.published import is_hidden, telling_parts
 from skillc.core.source.references import (
     LINK,
@@ -48,6 +49,7 @@ class Relinker:
         self.places: dict[str, str] = {}  # each file brought along, to its path in the library
         self.shared: dict[str, File] = {}
         self.has_shared = True
+        self.earlier: dict[str, str] = {}  # as `places`, from earlier imports of this source
         self.item = Item("")  # the one that is being relinked
         first = {item.name: item for item in (*everything, *coming)}  # one that comes has its name
         self.keys = {
@@ -97,6 +99,7 @@ class Relinker:
         wanted = [place for base in (was, file.source) for place, _ in candidates(LINK, link.path, base, "")]
         real = next((p for p in map(self.tree.resolve, wanted) if p is not None and self.tree.kind(p)), None)
         if real is None or not link.path:
+            self.check_reach(link, file, was)
             return link.written
         there = self.in_skill(wanted[0]) if self.tree.resolve(wanted[0]) == real else None
         there = there or self.in_skill(real) or self.bring(real, scope)
@@ -108,6 +111,7 @@ class Relinker:
         item = self.item
         found = self.resolver.resolve(named, self.keys[item.origin], was, file.source)
         if found is None:
+            self.check_reach(named, file, was)
             return named.written
         if found.skill is None:
             # The library stays in its repository, where a path from the root goes on working.
@@ -157,6 +161,10 @@ class Relinker:
                     None,
                 )
 
+    def check_reach(self, reference: Reference, file: File, was: str) -> None:
+        if why := why_out_of_reach(self.tree, reference, was, self.item.origin):
+            self.warn(file, reference.line, f'"{reference.written}" {why}', None)
+
     def warn(self, file: File, line: int, message: str, skill: str | None) -> None:
         fix = f"Import that skill too, with --skill {skill.partition('@')[0]}." if skill else ""
         self.item.warnings.append(rules.LEFT_DEAD.at(file.source, message, line, fix=fix))
@@ -185,7 +193,7 @@ class Relinker:
             return self.bring_folder(path, scope)
         if path not in self.places and self.may_bring(path, scope):
             file = self.tree.file(path)
-            self.places[path] = there = self.free_place(path, file)
+            self.places[path] = there = self.earlier.get(path) or self.free_place(path, file)
             self.shared[there] = file
             self.follow_script(file, path, there, scope)
             if new := self.new_paths(file, path, there, scope):
@@ -214,6 +222,7 @@ class Relinker:
             and not (self.source.in_place and is_within(path, SOURCE))
             and not is_hidden(inside)
             and self.tree.is_source(path)
+            and (self.source.in_place or not is_private(self.tree, path, self.item.origin))
         )
 
     def free_place(self, path: str, file: File) -> str:
@@ -222,7 +231,8 @@ class Relinker:
             "/".join((SHARED, *telling_parts(path, self.source.below), basename(path)))
         )
         there, number = stem + suffix, 1
-        while there in self.shared or (self.library.kind(there) and not self.is_same(file, there)):
+        taken = {*self.shared, *self.earlier.values()}
+        while there in taken or (self.library.kind(there) and not self.is_same(file, there)):
             number += 1
             there = f"{stem}-{number}{suffix}"
         return there

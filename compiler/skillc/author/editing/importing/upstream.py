@@ -6,9 +6,11 @@ from pathlib import Path
 
 from skillc.author.editing.importing.placement import PRESENT, UPDATED, Item
 from skillc.author.editing.importing.provenance import original
+from skillc.base.paths import ENTRY
 from skillc.core.engine.edit_set import EditSet
+from skillc.core.formats.editing import edit_frontmatter
 from skillc.core.git.command import git
-from skillc.core.source.discovery import Found
+from skillc.core.source.model import Record
 from skillc.core.trees.tree import File, Tree
 
 _CONFLICTS = tuple(range(128))  # `git merge-file` exits with their number
@@ -22,16 +24,17 @@ class _Conflict(Exception):
 def merge_upstream(
     edit_set: EditSet,
     item: Item,
-    ours: Found,
-    base: Mapping[str, str],
+    ours: Mapping[str, File],
+    earlier: Record,
     tree: Tree,
     theirs: Mapping[str, File],
 ) -> None:
-    """`base` has the digest of each file as it was imported. A conflict skips the whole skill."""
+    """`earlier` lists the files as they were imported. A conflict skips the whole skill."""
+    base, folder = earlier["files"], item.destination
     changes: dict[str, File | None] = {}
     try:
         for path in sorted({*base, *theirs}):
-            was, own, new = base.get(path), ours.files.get(path), theirs.get(path)
+            was, own, new = base.get(path), ours.get(path), theirs.get(path)
             if (new and new.digest) == was or (own and own.digest) == (new and new.digest):
                 continue
             if (own and own.digest) == was:
@@ -42,13 +45,21 @@ def merge_upstream(
             else:
                 changes[path] = _merged(edit_set, item, path, was, own, tree.content(new))
     except _Conflict as conflict:
-        item.skip(f"{ours.folder}/{conflict}, and import again. --as imports the upstream's beside it")
+        item.skip(f"{folder}/{conflict}, and import again. --as imports the upstream's beside it")
         return
+    for path in base.keys() & ours.keys() & theirs.keys():
+        own, wanted = ours[path], theirs[path].executable
+        if wanted == (path in earlier.get("executables", ())):
+            wanted = own.executable  # the upstream has left the mode alone
+        if changed := changes.get(path):
+            changes[path] = changed._replace(executable=wanted)
+        elif wanted != own.executable:
+            changes[path] = File.of(edit_set.work.content(own), own.source, wanted)
     for path, file in changes.items():
         if file:
-            edit_set.copy(f"{ours.folder}/{path}", tree, file)
+            edit_set.copy(f"{folder}/{path}", tree, file)
         else:
-            edit_set.remove(f"{ours.folder}/{path}")
+            edit_set.remove(f"{folder}/{path}")
     item.status = UPDATED if changes else PRESENT
     item.fixes = [
         f"{path} {'follows' if file else 'is removed, as in'} the upstream" for path, file in changes.items()
@@ -60,6 +71,8 @@ def _merged(edit_set: EditSet, item: Item, path: str, digest: str, own: File, th
     base, ours = original(work, item.name, item.destination, path, digest), work.content(own)
     if base is None or b"\0" in base + ours + theirs:
         raise _Conflict(f"{path} changed on both sides, and cannot be merged; make yours as the upstream's")
+    if path == ENTRY:  # both sides have the name that it was given since
+        base = edit_frontmatter(base, {("name",): item.name}, own.source)
     with tempfile.TemporaryDirectory(prefix="skillc-") as scratch:
         for name, content in (("ours", ours), ("base", base), ("theirs", theirs)):
             Path(scratch, name).write_bytes(content)

@@ -1,0 +1,148 @@
+"""What a skill names outside itself: what comes, what stays, and what happens when it changes."""
+
+import os
+from pathlib import Path
+
+LINES = "".join(f"line {number}\n" for number in range(12))
+POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 9\n"
+
+
+def times(code, result):
+    return sum(one["code"] == code for one in result.json["diagnostics"])
+
+
+def commit(repository):
+    repository.commit(build=False)
+
+
+def test_uncommitted_files_and_logins_stay_behind(plain, project):
+    plain.skill("skills/a", "`../../.npmrc`\n`../../notes/`\n`../../docs/`\n`../../ci/login.txt`\n")
+    plain.write("docs/public.md", "Public.\n")
+    plain.write("ci/login.txt", f"_authToken={'x' * 30}\n")
+    commit(plain)
+    for path in (".npmrc", "notes/mine.md", "docs/draft.md"):
+        plain.write(path, "Mine.\n")
+    assert times("W_NOT_CARRIED", project.run("install", plain.root, "--json")) == 4
+    assert [p.name for p in (project / ".agents/skills/a/_shared").rglob("*") if p.is_file()] == ["public.md"]
+
+
+def test_paths_of_the_users_project_and_after_cd_stay_as_written(plain, project):
+    body = (
+        "Open the project's `src/a.js`, then read `src/a.js`. Edit `conf/b.json`.\n"
+        "`git add src/c.js`, `sed -i s/a/b/ src/d.js`, `cd ${CLAUDE_PLUGIN_ROOT} && python src/e.py`\n"
+    )
+    plain.skill("skills/a", body)
+    for path in ("src/a.js", "conf/b.json", "src/c.js", "src/d.js", "src/e.py"):
+        plain.write(path, "1\n")
+    project.run("install", plain.root)
+    assert project.read(".agents/skills/a/SKILL.md").endswith(body)
+
+
+def test_paths_out_of_reach_are_reported(plain, project, lib, tmp_path):
+    (tmp_path / "outside.txt").write_text("Outside.\n")
+    plain.skill("skills/a", "`../../../outside.txt`\n`../../out.md`\n`../../vendor/k/a.md`\n")
+    os.symlink("../outside.txt", plain / "out.md")
+    (plain / "vendor/k").mkdir(parents=True)
+    plain.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor/k")
+    commit(plain)
+    assert times("W_NOT_CARRIED", project.run("install", plain.root, "a", "--json")) == 3
+    assert times("W_LEFT_DEAD", lib.run("import", plain.root, "--skill", "a", "--json")) == 3
+
+
+def test_a_changed_script_that_a_sibling_runs_needs_agreement(plain, project):
+    plain.skill("skills/a", "Now !`bash ${CLAUDE_SKILL_DIR}/../b/run.sh`\n")
+    plain.skill("skills/b")
+    plain.write("skills/b/run.sh", "echo one\n")
+    project.run("install", plain.root, "a")
+    plain.write("skills/b/run.sh", "echo two\n")
+    assert "E_NOT_ACCEPTED" in project.run("update", "--json", code=1).codes
+    project.run("update", "--yes")
+    assert project.read(".agents/skills/b/run.sh") == "echo two\n"
+
+
+def test_a_skill_that_a_newer_lock_dropped_is_reported(plain, project):
+    plain.skill("skills/a")
+    plain.skill("skills/c")
+    project.run("install", plain.root, "a")
+    lock = project.read("skillc-lock.json")
+    project.run("install", plain.root, "c")
+    project.write("skillc-lock.json", lock)
+    for command in (["install", "--frozen"], ["update"]):
+        assert set(project.run(*command, "--json").codes) == {"W_NOT_LOCKED"}
+
+
+def test_an_lfs_pointer_holds_up_only_its_skill_and_inline_commands_are_shown(plain, project):
+    plain.skill("skills/a")
+    plain.write("skills/a/model.bin", POINTER)
+    plain.skill("skills/n", "Type `hotfix !` then `go`.\n")
+    commit(plain)
+    codes = project.run("install", f"file://{plain.root}", "--json", code=1).codes
+    assert sorted(codes) == ["W_INLINE_COMMAND", "W_SKILL_SKIPPED"]
+    assert os.listdir(project / ".agents/skills") == ["n"]
+
+
+def test_a_host_path_follows_a_sibling_that_gets_its_plugins_name(plain, project):
+    for plugin in ("one", "two"):
+        plain.write(f"plugins/{plugin}/.claude-plugin/plugin.json", {"name": plugin})
+        plain.skill(f"plugins/{plugin}/skills/init")
+        plain.write(f"plugins/{plugin}/skills/init/r.md", plugin)
+    plain.skill("plugins/one/skills/use", "Read `.claude/skills/init/r.md`.\n")
+    project.run("install", plain.root, "use")
+    assert ".claude/skills/one-init/r.md" in project.read(".claude/skills/use/SKILL.md")
+
+
+def test_importing_again_merges_shared_files_and_modes_into_a_renamed_skill(plain, lib):
+    plain.skill("skills/q", "Read `../../docs/s.md`.\n")
+    plain.write("skills/q/r.sh", "echo\n")
+    plain.write("docs/s.md", LINES)
+    lib.run("import", plain.root)
+    lib.run("rename", "q", "qq")
+    shared = "skill-src/_shared/docs/s.md"
+    lib.write(shared, LINES.replace("line 2", "mine"))
+    plain.write("docs/s.md", LINES.replace("line 9", "theirs"))
+    plain.write("skills/q/SKILL.md", plain.read("skills/q/SKILL.md").replace("job", "chore"))
+    (plain / "skills/q/r.sh").chmod(0o755)
+    lib.run("import", plain.root)
+    merged = LINES.replace("line 2", "mine").replace("line 9", "theirs")
+    assert lib.read(shared) == merged and not (lib / "skill-src/q").exists()
+    assert "chore" in lib.read("skill-src/qq/SKILL.md") and os.access(lib / "skill-src/qq/r.sh", os.X_OK)
+    plain.write("docs/s.md", LINES.replace("line 2", "clash"))
+    assert "changed on both sides" in lib.run("import", plain.root, code=1).out
+    assert lib.read(shared) == merged and os.listdir(lib / "skill-src/_shared/docs") == ["s.md"]
+
+
+def test_names_that_another_system_cannot_hold_are_reported(lib):
+    lib.skill("alpha")
+    for name in ("aux.md", "a:b.md", "notes./x.md", "auxiliary.md"):
+        lib.write(f"skill-src/alpha/{name}", "Text.\n")
+    assert times("W_WINDOWS_NAME", lib.run("build", "--json")) == 3
+    for name in ("caf\u00e9.md", "cafe\u0301.md"):
+        lib.write(f"skill-src/alpha/{name}", "Text.\n")
+    assert "E_CASE_COLLISION" in lib.run("build", "--json", code=1).codes
+
+
+def test_a_released_lock_restores_paths_as_written_and_linked_siblings(plain, project, tmp_path):
+    """The lock file was written by commit cb595e0, from this library."""
+    plain.skill(
+        "skill-src/a",
+        "Read `../_shared/v.md`, [w](../_shared/w.md), `../g/c/r.md`; "
+        "run `sh ${CLAUDE_SKILL_DIR}/run.sh` or `.claude/skills/a/run.sh`.\n",
+    )
+    plain.skill("skill-src/b", "See [c](../g/c/SKILL.md), [d](../g/c/d/) and `../a/run.sh`.\n")
+    plain.skill("skill-src/g/c", "Read `../../_shared/v.md` and [r](r.md).\n")
+    others = {
+        "a/run.sh": "echo",
+        "g/c/r.md": "R",
+        "g/c/d/x.md": "X",
+        "_shared/v.md": "V",
+        "_shared/w.md": "W",
+    }
+    for path, text in others.items():
+        plain.write(f"skill-src/{path}", f"{text}\n")
+    plain.write("skillc.yaml", "version: 1.0.0\n")
+    plain.root.rename(tmp_path / "lib")
+    project.write("skillc-lock.json", lock := Path(__file__).with_name("linked-lock.json").read_text())
+    project.run("install", "--frozen")
+    assert project.read(".agents/skills/b/_linked/c/r.md") == "R\n"
+    assert "`../_shared/v.md`" in project.read(".agents/skills/a/SKILL.md")
+    assert project.read("skillc-lock.json") == lock
