@@ -146,3 +146,31 @@ def test_a_released_lock_restores_paths_as_written_and_linked_siblings(plain, pr
     assert project.read(".agents/skills/b/_linked/c/r.md") == "R\n"
     assert "`../_shared/v.md`" in project.read(".agents/skills/a/SKILL.md")
     assert project.read("skillc-lock.json") == lock
+
+
+def test_a_remote_that_nobody_named_is_fetched_only_with_agreement(plain, project, tmp_path):
+    other = type(plain)(tmp_path / "other")
+    other.skill("skills/far")
+    other.git("init", "-q", "--template=")
+    commit(other)
+    url = "https://git.invalid/other"
+    settings = {f"url.{other.root.as_uri()}.insteadOf": url, "protocol.file.allow": "always"}
+    (tmp_path / "gitconfig").touch()
+    for key, value in settings.items():
+        plain.git("config", "--file", tmp_path / "gitconfig", key, value)
+    env = {"GIT_CONFIG_GLOBAL": str(tmp_path / "gitconfig")}
+    plain.skill("skills/near", "Read `../../vendor/k/a.md`.\n")
+    other.write("a.md", "From afar.\n")
+    pinned = other.commit(build=False)
+    plugins = [{"name": "kit", "source": {"source": "url", "url": url}}]
+    plain.write(".claude-plugin/marketplace.json", {"name": "m", "owner": {"name": "m"}, "plugins": plugins})
+    plain.write(".gitmodules", f'[submodule "k"]\npath = vendor/k\nurl = {url}\n')
+    (plain / "vendor/k").mkdir(parents=True)
+    plain.git("update-index", "--add", "--cacheinfo", f"160000,{pinned},vendor/k")
+    commit(plain)
+    source = plain.root.as_uri()
+    assert "W_SKILL_SKIPPED" in project.run("install", source, "--json", env=env, code=1).codes
+    assert os.listdir(project / ".agents/skills") == ["near"]
+    project.run("install", source, "near", "kit", "--yes", env=env)
+    assert project.json("skillc-lock.json")["skills"]["far"]["source"] == url
+    assert project.read(".agents/skills/near/_shared/vendor/k/a.md") == "From afar.\n"

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from skillc.base.text import count
+from skillc.cli.consent import remote_consent
 from skillc.cli.options import common_options, dry_run_option, verbose_option
 from skillc.cli.output import FEW, diagnostics_json, finish, say, say_json, show_diagnostics
 from skillc.cli.picker import pick
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     "--skill", "only", metavar="NAME", multiple=True, help="Only this name, folder or glob. Repeatable."
 )
 @click.option("--as", "name", metavar="NAME", help="Give the one imported skill this name.")
+@click.option("--yes", is_flag=True, help="Fetch submodules from other servers without asking.")
 @dry_run_option
 @verbose_option
 @common_options
@@ -29,6 +31,7 @@ def import_skills(
     ref: str | None,
     only: tuple[str, ...],
     name: str | None,
+    yes: bool,
     dry_run: bool,
     verbose: bool,
     as_json: bool,
@@ -47,7 +50,7 @@ def import_skills(
     from skillc.core.engine.workspace import open_sources
 
     work = open_sources(".", dry_run=dry_run, create=True)
-    with open_source(work, source, ref) as opened:
+    with open_source(work, source, ref, remote_consent(yes, as_json)) as opened:
         choose = None if as_json or opened.in_place else pick
         result = import_from(work, opened, only=only, name=name, dry_run=dry_run, choose=choose)
     numbers = {

@@ -4,14 +4,16 @@ import fnmatch
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NoReturn
 
 import click
 
+from skillc.base.errors import Refusal, UsageError
 from skillc.base.text import count, did_you_mean, some
 from skillc.cli.authority import authority_text
+from skillc.cli.consent import remote_consent
 from skillc.cli.core.build import report_json, show_backup
 from skillc.cli.options import (
     common_options,
@@ -23,18 +25,21 @@ from skillc.cli.options import (
 )
 from skillc.cli.output import FEW, finish, say, say_json, show_diagnostics, tally
 from skillc.cli.picker import pick
+from skillc.core.engine.report import Report
 from skillc.core.hosts.table import choose_hosts
+from skillc.core.source.address import Address
 from skillc.core.source.model import Record
 from skillc.ship.installing.available import PLUGIN_PREFIX, PackageSource
 from skillc.ship.installing.destination import Destination
 from skillc.ship.installing.installer import Installer, InstallResult
 from skillc.ship.installing.selection import select
-from skillc.ship.installing.sources import address_of, open_package_source
+from skillc.ship.installing.sources import address_of, open_package_source, remote_plugin
 from skillc.ship.installing.steps import ADDED, REMOVED, UNCHANGED, UPDATED, Step
 from skillc.ship.registry import SCOPES
+from skillc.ship.rules import SKILL_SKIPPED
 
 _yes_option = click.option(
-    "--yes", is_flag=True, help="Agree to safety errors, wider authority or another source."
+    "--yes", is_flag=True, help="Agree to safety errors, wider authority, another source or another remote."
 )
 _skills = click.argument("skills", metavar="[SKILL]...", nargs=-1)
 _MOST_LISTED = 4 * FEW
@@ -98,13 +103,31 @@ def install(
         _show([installer(one).restore(address) for one in main.with_skills([])], dry_run, verbose, as_json)
     shares = main.shared_out(choose_hosts(main.hosts, hosts))
     wants_plugins = any(one.startswith(("plugin:", PLUGIN_PREFIX)) for one in selectors)
-    with open_package_source(address, scope=scope, plugins=wants_plugins) as provider:
+    consent, results = remote_consent(yes, as_json), list[InstallResult]()
+
+    def take(provider: PackageSource, wanted: Sequence[str], unwanted: Sequence[str]) -> None:
+        selection = select(provider, wanted, unwanted)
+        results.extend(installer(one).install(provider, selection, its_hosts) for one, its_hosts in shares)
+
+    with open_package_source(address, scope=scope, plugins=wants_plugins, consent=consent) as provider:
         selectors = _with_plugins_named(selectors, provider)
         if not (selectors or excluded or yes or as_json):
             public = {name: best for name, (best, *_) in provider.offers.items() if not best.internal}
             selectors = pick({name: offer.description for name, offer in public.items()})
-        selection = select(provider, selectors, excluded)
-        results = [installer(one).install(provider, selection, its_hosts) for one, its_hosts in shares]
+        remotes = _remote_plugins(provider, selectors, excluded, consent)
+        skipped = {name: why for name, why in provider.skipped.items() if name not in remotes}
+        own = [one for one in selectors if one not in remotes]
+        if not remotes or own or (not selectors and provider.offers):
+            take(provider._replace(skipped=skipped), own, excluded)
+    for name, remote in remotes.items():
+        try:
+            with open_package_source(remote, consent=consent) as other:
+                take(other, [], [one for one in excluded if fnmatch.filter(other.offers, one)])
+        except (Refusal, UsageError) as error:
+            fix = f"To do without it, install with --exclude {name}."
+            why = error.diagnostics[-1].message if isinstance(error, Refusal) else str(error)
+            failure = SKILL_SKIPPED.at("", f'the plugin "{name}" is skipped: {why}', fix=fix)
+            results.append(InstallResult(main.root, [], Report([failure], [])))
     _show(results, dry_run, verbose, as_json)
 
 
@@ -157,6 +180,20 @@ def uninstall(
     _show([installer(one).uninstall(names) for one, names in places.items()], dry_run, verbose, as_json)
 
 
+def _remote_plugins(
+    provider: PackageSource, selectors: Sequence[str], excluded: Sequence[str], consent: Callable[[str], bool]
+) -> dict[str, Address]:
+    """Those of a marketplace's plugins in other repositories that are wanted, and may be fetched."""
+    found = {}
+    for name in provider.elsewhere:
+        is_wanted = (name in selectors and name not in provider.offers) or not selectors
+        if is_wanted and not any(fnmatch.fnmatch(name, one) for one in excluded):
+            address = remote_plugin(provider, name)
+            if address and consent(address.place):
+                found[name] = address
+    return found
+
+
 def _with_plugins_named(selectors: list[str], provider: PackageSource) -> list[str]:
     """A plugin is installed only by its exact name, so a glob is spelt out here."""
     plugins = {
@@ -179,7 +216,9 @@ def _installer(yes: bool, dry_run: bool, force: bool, as_json: bool) -> Callable
         say("\n".join(questions), "yellow", err=True)
         return click.confirm("Go on?", err=True)
 
-    return partial(Installer, agrees=agrees, dry_run=dry_run, force=force)
+    return partial(
+        Installer, agrees=agrees, dry_run=dry_run, force=force, consent=remote_consent(yes, as_json)
+    )
 
 
 def _show(results: list[InstallResult], dry_run: bool, verbose: bool, as_json: bool) -> NoReturn:

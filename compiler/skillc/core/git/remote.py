@@ -7,7 +7,7 @@ import os
 import posixpath
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
@@ -18,6 +18,8 @@ from skillc.core.git.objects import Entry, Repository
 _INERT = ("-c", f"core.hooksPath={os.devnull}", "-c", "protocol.ext.allow=never", "-c", "gc.auto=0")
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-maintenance")
 _BORROWED = r"^((credential|http|url)\..*|core\.sshcommand|user\.(name|email))$"
+
+Consent = Callable[[str], bool]  # given the URL of a remote that the user did not name
 
 
 class Heads(NamedTuple):
@@ -31,6 +33,7 @@ class Remote(Repository):
         super().__init__(scratch)
         self.url, self.options = url, (*self.options, *_INERT, "-c", f"remote.origin.url={url}")
         self.env = {} if named else {"GIT_PROTOCOL_FROM_USER": "0"}
+        self.consent: Consent | None = None
 
     def git(self, *arguments: str, **options: Any) -> bytes:
         try:
@@ -93,16 +96,18 @@ class Remote(Repository):
         return os.fsdecode(empty.git("symbolic-ref", "--short", "HEAD")).strip()
 
     def submodule(self, path: str, commit: str, modules: Entry | None) -> Repository | None:
-        """Fetched only from the host that the user named."""
+        """Fetched from the host that the user named, and from another only with consent."""
         query = ("config", "-z", "--list", f"--blob={modules and modules.id}")
         stated = dict(row.partition("\n")[::2] for row in fields(self.git(*query, ok=(0, 1, 128))))
         name = next((k[: -len("path")] for k, v in stated.items() if k.endswith(".path") and v == path), "")
         url, (host, own) = stated.get(f"{name}url", ""), _host_and_path(self.url)
         if url.startswith(("./", "../")):
             url = host + posixpath.normpath(f"{own}/{url}")
-        if url and _host_and_path(url)[0].removeprefix("file://") == host.removeprefix("file://"):
+        is_same_host = _host_and_path(url)[0].removeprefix("file://") == host.removeprefix("file://")
+        if url and (is_same_host or (self.consent and self.consent(without_credentials(url)))):
             with suppress(UsageError):
                 (found := Remote(url, self.folder, named=False)).fetch(commit)
+                found.consent = self.consent
                 return found
         return None
 
@@ -131,7 +136,9 @@ class Remote(Repository):
 
 
 @contextmanager
-def open_remote(url: str, settings_from: str | None = None) -> Iterator[Remote]:
+def open_remote(
+    url: str, settings_from: str | None = None, consent: Consent | None = None
+) -> Iterator[Remote]:
     """`url` is a Git URL or a path. `settings_from` is a folder whose repository's credentials apply too."""
     with tempfile.TemporaryDirectory(prefix="skillc-") as scratch:
         git(
@@ -149,6 +156,7 @@ def open_remote(url: str, settings_from: str | None = None) -> Iterator[Remote]:
                 key, has_value, value = row.partition("\n")
                 git(scratch, "config", "--file=config", "--add", "--", key, value if has_value else "true")
         with closing(Remote(os.path.abspath(url) if os.path.exists(url) else url, scratch)) as remote:
+            remote.consent = consent
             yield remote
 
 

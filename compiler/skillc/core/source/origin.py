@@ -14,7 +14,7 @@ from skillc.core.trees.tree import Tree
 from skillc.core.trees.work import WorkTree
 
 if TYPE_CHECKING:
-    from skillc.core.git.remote import Remote
+    from skillc.core.git.remote import Consent, Remote
 
 FOLDER, ARCHIVE, GIT = "folder", "archive", "git"
 
@@ -43,7 +43,7 @@ def origin_kind(source: str, ref: str | None = None) -> str:
 
 
 @contextmanager
-def open_origin(address: Address) -> Iterator[Origin]:
+def open_origin(address: Address, consent: Consent | None = None) -> Iterator[Origin]:
     """Nothing is written to the source or unpacked. The tree can be read only inside the `with`."""
     source = address.place
     kind = origin_kind(source, address.ref)
@@ -58,7 +58,7 @@ def open_origin(address: Address) -> Iterator[Origin]:
     else:
         from skillc.core.git.remote import open_remote
 
-        with open_remote(source) as remote:
+        with open_remote(source, consent=consent) as remote:
             yield origin_at(remote, address)
 
 

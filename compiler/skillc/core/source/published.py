@@ -50,8 +50,8 @@ class Manifests:
     def marketplace_of(self, plugin: Plugin) -> Marketplace | None:
         return next((one for one in self.marketplaces if plugin.folder in one.folders), None)
 
-    def elsewhere(self) -> Iterator[tuple[str, str, str]]:
-        """Each plugin that a marketplace has in another repository: the file, its name and its address."""
+    def elsewhere(self) -> Iterator[tuple[str, str, str, str]]:
+        """Each marketplace plugin that is in another repository: the file, its name, address and folder."""
         seen = set()
         for market in self.marketplaces:
             for number, folder in enumerate(market.folders):
@@ -62,7 +62,9 @@ class Manifests:
                     and (name := str(entry.get("name"))) not in seen
                 ):
                     seen.add(name)
-                    yield market.path, name, _address_of(entry.get("source"))
+                    source = entry.get("source")
+                    inside = str(source.get("path") or "") if isinstance(source, dict) else ""
+                    yield market.path, name, _address_of(source), inside
 
 
 def _address_of(source: object) -> str:

@@ -43,6 +43,7 @@ class PackageSource(NamedTuple):
     ref: str | None = None
     path: str = ""  # the folder of it that was asked for
     scoped: bool = False  # one scope of a registry was asked for
+    elsewhere: Mapping[str, tuple[str, str]] = {}  # by skipped plugin: its repository, and its folder there
 
     def offer(self, name: str, version: str = "") -> AvailableVersion | None:
         offers = self.offers.get(name, ())

@@ -212,6 +212,8 @@ class Destination:
                 for path in (entry["files"] if entry.get("plugin") else ())
                 if not self._holds_components(path)
             ]
+            if not entry["folders"] and not entry.get("plugin"):
+                strange.append("it is in no folder")
             if problem := next(filter(None, strange), ""):
                 raise Refusal(rules.LOCK.at(path, f"{name}: {problem}"))
         return lock

@@ -47,9 +47,13 @@ class SkillFolders:
             for one in self.discovery.left_out
             if one.reason in (NOT_FETCHED, OUTSIDE)
         }
-        for path, name, address in () if self.below else self.manifests.elsewhere():
+        elsewhere = {}
+        for path, name, address, inside in () if self.below else self.manifests.elsewhere():
+            elsewhere[name] = address, inside
             fix = (
-                f"If you trust it, install it from there: {address}" if address else "Install it in the host."
+                f"If you trust {address}, add --yes, or install it from there."
+                if address
+                else "Install it in the host."
             )
             message = f'the plugin "{name}" is not in this repository, and was passed over'
             skipped[name] = rules.SKILL_SKIPPED.at(path, message, fix=fix)
@@ -67,7 +71,7 @@ class SkillFolders:
                 skipped[name] = rules.SKILL_SKIPPED.at(join(found.folder, found.entry), why)
             if one.withheld and name in offers and is_within(found.folder, self.below):
                 notes.append(NOT_PUBLISHED.at(found.folder, f"{name} is left out, since {one.withheld}"))
-        return PackageSource(self.location, dict(sorted(offers.items())), skipped, notes)
+        return PackageSource(self.location, dict(sorted(offers.items())), skipped, notes, elsewhere=elsewhere)
 
     def _leads_out(self) -> bool:
         """Whether the rest of the repository has to be read, and so fetched."""

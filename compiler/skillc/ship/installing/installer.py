@@ -57,10 +57,11 @@ class Installer:
         *,
         dry_run: bool = False,
         force: bool = False,
+        consent: Callable[[str], bool] | None = None,
     ) -> None:
         """`agrees` is given what someone must agree to, once nothing else stands in the way."""
         self.destination, self.agrees, self.dry_run, self.force = destination, agrees, dry_run, force
-        self._open = ExitStack()
+        self._open, self.consent = ExitStack(), consent
 
     def install(self, provider: PackageSource, selection: Selection, hosts: Sequence[Host]) -> InstallResult:
         """More hosts add to those that a skill already has."""
@@ -149,7 +150,9 @@ class Installer:
         first = lock[group[0]]
         source = self.destination.source_of(first)
         provider = self._open.enter_context(
-            open_package_source(source, registry="scope" in first, plugins=_has_plugin(lock, group))
+            open_package_source(
+                source, registry="scope" in first, plugins=_has_plugin(lock, group), consent=self.consent
+            )
         )
         pending = [(name, lock[name]) for name in group]  # a new one goes by the entry that brings it
         for name, like in pending:
@@ -259,7 +262,9 @@ class Installer:
             try:
                 address = Address(source.place, ref, entry.get("path", ""))
                 yield self._open.enter_context(
-                    open_package_source(address, registry="scope" in entry, plugins=plugins)
+                    open_package_source(
+                        address, registry="scope" in entry, plugins=plugins, consent=self.consent
+                    )
                 )
             except Refusal:
                 if ref == commit:

@@ -1,6 +1,7 @@
 """What a source has on offer, whether it is a registry, a library, or folders of skills."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -21,6 +22,7 @@ from skillc.ship.installing.folders import SkillFolders
 from skillc.ship.registry import COMPANY, SCOPES, Registry, Release, releases_in
 
 if TYPE_CHECKING:
+    from skillc.core.git.remote import Consent
     from skillc.ship.bundler import Bundler
 
 
@@ -32,9 +34,28 @@ def address_of(typed: str, ref: str | None = None) -> Address:
     return parse_address(typed, ref)
 
 
+def remote_plugin(provider: PackageSource, name: str) -> Address | None:
+    """Where a marketplace has a plugin. It may name another server, and nothing on this machine."""
+    typed, inside = provider.elsewhere[name]
+    try:
+        address = parse_address(typed, None)
+    except UsageError:
+        return None
+    if os.path.exists(address.place) or not re.match(
+        r"(?:https?|ssh|git)://|[\w.-]+@[\w.-]+:", address.place
+    ):
+        return None
+    return address._replace(path=inside.removeprefix("./").strip("/") or address.path)
+
+
 @contextmanager
 def open_package_source(
-    address: Address, *, registry: bool | None = None, scope: str | None = None, plugins: bool = False
+    address: Address,
+    *,
+    registry: bool | None = None,
+    scope: str | None = None,
+    plugins: bool = False,
+    consent: Consent | None = None,
 ) -> Iterator[PackageSource]:
     """A repository can be both a library and a registry. Its releases win, unless `registry` is False.
 
@@ -57,7 +78,7 @@ def open_package_source(
         return
     from skillc.core.git.remote import open_remote, without_credentials
 
-    with open_remote(address.place, settings_from=".") as remote:
+    with open_remote(address.place, settings_from=".", consent=consent) as remote:
         if address.ref or address.page or address.path:
             yield read(origin_at(remote, address), scope)
             return

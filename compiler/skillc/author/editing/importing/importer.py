@@ -152,7 +152,7 @@ class _Importer:
                 self.skills.append(item := Item(folder, name=basename(folder)))
                 item.skip(f"this {one.why}. {one.detail or 'Import the folder that it leads to.'}")
         whole = self.manifests if not only and not source.below else None
-        for path, plugin, address in whole.elsewhere() if whole else ():
+        for path, plugin, address, _ in whole.elsewhere() if whole else ():
             self.skills.append(item := Item(path, name=plugin))
             item.skip(f'the plugin "{plugin}" is not in this repository. Import it from there: {address}')
         if not (self.skills or self.files):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -36,7 +36,9 @@ class Source(NamedTuple):
 
 
 @contextmanager
-def open_source(work: WorkTree, given: str, ref: str | None) -> Iterator[Source]:
+def open_source(
+    work: WorkTree, given: str, ref: str | None, consent: Callable[[str], bool] | None = None
+) -> Iterator[Source]:
     if given.startswith(CATALOG) and not os.path.exists(given):
         from skillc.explore.catalog.importing import catalog_skill
 
@@ -61,7 +63,7 @@ def open_source(work: WorkTree, given: str, ref: str | None) -> Iterator[Source]
         members = {f"{n}/{path}": (data, False) for n in skills for path, data in skills[n].items()}
         yield _in_memory(members, "")._replace(origin=_origin(work, given, None, None))
     else:
-        with open_origin(address) as origin:
+        with open_origin(address, consent) as origin:
             name = re.split(r"[/\\:]", origin.location.rstrip("/"))[-1].partition(".")[0]
             about = _origin(work, origin.location, origin.ref, origin.commit)
             yield Source(origin.tree, origin.below, name, origin=about, is_repository=kind != ARCHIVE)
