@@ -26,7 +26,9 @@ def choose(
 def named(selector: str, known: Collection[str], offered: Collection[str]) -> list[str]:
     """A name, a glob, `pack:<id>` or `category:<id>`. A bare id counts where no skill has that name."""
     name = selector.rstrip("/").replace(":", "-")
-    if exact := next((each for each in (name, f"pack-{name}", f"category-{name}") if each in known), None):
+    if exact := next(
+        (each for each in (name, f"pack-{name}", f"category-{name}", f"plugin-{name}") if each in known), None
+    ):
         return [exact]
     if found := fnmatch.filter(offered, name):
         return found
