@@ -20,7 +20,7 @@ from skillc.core.source.model import Library, Plugin, Target
 from skillc.core.source.plugins import MANIFESTS
 from skillc.core.source.selectors import selected
 from skillc.core.source.tracked import relinked
-from skillc.core.source.walk import _LARGEST_KEY_FILE, _MAY_HOLD_KEY, _holds_key
+from skillc.core.source.walk import holds_key
 from skillc.core.trees.tree import FOLDER, File, Tree
 
 # One host or another loads these by itself, so a copy would run beside its translation.
@@ -121,12 +121,8 @@ class Contents:
         return {path: files[real] for path, real in reals.items()}, left_out
 
     def _is_private(self, real: str) -> bool:
-        if not self.tree.is_source(real) or re.search(_PERSONAL, real):
-            return True
-        if real.endswith(".md") or not re.search(_MAY_HOLD_KEY, basename(real)):
-            return False
-        file = self.tree.file(real)
-        return file.size <= _LARGEST_KEY_FILE and self.tree.parsed(file, _holds_key)
+        is_personal = re.search(_PERSONAL, real) is not None
+        return is_personal or not self.tree.is_source(real) or holds_key(self.tree, real)
 
     def _files_at(self, path: str, above: tuple[str, ...]) -> list[str]:
         """Symlinks are followed, as Claude Code does when it installs a plugin."""
