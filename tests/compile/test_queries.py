@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from skillc.base import limits
 from skillc.core.engine.build import build
 from skillc.core.trees.work import WorkTree
 
@@ -142,3 +143,14 @@ def test_a_link_that_an_absolute_link_leads_through(built):
     current.symlink_to("two.md")
     built.run("build")
     assert built.read("skills/alpha/notes.md") == "two"
+
+
+def test_a_manifest_too_long_to_read_at_once_is_still_known(built):
+    def shrink():
+        limits.MARKDOWN_BYTES = 1000
+
+    assert len(built.read("build/manifest.json")) > 1000
+    for _ in range(2):
+        built.append("skill-src/alpha/SKILL.md", "More.\n")
+        built.run("build", before=shrink)
+    assert "everything" not in opened_by(built, "build")

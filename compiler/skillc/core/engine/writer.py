@@ -95,7 +95,8 @@ class _Writer:
             self.written[folder] = (its_stamp, dict(sorted(listing.items())))
 
     def write_copies(self, file: File, paths: list[str], made: set[str]) -> list[tuple[str, int, int, Any]]:
-        chunks = list(self.source.chunks(file)) if file.size <= limits.MARKDOWN_BYTES else None
+        is_streamed = file.content is None and file.size > limits.MARKDOWN_BYTES
+        chunks = None if is_streamed else list(self.source.chunks(file))
         seen, rows = self.seen_after(file, chunks), []
         mode = 0o755 if file.executable else 0o644
         for path in paths:

@@ -345,15 +345,15 @@ def _outside_stamp(absolute: str) -> int:
 
 
 def _stream_digests(descriptor: int) -> tuple[str, tuple[str, int] | None]:
-    plain, with_lf, size, lf_size = hashlib.sha256(), hashlib.sha256(), 0, 0
+    plain, with_lf, lf_size = hashlib.sha256(), None, 0
     while chunk := os.read(descriptor, limits.MIB):
         if chunk.endswith(b"\r"):
             chunk += os.read(descriptor, 1)
-        converted = chunk.replace(b"\r\n", b"\n")
+        converted = chunk.replace(b"\r\n", b"\n") if b"\r" in chunk else chunk
+        if with_lf is None and len(converted) != len(chunk):
+            with_lf = plain.copy()  # the two were the same up to here
         plain.update(chunk)
-        with_lf.update(converted)
-        size, lf_size = size + len(chunk), lf_size + len(converted)
-    return f"sha256:{plain.hexdigest()}", (
-        f"sha256:{with_lf.hexdigest()}",
-        lf_size,
-    ) if lf_size != size else None
+        if with_lf:
+            with_lf.update(converted)
+        lf_size += len(converted)
+    return f"sha256:{plain.hexdigest()}", (f"sha256:{with_lf.hexdigest()}", lf_size) if with_lf else None
