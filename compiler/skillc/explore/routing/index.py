@@ -6,7 +6,6 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from skillc.explore.routing.stuffing import body_variety
@@ -157,11 +156,16 @@ class Index:
         while at >= 0:
             end = text.index("\n", at)
             other = text[text.rindex("\n", 0, at) + 1 : end]
-            shared = len(term) if term in other else len(commonprefix([term, other]))  # noqa: RUF071
+            shared = len(term) if term in other else _shared_start(term, other)
             if other != term and shared >= max(min(len(term), len(other)) - 1, SHORTEST_RELATIVE):
                 found.append((other, RELATIVE * shared / max(len(term), len(other))))
             at = text.find(start, end)
         return found
+
+
+def _shared_start(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((number for number, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def _saturate(amount: float) -> float:
