@@ -82,7 +82,7 @@ def test_no_module_needs_posix_to_be_imported():
 
 def test_an_ordinary_user_with_read_only_files_an_odd_path_and_the_c_locale():
     def as_user():
-        # Root without its capabilities obeys permissions, and can still read a Python under /root.
+        # Root without its capabilities obeys permissions, and can still read a Python in its own home.
         if os.geteuid() == 0:
             assert (
                 ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()) == 0
