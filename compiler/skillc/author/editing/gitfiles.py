@@ -6,7 +6,7 @@ from collections.abc import Collection
 from skillc.base.paths import BUILD, MANIFEST, ancestors
 from skillc.core.emit.indexes import INDEX_FILES
 from skillc.core.engine.edit_set import EditSet
-from skillc.core.source.generated import Generated
+from skillc.core.source.generated import is_generated
 from skillc.core.source.model import Settings
 from skillc.core.source.plugins import MANIFESTS, MARKETPLACES, PLUGINS
 
@@ -63,7 +63,7 @@ def mark_generated(edit_set: EditSet, settings: Settings) -> None:
         )
         paths = [*(MARKETPLACES[host] for host in hosts[:2]), *(MANIFESTS[host] for host in hosts)]
         patterns += [
-            path for path in paths if not edit_set.work.kind(path) or path in Generated(edit_set.work)
+            path for path in paths if not edit_set.work.kind(path) or is_generated(edit_set.work, path)
         ]
     if settings.data.get("plugins", "library") != "library":
         patterns.append(f"{PLUGINS}/**")

@@ -7,7 +7,7 @@ from skillc.base.paths import BUILD, EVALS, KNOWLEDGE, PACKS, SOURCE, ancestors,
 from skillc.base.versions import version_order
 from skillc.core.emit.manifest_edits import with_version
 from skillc.core.emit.plugins import plugin_targets
-from skillc.core.source.generated import Generated
+from skillc.core.source.generated import is_generated
 from skillc.core.source.identity import changed_paths
 from skillc.core.source.model import Library, Plugin
 from skillc.core.source.plugins import stated_versions
@@ -88,11 +88,11 @@ def releases(
     before: Library, after: Library, paths: Collection[str], only: Collection[str] | None = None
 ) -> list[Release]:
     """`paths` are the files that differ."""
-    found, generated = [], Generated(after.tree)
+    found = []
     for name, plugin in after.plugins.items():
         if (old := before.plugins.get(name)) and (only is None or name in only):
             sides = (ships(before, old), ships(after, plugin))
-            files = (p for p in paths if any(side(p) for side in sides) and p not in generated)
+            files = (p for p in paths if any(side(p) for side in sides) and not is_generated(after.tree, p))
             if _skills_differ(before, old, after, plugin) or any(
                 _differs(before, after, plugin, p) for p in files
             ):

@@ -9,7 +9,7 @@ from skillc.core.emit.graph import shows_plugins
 from skillc.core.emit.plan import HostOutputs, Plan, make_plan
 from skillc.core.hosts.checks import host_diagnostics
 from skillc.core.hosts.rules import BROKEN_PLUGIN, SCRIPT_COPIES_DIFFER
-from skillc.core.source.generated import Generated
+from skillc.core.source.generated import is_generated
 from skillc.core.source.loader import as_configured, load, load_alone
 from skillc.core.source.model import Library
 from skillc.core.source.rules import FOREIGN_SKILL
@@ -48,11 +48,13 @@ def _host_outputs(library: Library) -> HostOutputs | None:
 
 def foreign_skills(library: Library, plan: Plan) -> Library | None:
     """Those in a plugin's folder that skillc did not build. They ship all the same."""
-    tree, ours, generated = library.tree, set(plan.folders), Generated(library.tree)
+    tree, ours = library.tree, set(plan.folders)
     roots = [p.target.path for p in plan.projections if p.target.name == "plugin" and not p.target.in_place]
     folders = (f"{root}/{name}" for root in roots for name in tree.entries(root))
     others = [
-        f for f in folders if f not in ours and tree.kind(f"{f}/{ENTRY}") and f"{f}/{ENTRY}" not in generated
+        f
+        for f in folders
+        if f not in ours and tree.kind(f"{f}/{ENTRY}") and not is_generated(tree, f"{f}/{ENTRY}")
     ]
     if not (others := [folder for folder in others if tree.is_source(folder)]):
         return None

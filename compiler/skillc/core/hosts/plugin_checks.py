@@ -10,7 +10,7 @@ from skillc.core.formats import rules as format_rules
 from skillc.core.formats.json_edit import Keys, line_of
 from skillc.core.hosts import rules
 from skillc.core.source import components as parts
-from skillc.core.source.generated import Generated
+from skillc.core.source.generated import is_generated
 from skillc.core.source.model import Component, Library, Plugin, Record
 from skillc.core.source.plugins import MANIFESTS, MARKETPLACES
 from skillc.core.trees.tree import Tree
@@ -71,7 +71,7 @@ class _Checker:
         if real and self.plan and any(is_within(real, root) for root in self.plan.roots):
             if real in self.plan.roots or real in self.plan.files or f"{real}/{ENTRY}" in self.plan.files:
                 return True
-            if f"{real}/{ENTRY}" in Generated(self.tree):
+            if is_generated(self.tree, f"{real}/{ENTRY}"):
                 return False  # the build removes it
         return has_source(self.tree, real)
 

@@ -10,20 +10,12 @@ from skillc.core.trees.tree import FILE, Tree
 from skillc.core.trees.work import WorkTree
 
 
-class Generated:
-    def __init__(self, tree: Tree) -> None:
-        self.tree = tree
-
-    def __contains__(self, path: str) -> bool:
-        return is_generated(self.tree, path)
-
-
 @query
 def is_generated(tree: Tree, path: str) -> bool:
     """A query of its own, since the manifest changes with every edit and this answer does not."""
-    if Generated not in tree.results.scratch:
-        tree.results.scratch[Generated] = _Records(tree)
-    records: _Records = tree.results.scratch[Generated]
+    if _Records not in tree.results.scratch:
+        tree.results.scratch[_Records] = _Records(tree)
+    records: _Records = tree.results.scratch[_Records]
     has_manifest = tree.kind(MANIFEST) == FILE and bool(tree.file(MANIFEST))
     if (entry := f'"{path}": {{'.encode(errors="replace")) in (records.committed if has_manifest else b""):
         return True

@@ -7,7 +7,7 @@ from skillc.base.paths import CONFIG, ENTRY, basename, is_junk, join, parent
 from skillc.base.versions import parse_version, version_order
 from skillc.core.source import rules
 from skillc.core.source.components import path_in, read_object, stated_paths
-from skillc.core.source.generated import Generated
+from skillc.core.source.generated import is_generated
 from skillc.core.source.model import Marketplace, Plugin, Record, Settings, Stated
 from skillc.core.source.records import YamlLoader
 from skillc.core.trees.tree import FOLDER, Tree
@@ -35,10 +35,10 @@ VERSION_LINE = (
 
 
 def read_plugins(records: YamlLoader, settings: Settings) -> tuple[list[Plugin], list[Marketplace]]:
-    tree, generated = records.tree, Generated(records.tree)
+    tree = records.tree
 
     def read(path: str) -> Record | None:
-        if not tree.kind(path) or path in generated or not (real := records.real_path(path)):
+        if not tree.kind(path) or is_generated(tree, path) or not (real := records.real_path(path)):
             return None
         data: Record | None = records.parse(tree.file(real), read_object)
         return data

@@ -15,7 +15,7 @@ from skillc.core.hosts.translation.forks import forked_to, may_be_limited
 from skillc.core.hosts.translation.model import ROOT, Job
 from skillc.core.hosts.translation.prompts import with_root
 from skillc.core.queries.query import query
-from skillc.core.source.generated import Generated
+from skillc.core.source.generated import is_generated
 from skillc.core.source.model import Library, Plugin, Target
 from skillc.core.source.plugins import MANIFESTS
 from skillc.core.source.selectors import selected
@@ -104,7 +104,7 @@ class Contents:
         for top in self._tops():
             if top not in apart and tree.is_source(top):
                 paths += self._files_at(top, ())
-        generated, start = Generated(tree), len(plugin.folder) + bool(plugin.folder)
+        start = len(plugin.folder) + bool(plugin.folder)
         reals, left_out = dict[str, str](), list[Diagnostic]()
         for path in paths:
             is_page = re.fullmatch(r"(commands|agents)/.*\.md", path[start:])
@@ -115,7 +115,7 @@ class Contents:
                 left_out.append(rules.PLUGIN_FILE_LEFT_OUT.at(path, message))
             elif self._is_private(real):
                 left_out.append(rules.PLUGIN_FILE_LEFT_OUT.at(path, "this is private, so it is not copied"))
-            elif real not in generated:
+            elif not is_generated(tree, real):
                 reals[path[start:]] = real
         files = tree.files(reals.values())
         return {path: files[real] for path, real in reals.items()}, left_out
