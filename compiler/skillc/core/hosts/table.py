@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
@@ -55,11 +56,13 @@ class Host(NamedTuple):
     evidence: str
     project_folders: tuple[str, ...]
     user_folders: tuple[str, ...]  # each starts with `~/`
-    folder_variables: dict[
-        str, str
-    ]  # each environment variable that moves one of the user's folders, to that
+    folder_variables: dict[str, str]  # an environment variable, and the user's folder that it moves
+    isolating_variables: tuple[str, ...]  # with one of these set, it reads no other user folder
     plugins: bool
     plugin_paths: bool
+    marketplaces: tuple[str, ...]  # the hosts whose marketplace file it reads, the preferred one first
+    install_templates: dict[str, list[str]]
+    mcp: Record
     manual_only: str
     model_only: bool
     expands_body: bool
@@ -69,6 +72,18 @@ class Host(NamedTuple):
     agent_plugin_body: BodyRule
     scan_limit: int
     corrected: bool  # by skillc.yaml
+
+    def install_commands(self, way: str, **values: str) -> list[str]:
+        """The host's own shell commands for one way of installing; none if it has no such way.
+
+        For example: `install_commands("marketplace", source=url, plugin="pdf", marketplace="acme")`.
+        """
+        import shlex
+
+        def fill(word: str) -> str:
+            return re.sub(r"<(\w+)>", lambda found: values.get(found[1], found[0]), word)
+
+        return [shlex.join(map(fill, line.split())) for line in self.install_templates.get(way, ())]
 
 
 @cache
@@ -129,8 +144,12 @@ def _host(name: str, base: Record, own: Record) -> Host:
         tuple(folder.rstrip("/") for folder in data.get("projectFolders", [".agents/skills"])),
         tuple(folder.rstrip("/") for folder in data.get("userFolders", ())),
         data.get("folderVariables", {}),
+        tuple(data.get("isolatingVariables", ())),
         data.get("plugins", False),
         data.get("pluginPaths", False),
+        tuple(data.get("marketplaces", ())),
+        data.get("installCommands", {}),
+        data.get("mcp", {}),
         data.get("manualOnly", "none"),
         data.get("modelOnly", False),
         data.get("expandsBody", False),

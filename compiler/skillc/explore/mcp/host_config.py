@@ -1,7 +1,6 @@
-"""The entry that makes a host start the server, or connect to it. `hosts.json` has each host's form."""
+"""The entry that makes a host start the server, or connect to it."""
 
 import json
-from importlib.resources import files
 from typing import NamedTuple
 
 from skillc.base.errors import UsageError
@@ -22,9 +21,9 @@ def url_of(port: int) -> str:
 
 
 def host_config(host: str, command: list[str], port: int | None) -> HostConfig:
-    from skillc.core.hosts.table import host_id
+    from skillc.core.hosts.table import host_id, host_table
 
-    hosts = json.loads(files(__package__).joinpath("hosts.json").read_bytes())
+    hosts = {name: one.mcp for name, one in host_table().items() if one.mcp}
     if (facts := hosts.get(host_id(host))) is None:
         raise UsageError(f'there is no host "{host}"{did_you_mean(host, hosts)}; use {", ".join(hosts)}')
     values = {"<program>": command[0], "<arguments>": command[1:], "<command>": command}

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from skillc.base.paths import is_within
 from skillc.core.emit.plan import Plan
 from skillc.core.git.command import git
 from skillc.core.git.remote import without_credentials
+from skillc.core.hosts.table import Host, host_table
 from skillc.core.source.model import Library, Pack, Plugin, Record, Skill, flat_name
 from skillc.core.source.plugins import MANIFESTS, MARKETPLACES
 from skillc.core.source.references import BUNDLED
@@ -22,12 +24,6 @@ from skillc.ship.carrying import HostFolder
 from skillc.ship.rules import NEEDS_PLUGIN, NOT_CARRIED
 
 UNKNOWN_ADDRESS = "path/to/this/library"
-
-# Each host's label, the marketplaces that it reads in the order that it prefers them, and its two commands.
-_PLUGIN_HOSTS = (
-    ("Claude Code", ("claude-code",), "claude plugin marketplace add", "claude plugin install"),
-    ("Codex", ("codex", "claude-code"), "codex plugin marketplace add", "codex plugin add"),
-)
 
 
 class Way(NamedTuple):
@@ -60,6 +56,7 @@ class Installers:
     def __init__(self, catalog: Catalog, plan: Plan, address: str) -> None:
         self.catalog, self.address = catalog, address
         library, tree = catalog.library, catalog.library.tree
+        self.hosts = host_table(library.settings.data).values()
         # A host looks for manifests and folders from the top of a repository.
         self.is_whole = not isinstance(tree, WorkTree) or not tree.checkout or tree.checkout.top == tree.root
         written = {one.path: one.data for one in library.marketplaces}
@@ -93,7 +90,7 @@ class Installers:
         # These copy one folder, and nothing else that it needs.
         links = (ref for refs in skill.content.links.values() for ref in refs.values())
         if not any(needs) and not skill.content.uses and all(ref.skill == skill.name for ref in links):
-            ways += self._gemini(skill.name) + self._npx([skill.name])
+            ways += self._as_skill(skill.name) + self._npx([skill.name])
         return ways
 
     def of_pack(self, pack: Pack) -> list[Way]:
@@ -144,36 +141,41 @@ class Installers:
 
     def _only_as_plugin(self, plugin: Plugin) -> list[Way]:
         note = f"works only with the whole plugin {plugin.name}"
-        from_folder = shlex.join(["claude", "--plugin-dir", f"./{plugin.folder}"])
-        return self._as_plugin(plugin, note) or [Way("Claude Code", from_folder, f"{note}; run in a clone")]
+        return self._as_plugin(plugin, note) or self._own_ways(
+            self.hosts, "plugin-folder", f"{note}; run in a clone", folder=f"./{plugin.folder}"
+        )
 
     def _skillc(self, *selection: str) -> Way:
         return Way("skillc", shlex.join(["skillc", "install", self.address, *selection]), "for every host")
 
+    def _own_ways(self, hosts: Iterable[Host], way: str, note: str, **values: str) -> list[Way]:
+        commands = {host.label: host.install_commands(way, source=self.address, **values) for host in hosts}
+        return [Way(label, "\n".join(lines), note) for label, lines in commands.items() if lines]
+
     def _as_plugin(self, plugin: Plugin, note: str = "") -> list[Way]:
-        ways, address = [], shlex.quote(self.address)
-        for label, reads, add, install in _PLUGIN_HOSTS:
-            market = next((self.marketplaces[host] for host in reads if host in self.marketplaces), {})
+        ways = []
+        for host in self.hosts:
+            market = next(
+                (self.marketplaces[one] for one in host.marketplaces if one in self.marketplaces), {}
+            )
             entries = market.get("plugins") if isinstance(market.get("plugins"), list) else None
             is_listed = any(isinstance(one, dict) and one.get("name") == plugin.name for one in entries or ())
             if is_listed and market.get("name") and not plugin.name.startswith("-"):
-                which = shlex.quote(f"{plugin.name}@{market['name']}")
-                ways.append(Way(label, f"{add} {address}\n{install} {which}", note))
+                names = {"plugin": plugin.name, "marketplace": str(market["name"])}
+                ways += self._own_ways([host], "marketplace", note, **names)
         if self.is_extension and not plugin.folder and len(self.catalog.plugins) == 1:
-            ways.append(Way("Gemini CLI", f"gemini extensions install {address}", note))
+            ways += self._own_ways(self.hosts, "repository", note)
         return ways
 
-    def _gemini(self, name: str) -> list[Way]:
+    def _as_skill(self, name: str) -> list[Way]:
         if not self.is_whole or name not in self.folders:
             return []
-        folder = self.folders[name] or "."
+        folder, note = self.folders[name] or ".", "this skill alone"
         if re.match(r"https?://|git@", self.address):
-            place = [self.address, "--path", folder]
-        elif os.path.isabs(self.address) or self.address == UNKNOWN_ADDRESS:
-            place = [f"{self.address}/{folder}"]
-        else:
-            return []  # it would take `owner/name` or `ssh://` for a folder
-        return [Way("Gemini CLI", shlex.join(["gemini", "skills", "install", *place]), "this skill alone")]
+            return self._own_ways(self.hosts, "skill", note, folder=folder)
+        if os.path.isabs(self.address) or self.address == UNKNOWN_ADDRESS:
+            return self._own_ways(self.hosts, "skill-folder", note, folder=f"{self.address}/{folder}")
+        return []  # Gemini CLI would take `owner/name` or `ssh://` for a folder
 
     def _npx(self, names: list[str]) -> list[Way]:
         """It cannot tell apart two plugins' skills of one name."""
