@@ -35,14 +35,15 @@ def test_credential_files_stay_behind_and_samples_do_not(lib):
         lib.write(f"skill-src/alpha/{name}", KEY)
     lib.write("skill-src/alpha/account.json", {"private_key": KEY})
     lib.write("skill-src/alpha/.npmrc", f"//host/:_authToken={SECRET}\n")
-    harmless = (".env.example", "sample.env", "ca.pem", "id_rsa.pub", "env.py")
+    lib.write("skill-src/alpha/short/.npmrc", "//host/:_password=aHVudGVy\n")
+    harmless = ("ci/.npmrc", ".env.example", "sample.env", "ca.pem", "id_rsa.pub", "env.py")
     for name in harmless:
-        lib.write(f"skill-src/alpha/{name}", "harmless\n")
+        lib.write(f"skill-src/alpha/{name}", "//host/:_authToken=${NPM_TOKEN}\n")
     assert leaks(lib) == []
     assert sorted(lib.snapshot("skills")) == sorted(
         f"skills/alpha/{name}" for name in (*harmless, "SKILL.md")
     )
-    assert len(lib.run("check", "--strict", "--json").json["diagnostics"]) == 13
+    assert len(lib.run("check", "--strict", "--json").json["diagnostics"]) == 14
 
 
 @pytest.mark.parametrize(

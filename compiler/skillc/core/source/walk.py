@@ -45,7 +45,8 @@ _MAY_HOLD_KEY = r"(?i)^[^.]*$|\.(?:pem|key|p8|pk8|asc|priv|ovpn|txt|json|npmrc)$
 _KEY = (
     rb"(?m)^-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----\s+(?:[\w-]+:.*\s+){0,4}[A-Za-z0-9+/]{40}"
     rb'|"private_key":\s*"-----BEGIN [A-Z ]*-----\\n[A-Za-z0-9+/]{40}'
-    rb"|^AGE-SECRET-KEY-1\w{50}|^PuTTY-User-Key-File-|(?:^|:)_authToken\s*=\s*[\w-]{20}"
+    rb"|^AGE-SECRET-KEY-1\w{50}|^PuTTY-User-Key-File-"
+    rb"|(?:^|:)_(?:authToken|auth|password)[ \t]*=[ \t]*\"?(?!.*(?i:example|your|xxx|token))[\w+/-]{4}"
     rb'|"(?:refresh_token|client_secret|auth)":\s*"(?![^"]*(?i:example|your|xxx|test))(?=[^"]*\d)[\w/+=.-]{24,}"'
 )
 
@@ -248,6 +249,15 @@ def holds_key(tree: Tree, path: str) -> bool:
 
 
 def _holds_key(content: bytes) -> bool:
-    signs = (b"PRIVATE KEY", b"-SECRET-KEY-", b"PuTTY", b"_authToken", b'_token"', b'_secret"', b'"auth"')
+    signs = (
+        b"PRIVATE KEY",
+        b"-SECRET-KEY-",
+        b"PuTTY",
+        b"_auth",
+        b"_password",
+        b'_token"',
+        b'_secret"',
+        b'"auth"',
+    )
     is_likely = len(content) <= _LARGEST_KEY_FILE and any(sign in content for sign in signs)
     return is_likely and re.search(_KEY, content) is not None
