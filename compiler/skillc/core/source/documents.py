@@ -26,7 +26,11 @@ LinkRow = tuple[str, str, str, int, int]
 NAMED = "named"
 
 # The build follows only a path that can lead out of its skill and into another, or into the shared files.
-_LEADS_OUT = (b"../", b"skills/", b"_shared/", b"skill-src/", b"PLUGIN_ROOT")
+# The pattern starts at the slash, so that one quick pass over a file finds every form.
+_LEADS_OUT = re.compile(
+    rb"/(?:(?<=\.\./)|(?<=skills/)|(?<=_shared/)|(?<=skill-src/)"
+    rb'|(?<=PLUGIN_ROOT/)|(?<=PLUGIN_ROOT[}"]/)|(?<=PLUGIN_ROOT}"/))'
+)
 
 
 def read_entry(content: bytes, memo: Memo | None = None) -> tuple[Any, list[tuple[object, ...]]]:
@@ -65,11 +69,11 @@ def _links(content: bytes, start: int) -> list[LinkRow]:
         (link.destination, *split_destination(link.destination), link.line, link.column)
         for link in find_links(content, start)
     ]
-    if any(sign in content for sign in _LEADS_OUT):
+    if _LEADS_OUT.search(content):
         named = {
             (one.written, one.path, NAMED, 0, 0)
             for one in find_paths(content, start)
-            if any(sign in one.written.encode() for sign in _LEADS_OUT)
+            if _LEADS_OUT.search(one.written.encode())
         }
         rows += sorted(named)
     return rows
