@@ -1,6 +1,7 @@
 """The library's layout. Paths are relative POSIX strings from its root."""
 
 import re
+import sys
 
 CONFIG = "skillc.yaml"
 SOURCE = "skill-src"
@@ -105,6 +106,15 @@ def folded(name: str) -> str:
     import unicodedata
 
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def as_git_spells(name: str) -> str:
+    """On macOS, Git stores `é` as one character even where the disk has two, and either opens the file."""
+    if sys.platform != "darwin" or name.isascii():
+        return name
+    import unicodedata
+
+    return unicodedata.normalize("NFC", name)
 
 
 def parent(path: str) -> str:

@@ -42,12 +42,13 @@ def build(
         return _replay(tree) or _build(tree, dry_run=True, force=force, strict=strict, explain=explain)
 
     def run() -> Report:
-        if report := _replay(tree):
-            return report
-        if found := last_build(tree):
+        last, edited = last_build(tree) or (None, None)
+        if last and edited:
             from skillc.core.engine.update import update
 
-            return update(tree, *found, strict=strict, explain=explain)
+            return update(tree, last, edited, strict=strict, explain=explain)
+        if last:
+            return last.report()
         if saved is not None:
             tree.refresh()
         return _build(tree, dry_run=False, force=force, strict=strict, explain=explain)
@@ -107,9 +108,7 @@ def exclusively[T](
 
 def _replay(tree: WorkTree) -> Report | None:
     last, edited = last_build(tree) or (None, None)
-    return (
-        Report(last.diagnostics, [], last.skills, last.files, replayed=True) if last and not edited else None
-    )
+    return last.report() if last and not edited else None
 
 
 def _build(tree: WorkTree, *, dry_run: bool, force: bool, strict: bool, explain: bool) -> Report:

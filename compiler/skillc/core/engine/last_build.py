@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
+from skillc.core.engine.report import Report
 from skillc.core.queries.reads import BELOW, KIND, QUERY
 from skillc.core.queries.record import Lost
 from skillc.core.queries.results import Causes, key_of
@@ -27,6 +28,9 @@ class LastBuild(NamedTuple):
     files: int
     summaries: bytes  # a manifest of the digests that the committed one leaves out
     can_update: bool  # False while the manifest is of an older version
+
+    def report(self) -> Report:
+        return Report(self.diagnostics, [], self.skills, self.files, replayed=True)
 
 
 def last_build(tree: WorkTree) -> tuple[LastBuild, Causes] | None:

@@ -35,6 +35,11 @@ MODE_NOT_STORED = rule(
     "With core.fileMode off, Git will store a generated file with the wrong mode, and CI will report it.",
     "Run `git add --chmod=+x` (or `--chmod=-x`) on the file.",
 )
+CASE_NOT_STORED = rule(
+    "W_CASE_NOT_STORED",
+    "A name changed only in letter case. Git on macOS and Windows misses that, so CI would see the old name.",
+    "Run `git rm -r --cached` on the old name, then `git add` on the new one.",
+)
 INTERRUPTED_EDIT = rule(
     "E_INTERRUPTED_EDIT",
     "A command was killed while it changed the sources, and a file that it wrote has been edited since.",

@@ -1,5 +1,6 @@
 """Compiles a tree and compares it with its own outputs, for both `check` and `build`."""
 
+import shlex
 from collections.abc import Iterable
 from contextlib import nullcontext
 from functools import partial
@@ -136,7 +137,29 @@ def _as_git_sees_it(
         changes = [
             change for change in changes if change.status != MODE_CHANGED or tree.git.mode(change.path)
         ]
-    return changes, warnings
+    return changes, warnings + _unseen_renames(tree, plan)
+
+
+def _unseen_renames(tree: WorkTree, plan: Plan) -> list[Diagnostic]:
+    """Where Git ignores case, its index keeps a name as it was first spelt, whatever `git add` is given."""
+    if not tree.checkout or not tree.checkout.ignores_case:
+        return []
+    shipped = (file.source for one in plan.projections for file in one.files.values())
+    index = tree.git.index()
+    if not (new := {path for path in (*plan.files, *shipped) if path not in index}):
+        return []
+    stored = {step.lower(): step for path in index for step in (path, *ancestors(path))}
+    renames = {}
+    for path in new:
+        for step in (*reversed(ancestors(path)), path):
+            if (old := stored.get(step.lower(), step)) != step:
+                renames[old] = step
+                break
+    if not renames:
+        return []
+    old_names, new_names = (shlex.join(names) for names in zip(*sorted(renames.items()), strict=True))
+    fix = f"After a build, run `git rm -rqf --cached {old_names}`, then `git add {new_names}`."
+    return [rules.CASE_NOT_STORED.at(renames[old := min(renames)], f"Git still calls this {old}", fix=fix)]
 
 
 def source_of(plan: Plan, path: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 import watchfiles
 
 from skillc.base.errors import SkillcError
-from skillc.base.paths import BUILD, STATE, ancestors, is_junk, is_within, parent
+from skillc.base.paths import BUILD, STATE, ancestors, as_git_spells, is_junk, is_within, parent
 from skillc.core.engine.build import build
 from skillc.core.engine.journal import known_roots
 from skillc.core.engine.report import Report
@@ -93,7 +93,7 @@ def _events(tree: WorkTree, folders: dict[str, int]) -> Iterator[set[str]]:
     outputs = _outputs(tree)
 
     def inside(absolute: str) -> str:
-        return os.path.relpath(absolute, tree.root).replace(os.sep, "/")
+        return as_git_spells(os.path.relpath(absolute, tree.root).replace(os.sep, "/"))
 
     def matters(_: watchfiles.Change, absolute: str) -> bool:
         path = inside(absolute)

@@ -12,12 +12,13 @@ from itertools import chain
 from typing import Any
 
 from skillc.base import limits
-from skillc.base.errors import TreeChanged
+from skillc.base.errors import Refusal, TreeChanged
 from skillc.base.parallel import parallel_map
-from skillc.base.paths import STATE, TEMP_PREFIX, ancestors, is_within, join, parent
+from skillc.base.paths import STATE, TEMP_PREFIX, ancestors, basename, folded, is_within, join, parent
 from skillc.base.state import state_folder
 from skillc.core.engine.journal import Journal
 from skillc.core.engine.report import OURS, Change
+from skillc.core.engine.rules import COLLISION
 from skillc.core.engine.sync import Job
 from skillc.core.trees.stat_cache import UNTRUSTED, stamp, stamp_before
 from skillc.core.trees.tree import FILE, FOLDER, File, Tree
@@ -144,6 +145,7 @@ class _Writer:
         for path in (*gone, *self.temporary):
             if not stat_cache.still_holds(path):
                 raise TreeChanged(path)
+        twins = self.other_spellings(gone)
         swapped: set[str] = set()
         if spares:
             from skillc.core.engine.swap import swap_folders
@@ -151,11 +153,16 @@ class _Writer:
             swapped = swap_folders(self.root, spares, self.temporary, gone)
         removed = self.remove([path for path in gone if path != manifest_path and path not in swapped])
         removed += swapped.intersection(gone)
+        # A folder whose name changed in case is still there if it holds more than ours, such as .DS_Store.
+        if kept := [path for path, twin in twins.items() if twin not in removed]:
+            for path in kept:
+                os.rename(f"{self.root}/{twins[path]}", f"{self.root}/{path}")
+            raise TreeChanged(kept[0])
         for path in sorted(
             (p for p in self.temporary if p not in swapped), key=lambda path: is_within(manifest_path, path)
         ):
             absolute, was = f"{self.root}/{path}", self.tree.kind(path)
-            if was is None and os.path.lexists(absolute):
+            if was is None and path not in twins and os.path.lexists(absolute):
                 raise TreeChanged(path)
             if was == FOLDER and os.path.isdir(absolute):
                 self.save_copy(path)
@@ -165,6 +172,21 @@ class _Writer:
             os.replace(f"{self.root}/{self.temporary[path]}", absolute)
         removed += self.remove([path for path in gone if path == manifest_path])
         stat_cache.note_written(self.written, removed)
+
+    def other_spellings(self, gone: list[str]) -> dict[str, str]:
+        """On a disk that ignores case, what stands at each new path. It must be ours, and on its way out."""
+        twins = {}
+        for path in self.temporary:
+            if self.tree.kind(path) is None and os.path.lexists(f"{self.root}/{path}"):
+                folder, name = parent(path), basename(path)
+                alike = (one for one in self.tree.entries(folder) if folded(one) == folded(name))
+                if (twin := next(alike, name)) == name:
+                    raise TreeChanged(path)
+                twins[path] = twin = join(folder, twin)
+                if not any(is_within(one, twin) for one in gone):
+                    message = f"on this disk, {name} cannot be written beside this"
+                    raise Refusal(COLLISION.at(twin, message, fix="Move it away, or rename one of the two."))
+        return twins
 
     def remove(self, paths: list[str]) -> list[str]:
         """Remove files, and the folders that this leaves empty."""

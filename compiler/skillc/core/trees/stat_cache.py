@@ -18,7 +18,7 @@ from typing import Any
 from skillc.base import limits
 from skillc.base.errors import TreeChanged
 from skillc.base.parallel import parallel_map
-from skillc.base.paths import STATE, ancestors, join, parent
+from skillc.base.paths import STATE, ancestors, as_git_spells, join, parent
 from skillc.core.git.conversions import LARGEST_POINTER, lfs_pointer
 from skillc.core.queries.memo import Memo
 from skillc.core.queries.reads import KIND, LISTING, note
@@ -268,7 +268,7 @@ class StatCache:
         if not stat.S_ISDIR(status.st_mode):
             raise TreeChanged(folder)
         with os.scandir(absolute) as entries:
-            listing = [(entry.name, _kind_of(entry)) for entry in entries]
+            listing = [(as_git_spells(entry.name), _kind_of(entry)) for entry in entries]
         return stamp_before(status, self.clock), dict(sorted(listing))
 
     def look_at(self, path: str) -> tuple[int, Seen, bytes | None]:
