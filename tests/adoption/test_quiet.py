@@ -92,3 +92,25 @@ def test_lint_names_a_dataset_that_git_ignores(market):
     market.write(".gitignore", "evals/\n")
     market.write("evals/datasets/test.yaml", {"examples": []})
     assert market.run("lint", "--json").codes == ["W_NOT_BUILT"]
+
+
+def test_a_scaffolded_command_or_subagent_is_a_placeholder_until_it_is_written(market):
+    for kind in ("command", "subagent"):
+        market.run("new", f"my-{kind}", "--type", kind, "--plugin", "red")
+    found = market.run("lint", "--json").json["diagnostics"]
+    assert sorted(one["path"] for one in found if one["code"] == "W_PLACEHOLDER") == [
+        *["plugins/red/agents/my-subagent.md"] * 2,
+        *["plugins/red/commands/my-command.md"] * 2,
+    ]
+
+
+def test_a_skill_for_contributors_may_link_to_anything_in_the_repository(market):
+    market.write("CONTRIBUTING.md", "Rules.\n")
+    body = "See [the rules](../../../CONTRIBUTING.md).\n"
+    market.put(".agents/skills/release", body)
+    market.put("plugins/red/skills/guide", body.replace("(", "(../"))
+    market.write("skillc.yaml", {"sources": ["plugins/*/skills", ".agents/skills"]})
+    found = market.run("build", "--json").json["diagnostics"]
+    assert [one["path"] for one in found if one["code"] == "W_LINK_OUTSIDE"] == [
+        "plugins/red/skills/guide/SKILL.md"
+    ]

@@ -236,3 +236,13 @@ def test_a_skill_that_another_branch_tracks_by_hand_is_left_alone(lib):
     lib.commit()
     lib.git("checkout", "-q", "main")
     assert lib.run("build", "--json").json["changes"] == []
+
+
+@pytest.mark.parametrize(("path", "adopts"), [("skills/alpha/SKILL.md", True), ("build/index.md", False)])
+def test_a_hand_edit_is_offered_adopt_only_where_that_works(lib, path, adopts):
+    lib.skill("alpha")
+    lib.commit()
+    lib.append(path, "Mine.\n")
+    for command in ("check", "build"):
+        assert (f"`skillc adopt {path}`" in lib.run(command, code=1).text) == adopts
+    lib.run("adopt", path, code=0 if adopts else 1)

@@ -156,3 +156,25 @@ def test_thousands_of_broken_links_are_all_reported(lib):
     for number in range(3000):
         lib.write(f"skill-src/alpha/new/{number}.txt", "x")
     assert len(lib.run("build", "--json").json["diagnostics"]) == 3000
+
+
+VERSIONED = "---\nname: alpha\ndescription: Does it.\n---\nThis is {{ skill.version }}.\n"
+
+
+def test_a_template_has_the_version_of_the_manifests_when_the_settings_state_none(lib):
+    lib.write("skill-src/alpha/SKILL.md.j2", VERSIONED)
+    lib.write(".claude-plugin/plugin.json", {"name": "kit", "version": "6.2.0"})
+    lib.run("build")
+    assert "This is 6.2.0." in lib.read("skills/alpha/SKILL.md")
+    lib.write("plugins/other/.claude-plugin/plugin.json", {"name": "other", "version": "1.0.0"})
+    assert "set `version` in the skill's contract" in lib.run("build", code=1).text
+    lib.write("skill-src/alpha/skill.contract.yaml", "version: 2.0.0\n")
+    lib.run("build")
+    assert "This is 2.0.0." in lib.read("skills/alpha/SKILL.md")
+
+
+def test_a_variable_that_is_not_set_is_named_with_its_place(lib):
+    lib.write("skill-src/alpha/SKILL.md.j2", VERSIONED.replace("skill.version", "vars.team"))
+    assert "`vars.team` is not set; set `team` under `variables`" in lib.run("build", code=1).text
+    lib.write("skill-src/alpha/SKILL.md.j2", VERSIONED.replace("skill.version", "vars.team | default('us')"))
+    lib.run("build")

@@ -69,3 +69,16 @@ def test_sarif_has_the_fingerprint_that_github_reads(lib):
     lib.skill("alpha", body="[gone](gone.md)\n")
     [run] = lib.run("lint", "--format", "sarif", code=None).json["runs"]
     assert run["results"][0]["partialFingerprints"]["primaryLocationLineHash"]
+
+
+def test_a_baseline_keeps_the_findings_of_a_skill_that_does_not_load_and_names_the_errors_it_takes(lib):
+    lib.skill("alpha", body="It costs $1.\n")
+    lib.run("lint", "--write-baseline")
+    sound = lib.read("skill-src/alpha/SKILL.md")
+    lib.write("skill-src/alpha/SKILL.md", sound.replace("name:", "name: alpha\nname:"))
+    lib.skill("beta", body=f"Use {FAKE_TOKEN}\n")
+    assert lib.run("lint", "--json", code=1).json["baseline"]["stale"] == 0
+    said = lib.run("lint", "--write-baseline", code=1).out
+    assert "accepts an error, E_SECRET at skill-src/beta/SKILL.md:5" in said
+    lib.write("skill-src/alpha/SKILL.md", sound)
+    assert lib.run("lint", "--strict", "--json").json["baseline"]["accepted"] == 2

@@ -87,6 +87,7 @@ def _relative(report: LintReport, top: str) -> LintReport:
         diagnostics=[found.moved(shown(found.path)) for found in report.diagnostics],
         fixed={shown(path): codes for path, codes in sorted(report.fixed.items())},
         baselines=list(map(shown, report.baselines)),
+        errors_accepted=[found.moved(shown(found.path)) for found in report.errors_accepted],
     )
 
 
@@ -116,7 +117,12 @@ def _show_json(report: LintReport, ok: bool, dry_run: bool) -> None:
             "skills": report.skills,
             "diagnostics": diagnostics_json(report.diagnostics),
             "suppressed": report.suppressed,
-            "baseline": {"accepted": report.accepted, "stale": report.stale, "written": report.baselines},
+            "baseline": {
+                "accepted": report.accepted,
+                "stale": report.stale,
+                "written": report.baselines,
+                "errorsAccepted": diagnostics_json(list(report.errors_accepted)),
+            },
             "fixed": [{"path": path, "codes": sorted(codes)} for path, codes in report.fixed.items()],
             "dryRun": dry_run,
         }
@@ -128,8 +134,10 @@ def _show_summary(report: LintReport, strict: bool, dry_run: bool) -> None:
         say(f"{'Would fix' if dry_run else 'Fixed'} {path}: {', '.join(sorted(codes))}")
     for path in report.baselines:
         say(f"{'Would write' if dry_run else 'Wrote'} {path}.")
+    for found in report.errors_accepted:
+        say(f"It now accepts an error, {found.code} at {found.path}:{found.line}. {found.fix}", "yellow")
     if report.stale:
-        say(f"{count(report.stale, 'finding')} in the baseline can go; --write-baseline updates it.")
+        say(f"The baseline has {count(report.stale, 'fixed finding')}; --write-baseline updates it.")
     notes = sum(found.severity == "note" for found in report.diagnostics)
     problems = (
         ", ".join(filter(None, (tally(report.diagnostics), count(notes, "note") if notes else "")))

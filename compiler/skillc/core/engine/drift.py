@@ -40,9 +40,8 @@ def _repair(tree: Tree, change: Change) -> str:
     if change.status == MODE_CHANGED and change.planned and not (in_work_tree and tree.tracks_modes):
         return f"Run `git add --chmod={'+' if change.planned.executable else '-'}x` on it."
     if change.owner == EDITED and in_work_tree:
-        source = change.planned.source if change.planned else ""
-        where = f"Make the edit in {source}" if source else "Move it away"
-        return f"It was edited by hand. {where}, or run `skillc build --force`, which saves a copy."
+        otherwise = "Move it away, or run `skillc build --force`, which saves a copy."
+        return f"It was edited by hand. {change.fix or otherwise}"
     return (
         "Run `skillc build`, and commit the result."
         if in_work_tree

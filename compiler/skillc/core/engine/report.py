@@ -21,6 +21,7 @@ class Change(NamedTuple):
     found: File | None  # None also for a symlink, folder or extra file
     owner: str = OURS
     reason: str = ""
+    fix: str = ""  # for a hand edit of a file that has a source
 
 
 class Report(NamedTuple):

@@ -7,7 +7,18 @@ from functools import partial
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import ENTRY, MANIFEST, SOURCE, ancestors, is_canonical, parent
+from skillc.base.paths import (
+    CONTRACT,
+    ENTRY,
+    MANIFEST,
+    PACKS,
+    SERVICE_FILES,
+    SOURCE,
+    ancestors,
+    is_canonical,
+    is_within,
+    parent,
+)
 from skillc.base.text import count
 from skillc.core.emit.indexes import INDEX_MD
 from skillc.core.emit.layout import NESTED_ENTRY
@@ -77,6 +88,7 @@ def compared(tree: Tree, compiled: Compiled, earlier: Iterable[Manifest] = ()) -
         changes.append(Change(path, CHANGED, file, tree.file(path), SAVE_FIRST if removes else OURS, why))
     if owned.manifest.version == 1:
         changes = _unless_only_older(tree, plan, owned.manifest, changes)
+    changes = [c._replace(fix=_keeping_edit(plan, c)) if c.owner == EDITED else c for c in changes]
     found = list(owned.diagnostics)
     if isinstance(tree, WorkTree):
         changes, warnings = _as_git_sees_it(tree, plan, changes)
@@ -160,6 +172,18 @@ def _unseen_renames(tree: WorkTree, plan: Plan) -> list[Diagnostic]:
     old_names, new_names = (shlex.join(names) for names in zip(*sorted(renames.items()), strict=True))
     fix = f"After a build, run `git rm -rqf --cached {old_names}`, then `git add {new_names}`."
     return [rules.CASE_NOT_STORED.at(renames[old := min(renames)], f"Git still calls this {old}", fix=fix)]
+
+
+def _keeping_edit(plan: Plan, change: Change) -> str:
+    """`adopt` takes an edit to a copy of a skill's file, and to nothing else that is generated."""
+    if not change.planned or not (source := change.planned.source):
+        return ""
+    replace = "`skillc build --force`, which saves a copy"
+    is_in_skill = any(is_within(change.path, root) for root in plan.roots if root not in plan.host_roots)
+    is_summary = change.path in plan.summaries or source.endswith((CONTRACT, *SERVICE_FILES))
+    if is_in_skill and not is_summary and not source.startswith(f"{PACKS}/"):
+        return f"Keep the edit with `skillc adopt {shlex.quote(change.path)}`, or drop it with {replace}."
+    return f"Make the change in {source} instead, then run {replace}."
 
 
 def source_of(plan: Plan, path: str) -> str:

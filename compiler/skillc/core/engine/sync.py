@@ -49,7 +49,7 @@ def sync(
 
 def _refusals(changes: list[Change], job: Job, force: bool) -> Iterator[tuple[str, Diagnostic]]:
     blocking, folders = in_the_way(changes), set(job.folders)
-    for path, status, planned, _, owner, _ in changes:
+    for path, status, planned, _, owner, _, keep_edit in changes:
         if planned and planned.is_pointer:
             yield path, NOT_FETCHED.at(planned.source, "this is a Git LFS pointer, and not the file")
         elif owner == FOREIGN:
@@ -81,4 +81,4 @@ def _refusals(changes: list[Change], job: Job, force: bool) -> Iterator[tuple[st
                 )
             else:
                 message = "this is not what skillc wrote" + f"; its source is {source}" * bool(source)
-                yield path, rules.HAND_EDIT.at(path, message, fix="" if source else _MOVE_AWAY)
+                yield path, rules.HAND_EDIT.at(path, message, fix=keep_edit or _MOVE_AWAY)

@@ -161,14 +161,18 @@ def _in_place(library: Library, plugins: list[Plugin]) -> Library:
 
 def _load(records: YamlLoader, settings: Settings, found: Scan, plugins: list[Plugin]) -> Library:
     owners = owners_of(records.tree, found.skills, found.links, plugins) if settings.in_place else {}
-    drafts = read_skills(records, found, settings, owners)
+    drafts = read_skills(records, found, settings, owners, plugins)
     names = {*drafts.skills, *drafts.broken}
     taxonomy = read_taxonomy(records, names, settings.taxonomy)
     pack_files = records.read_folder(PACKS, "pack")
     generated = {f"category-{one}" for one in taxonomy.nodes} | {f"pack-{one}" for one in pack_files}
     names |= generated
     linker, folders = Linker(records, drafts, generated, settings), {one.name: one.folder for one in plugins}
-    linker.homes = {folder: [folders[name] for name in owner.plugins] for folder, owner in owners.items()}
+    # A skill for contributors is used in the repository, so it has all of that at hand.
+    linker.homes = {
+        folder: [""] if owner.internal else [folders[name] for name in owner.plugins]
+        for folder, owner in owners.items()
+    }
     skills = {
         name: _skill(records, draft, linker, taxonomy, owners.get(draft.folder))
         for name, draft in drafts.skills.items()

@@ -49,8 +49,10 @@ def render_templates(
 ) -> dict[str, Rendered]:
     """`templates` has each rendered path, with its template's."""
     renderer, shared = prepare_to_render(tree, roots), shared_paths(tree, "", roots)
-    version = contract.get("version", variables["library"]["version"])
-    variables = variables | {"skill": {"name": name, "version": version}, "contract": contract}
+    skill = {"name": name}
+    if version := contract.get("version", variables["library"].get("version")):
+        skill["version"] = version
+    variables = variables | {"skill": skill, "contract": contract}
 
     def find(wanted: str) -> File | None:
         written = posixpath.normpath(join(folder, wanted)).removeprefix(f"{SHARED}/")

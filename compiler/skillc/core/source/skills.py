@@ -1,14 +1,16 @@
 """Reads every skill that the scan found, and gives each a name that no other has."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from skillc.base.paths import CONTRACT, ENTRY_TEMPLATE, SERVICE_FILES, SHARED, basename
+from skillc.base.versions import version_order
 from skillc.core.queries.reads import is_recording
 from skillc.core.source import rules
 from skillc.core.source.drafts import Context, Draft, Unlinked, read_files, read_shared, read_skill
-from skillc.core.source.model import Record, Settings
+from skillc.core.source.model import Plugin, Record, Settings
 from skillc.core.source.owners import Owner
+from skillc.core.source.plugins import stated_versions
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.scan import Scan
 from skillc.core.source.tracked import Origin, tracked
@@ -24,7 +26,11 @@ class Drafts(NamedTuple):
 
 
 def read_skills(
-    records: YamlLoader, found: Scan, settings: Settings, owners: Mapping[str, Owner] | None = None
+    records: YamlLoader,
+    found: Scan,
+    settings: Settings,
+    owners: Mapping[str, Owner] | None = None,
+    plugins: Sequence[Plugin] = (),
 ) -> Drafts:
     """`owners` has, by folder, what tells skills of one name apart. Without it, a name is for one skill."""
     tree = records.tree
@@ -33,7 +39,7 @@ def read_skills(
 
         find_services(records, found)  # reports a code that two skills declare
     plain = Context(settings.in_place, found.root_name, settings.sources, {})
-    contexts = {False: tuple(plain), True: tuple(plain._replace(variables=_variables(settings)))}
+    contexts = {False: tuple(plain), True: tuple(plain._replace(variables=_variables(settings, plugins)))}
     calls = [
         (folder, own, contexts[ENTRY_TEMPLATE in own or CONTRACT in own])
         for folder, own in found.skills.items()
@@ -80,9 +86,14 @@ def read_skills(
     return drafts._replace(skills=dict(sorted(drafts.skills.items())))
 
 
-def _variables(settings: Settings) -> Record:
-    library = {key: settings.data[key] for key in ("name", "description") if key in settings.data}
-    return {"library": library | {"version": settings.version}, "vars": settings.data.get("variables", {})}
+def _variables(settings: Settings, plugins: Sequence[Plugin]) -> Record:
+    library: Record = {key: settings.data[key] for key in ("name", "description") if key in settings.data}
+    # Where the settings state no version, the manifests do; plugins that differ leave it unset.
+    stated = (sorted((v for _, v in stated_versions(one)), key=version_order) for one in plugins)
+    versions = {some[-1] for some in stated if some and "version" not in settings.data} or {settings.version}
+    if len(versions) == 1:
+        library["version"] = versions.pop()
+    return {"library": library, "vars": settings.data.get("variables", {})}
 
 
 def _tracked(tree: Tree, draft: Draft, prefix: str) -> Draft:

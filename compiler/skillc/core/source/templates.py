@@ -33,6 +33,11 @@ from skillc.core.trees.tree import File, Tree
 _WIDEST_NUMBER = 100_000
 
 # Filters, tests and methods, by what they can cost.
+_SET_IN = {
+    "library": "in skillc.yaml",
+    "vars": "under `variables` in skillc.yaml",
+    "contract": "in the skill's contract",
+}
 _CONSTANT_TIME = ("length", "count", "first", "last", "default", "d", "defined", "undefined", "none", "attr")
 _SLOW = ("wordwrap", "urlize", "title", "striptags", "pprint", "wordcount", "sum")
 _TAKE_WIDTH = (
@@ -81,6 +86,7 @@ class Renderer(ImmutableSandboxedEnvironment):
         self.find: Callable[[str], File | None] = lambda name: None
         self.included: list[str] = []
         self.read_target: set[str | None] = set()  # the templates that mention the variable
+        self.variables: Mapping[str, Any] = {}
         self.steps = self.work = 0
 
     @cached_property
@@ -96,7 +102,7 @@ class Renderer(ImmutableSandboxedEnvironment):
     def render(self, file: File, find: Callable[[str], File | None], variables: Mapping[str, Any]) -> str:
         """Afterwards `included` has the path of each file that the template included."""
         self.find, self.included, self.steps, self.work = find, [], 0, 0
-        self.files[file.source] = file
+        self.files[file.source], self.variables = file, variables
         # Jinja runs an imported template once. Each skill must make, and so depend on, its own imports.
         for template in self.cache.values() if self.cache else ():
             template._module = None
@@ -126,6 +132,17 @@ class Renderer(ImmutableSandboxedEnvironment):
                 message = "the template includes or calls itself without end"
             rule = LIMIT if isinstance(error, OverflowError | MemoryError) else rules.TEMPLATE
             raise Refusal(rule.at(path, message, line)) from None
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """Jinja's own words for a missing value name neither it nor where it is set."""
+        for name, place in _SET_IN.items():
+            if obj is self.variables[name] and attribute not in obj and not hasattr(obj, attribute):
+                return self.undefined(f"`{name}.{attribute}` is not set; set `{attribute}` {place}")
+        if obj is self.variables["skill"] and attribute == "version" and attribute not in obj:
+            return self.undefined(
+                "the plugins have different versions; set `version` in the skill's contract"
+            )
+        return super().getattr(obj, attribute)
 
     def join_path(self, template: str, parent: str) -> str:
         self._step()

@@ -56,10 +56,8 @@ def new_findings(found: Iterable[Diagnostic], accepted: Accepted) -> list[Diagno
 def updated(old: Accepted, found: Iterable[Diagnostic], was_linted: Callable[[str], bool]) -> Accepted:
     """Entries for files that this run did not look at stay."""
     accepted = Counter({key: number for key, number in old.items() if not was_linted(key[0])})
-    accepted.update(
-        (one.path, one.code, one.message) for one in found if can_hide(one.code) and one.severity != "note"
-    )
-    return accepted
+    hidden = (one for one in found if can_hide(one.code) and one.severity != "note")
+    return accepted | Counter((one.path, one.code, one.message) for one in hidden)
 
 
 def write_baseline(file: str, accepted: Accepted) -> None:

@@ -26,6 +26,7 @@ from skillc.evaluate.lint.comments import Comment
 from skillc.evaluate.lint.lookalikes import start_on_library
 from skillc.evaluate.lint.skill import Checked, check_file, check_skill, source_paths
 from skillc.evaluate.lint.suppression import Findings, apply_settings
+from skillc.evaluate.lint.wording import check_written
 
 _JOBS_FOR_A_PROCESS = 50
 _READ_FOLDERS = (f"{PACKS}/", f"{PATTERNS}/", f"{DATASETS}/")
@@ -55,6 +56,8 @@ def lint_library(
 
             found += check_rooted_paths(library)
             plugins = library.plugins.values()
+            for component in (one for plugin in plugins for one in plugin.components):
+                found += check_written(component.description, component.path)
             others |= {
                 real: True for p in plugins for path in p.declaring_files if (real := library.tree.find(path))
             }
@@ -88,12 +91,14 @@ def _checked(library: Library, sources: dict[str, list[str]], others: dict[str, 
     tree, settings = library.tree, library.settings.data.get("lint", {})
     policy = {key: value for key, value in settings.items() if key not in ("rules", "ignore", "baseline")}
     paths = {library.skills[name].folder: some for name, some in sources.items()}
+    prompts = {c.path for one in library.plugins.values() for c in one.components if c.path.endswith(".md")}
+    files = [(path, reaches_agent, path in prompts) for path, reaches_agent in others.items()]
     return check_skill.each(
         tree,
         [(library.skills[name].folder, library.skills[name], policy) for name in sources],
         prepare=lambda folders: tree.files(path for folder in folders for path in paths[folder]),
         per_worker=_JOBS_FOR_A_PROCESS,
-    ) + check_file.each(tree, list(others.items()), prepare=tree.files, per_worker=_JOBS_FOR_A_PROCESS)
+    ) + check_file.each(tree, files, prepare=tree.files, per_worker=_JOBS_FOR_A_PROCESS)
 
 
 def _records(tree: Tree, problems: list[Diagnostic]) -> dict[str, bool]:

@@ -4,13 +4,14 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from skillc.base.diagnostics import Diagnostic, fails
+from skillc.base.diagnostics import Diagnostic, errors, fails
 from skillc.base.errors import UsageError
 from skillc.base.paths import is_canonical
 from skillc.base.text import count
 from skillc.core.engine.workspace import find_root
 from skillc.evaluate.lint import rules
 from skillc.evaluate.lint.scopes import Scope, is_generated, lint_paths
+from skillc.evaluate.lint.suppression import can_hide
 
 DEFAULT_BASELINE = "lint-baseline.json"
 _MOST_FIX_PASSES = 3  # one repair can uncover another, as in a file whose error hid the rest
@@ -35,6 +36,7 @@ class LintReport(NamedTuple):
     stale: int  # entries of a baseline that no longer occur
     fixed: dict[str, set[str]]  # the codes that were repaired in each file
     baselines: list[str]  # that were written
+    errors_accepted: Sequence[Diagnostic] = ()  # those that this run added to a baseline
 
     def failed(self, strict: bool) -> bool:
         return fails(self.diagnostics, strict)
@@ -99,11 +101,18 @@ def _with_baseline(report: LintReport, file: str, scopes: list[Scope], options: 
         return report._replace(diagnostics=report.diagnostics + found)
     from skillc.evaluate.lint import baseline
 
+    # A skill that does not load is not checked in full, so its findings have not gone.
+    unloaded = tuple(f"{os.path.dirname(one.path)}{os.sep}" for one in found if not can_hide(one.code))
+
     def was_linted(path: str) -> bool:
-        return any(scope.covers(path) for scope in scopes)
+        return not path.startswith(unloaded) and any(scope.covers(path) for scope in scopes)
 
     accepted = baseline.read_baseline(file, scopes[0].work.memo)
+    errors_taken: list[Diagnostic] = []
     if options.write_baseline:
+        errors_taken = [
+            one for one in errors(baseline.new_findings(found, accepted.copy())) if can_hide(one.code)
+        ]
         accepted = baseline.updated(accepted, found, was_linted)
         if not options.dry_run:
             baseline.write_baseline(file, accepted)
@@ -113,6 +122,7 @@ def _with_baseline(report: LintReport, file: str, scopes: list[Scope], options: 
         accepted=report.accepted + len(found) - len(new),
         stale=report.stale + sum(number for key, number in accepted.items() if number and was_linted(key[0])),
         baselines=report.baselines + [file] * options.write_baseline,
+        errors_accepted=[*report.errors_accepted, *errors_taken],
     )
 
 

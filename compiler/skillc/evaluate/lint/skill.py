@@ -60,10 +60,10 @@ class _Scanner:
 
 
 @query
-def check_file(tree: Tree, path: str, reaches_agent: bool) -> Checked:
-    """A file that belongs to no valid skill."""
+def check_file(tree: Tree, path: str, reaches_agent: bool, is_prompt: bool = False) -> Checked:
+    """A file that belongs to no valid skill. A command or subagent is a prompt, as a SKILL.md is."""
     scanner = _Scanner(tree)
-    scanner.scan(tree.file(path), reaches_agent=reaches_agent)
+    scanner.scan(tree.file(path), reaches_agent=reaches_agent, is_entry=is_prompt)
     return scanner.result()
 
 

@@ -33,9 +33,13 @@ def check_description(skill: Skill) -> Iterator[Diagnostic]:
     description, line = skill.description, skill.lines.get("description", 1)
     if problem := _stuffing(description):
         yield rules.KEYWORD_STUFFING.at(skill.entry, problem, line)
+    yield from check_written(description, skill.entry, line)
+
+
+def check_written(description: str, path: str, line: int = 1) -> Iterator[Diagnostic]:
     if left := re.search(_UNWRITTEN, description):
         message = f'the description says "{shorten(description[left.start() :], 60)}"'
-        yield rules.PLACEHOLDER.at(skill.entry, message, line)
+        yield rules.PLACEHOLDER.at(path, message, line)
 
 
 def _stuffing(description: str) -> str:
