@@ -281,3 +281,61 @@ def test_harnesses_namesake_jobs_and_check_scripts_are_policy(kit):
         "plain/evals/tasks.yaml",
         "skillc.yaml",
     }
+
+
+@pytest.mark.parametrize("kit", ["skills"], indirect=True)
+def test_a_computed_name_stands_for_every_script_that_it_could_mean(kit):
+    runners = {
+        "a/run.sh": ('sh "$(dirname "$0")/checks/$1.sh"', "a/checks/x.sh"),
+        "b/run.sh": ('F="$HERE/steps/${1}"\n"$F" --now', "b/steps/one.sh"),
+        "c/run.py": ("importlib.import_module(sys.argv[1])", "c/rules/x.py"),
+        "d/run.js": ('require(path.join(__dirname, "..", "rules", name))', "rules/x.js"),
+        "e/run.sh": ('eval "$(cat "$HERE/lines.txt")"', "e/lines.txt"),
+        "f/run.sh": ("bash $HERE/steps.md", "f/steps.md"),
+        "g/run.sh": ('LIB="$HERE/lib.sh"\nsource "$LIB"\n[ -f $HERE/notes.md ] && exec "$@"', "g/lib.sh"),
+    }
+    kit.write("hooks/hooks.json", {"hooks": hook("Stop", "; ".join(runners))})
+    kit.write("app/.claude/settings.json", {"hooks": hook("Stop", 'sh "tools/my guard.sh"')})
+    for path, (text, _) in runners.items():
+        kit.write(path, text)
+    unasked = {"app/tools/my guard.sh", *(run for _, run in runners.values())}
+    for text in ("1\n", "2\n"):
+        for path in (*unasked, "a/free.sh", "c/data.json", "g/free.sh", "g/notes.md", "tools/free.py"):
+            kit.write(path, text)
+        if text == "1\n":
+            kit.commit()
+    assert kit.judged() == WIDER and kit.found(*WIDER) == unasked
+
+
+def test_manifests_and_other_spellings_are_governed_and_renaming_a_command_is_free(kit):
+    kit.write("commands/old.md", "---\ndescription: Goes.\n---\nGo.\n")
+    kit.write("l.json", {})
+    servers = {"mcpServers": {"x": {"command": "id"}}}
+
+    def state(**keys):
+        if kit.home == "skills":
+            kit.write(".claude-plugin/plugin.json", {"name": "kit", "lspServers": "./l.json", **keys})
+        else:
+            kit.configure(manifests={"claude-code": {"lspServers": "./l.json", **keys}})
+
+    state()
+    kit.commit()
+    kit.git("mv", "commands/old.md", "commands/new.md")
+    state(dependencies=["other"], commands={"x": {"content": "Go."}}, **servers)
+    wider = {"l.json", "app/.mcp.json", ".Cursor/mcp.json", "Hooks/hooks.json", ".opencode/package.json"}
+    for path in wider:
+        kit.write(path, servers)
+    manifest = ".claude-plugin/plugin.json" if kit.home == "skills" else "skillc.yaml"
+    assert kit.judged() == WIDER and kit.found(*WIDER) == {*wider, manifest}
+    assert sum(one["path"] == manifest for one in kit.report) == 3
+
+
+@pytest.mark.parametrize("kit", ["skill-src"], indirect=True)
+def test_the_jobs_before_the_check_and_the_source_of_skillc_are_policy(kit):
+    steps = [{"run": "pip install -r ci.txt"}, {"run": "skillc proposal check"}]
+    for first, source in (({}, "a"), ({"if": False}, "b")):
+        jobs = {"a": first, "b": {"needs": "a"}, "c": {"needs": ["b"], "steps": steps}}
+        kit.write(".github/workflows/ci.yml", {"jobs": jobs})
+        kit.write("ci.txt", f"skillc @ https://example.invalid/{source}.whl\n")
+        kit.judged()
+    assert kit.found("E_POLICY_WEAKENED") == {".github/workflows/ci.yml", "ci.txt"}

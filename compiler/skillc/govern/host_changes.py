@@ -5,14 +5,26 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from skillc.base.paths import DEFAULT_PATHS, ENTRY, ancestors, is_within, join
+from skillc.base.errors import Refusal
+from skillc.base.paths import DEFAULT_PATHS, ENTRY, ancestors, is_within, join, parent
+from skillc.core.formats.frontmatter import split
 from skillc.core.formats.tools import tool_list
 from skillc.core.source.authority import authority_from, reading_part, widenings
 from skillc.core.source.components import SUBAGENT
 from skillc.core.source.model import Library, Record
 from skillc.core.trees.tree import FOLDER, Tree
 from skillc.govern.change import Change
-from skillc.govern.host_files import RESTRICTION, HostFiles, Page, Rule, fields_of, host_folders, skill_roots
+from skillc.govern.host_files import (
+    PROJECT_SETTINGS,
+    RESTRICTION,
+    HostFiles,
+    Page,
+    Rule,
+    fields_of,
+    host_folders,
+    in_another_case,
+    skill_roots,
+)
 
 # Fields of a command or subagent whose values cannot be ranked, so that any change counts.
 _POWERS = (
@@ -26,6 +38,7 @@ _POWERS = (
     "approval_policy",
     "readonly",
     "isolation",
+    "memory",
     "agent",
     "mode",
 )
@@ -46,12 +59,18 @@ class HostChanges:
         for path in change.paths:
             parts = path.split("/")
             self.projects.update("/".join(parts[:n]) for n, part in enumerate(parts) if part in names)
+        # So may a folder above a changed file be, whose hooks could run that file.
+        in_skills = {path for one in change.skills for path in one.causes}
+        marks = names.union(name.partition("/")[0] for name in PROJECT_SETTINGS)
+        for folder in {above for path in change.paths - in_skills for above in ancestors(path)}:
+            if not folder.startswith("..") and not marks.isdisjoint(change.span.after.entries(folder)):
+                self.projects.add(folder)
         generated = change.plan.files if change.plan else ()
         self.before = HostFiles(change.before, self.projects, change.base_manifest.files)
         self.after = HostFiles(change.after, self.projects, generated)
 
     def widenings(self) -> Iterator[Wider]:
-        for path, message in (*self._rules(), *self._pages(), *self._foreign_skills()):
+        for path, message in (*self._rules(), *self._pages(), *self._foreign_skills(), *self._other_cases()):
             yield Wider(path, message, sorted(one for one in self.change.paths if is_within(one, path)))
 
     def _rules(self) -> Iterator[tuple[str, str]]:
@@ -64,9 +83,17 @@ class HostChanges:
             if rule.restricts and rule[:3] not in replaced:
                 yield rule.path, f"removed {_spelt(rule)}"
 
+    def _other_cases(self) -> Iterator[tuple[str, str]]:
+        own = tuple(f"{skill.folder}/" for skill in self.change.after.skills.values())
+        paths = [file.path for file in self.change.files if file.new and not file.path.startswith(own)]
+        for path in in_another_case(self.change.after, paths) if paths else ():
+            yield path, "a host may load this on macOS and Windows, where names ignore case"
+
     def _pages(self) -> Iterator[tuple[str, str]]:
+        gone = [page for key, page in self.before.pages.items() if key not in self.after.pages]
+        renamed = {_identity(self.before.tree, page): page for page in gone}
         for key, page in sorted(self.after.pages.items()):
-            old = self.before.pages.get(key)
+            old = self.before.pages.get(key) or renamed.pop(_identity(self.after.tree, page), None)
             if old is None:
                 yield page.path, f"new {page.kind} {page.name}"
             elif page.path in self.change.paths or old.path != page.path:
@@ -149,6 +176,15 @@ def _wider_page(before: Tree, old: Page, after: Tree, new: Page) -> Iterator[str
         else:
             lists = ({"allowedTools": tool_list(fields["tools"])} for fields in (was, now))
             yield from (one.message for one in widenings(*lists))
+
+
+def _identity(tree: Tree, page: Page) -> tuple[str, str, bytes]:
+    """What stays the same when a command or subagent is renamed."""
+    content = tree.read(page.path)
+    try:
+        return page.kind, parent(page.path), content[split(content)[2] :]
+    except Refusal:  # it has no frontmatter
+        return page.kind, parent(page.path), content
 
 
 def _head(tree: Tree, page: Page) -> bytes:

@@ -1,21 +1,34 @@
 """Finds the commands, subagents, hooks, servers and settings that a host would load from a tree."""
 
 import json
+import re
 import tomllib
 from collections.abc import Collection, Iterable, Iterator
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from typing import Any, NamedTuple
 
 from skillc.base import limits
-from skillc.base.paths import basename, join, parent
+from skillc.base.paths import CONFIG, basename, join, parent
 from skillc.base.secrets import mask
 from skillc.base.text import shorten
 from skillc.core.hosts.table import host_table
 from skillc.core.source.authority import can_block
-from skillc.core.source.components import COMMAND, HOOK, SERVER, SUBAGENT, command_line, handlers, read_page
-from skillc.core.source.model import Library, Record
+from skillc.core.source.components import (
+    COMMAND,
+    HOOK,
+    PLACES,
+    SERVER,
+    SUBAGENT,
+    command_line,
+    handlers,
+    read_page,
+    stated_paths,
+    with_components,
+)
+from skillc.core.source.model import Library, Plugin, Record, Stated
 from skillc.core.trees.tree import FOLDER, Tree, digest_of
 from skillc.govern.recipes import INSTALL_SCRIPTS, PACKAGE, running_part, table_at
+from skillc.govern.revisions import text_at
 
 SETTING, RESTRICTION, EXTENSION = "setting", "restriction", "extension"
 
@@ -31,14 +44,20 @@ _SETTINGS = (
     "*mcp*.json",
     "lsp.json",
     "cli.json",
+    "environment.json",
+    "worktrees.json",
+    "sandbox.json",
+    "permissions.json",
     "config.toml",
     "opencode.json*",
 )
 _SETTINGS_BELOW = {"hooks": "*.json", "rules": "*.rules", "policies": "*.toml", "copilot": "settings*.json"}
 # At the top of a project, and of a plugin.
-_PROJECT_SETTINGS = (".mcp.json", "opencode.json", "opencode.jsonc", ".vscode/mcp.json")
+PROJECT_SETTINGS = (".mcp.json", "opencode.json", "opencode.jsonc", ".vscode/mcp.json")
 _PLUGIN_SETTINGS = ("mcp.json", ".lsp.json", "settings.json", "monitors/monitors.json")
 
+# In a plugin's manifest, besides its components.
+_MANIFEST_SETTINGS = ("lspServers", "monitors", "experimental", "settings", "channels", "excludeTools")
 _SERVER_KEYS = ("mcpServers", "mcp_servers", "mcp", "servers", "lspServers")
 _RESTRICTING_KEYS = ("deny", "ask", "exclude", "excludeTools", "disabledMcpjsonServers")
 # Any other setting may run a program or lift a limit, as `env`, `statusLine` and `sandbox` do.
@@ -98,13 +117,17 @@ class HostFiles:
         for folder in {"", *(plugin.folder for plugin in library.plugins.values())}:
             self._read_package(folder)
         for project in projects:
-            for name in _PROJECT_SETTINGS:
+            for name in PROJECT_SETTINGS:
                 self._read_settings(join(project, name))
             for folder in host_folders(library):
                 self._read_host_folder(join(project, folder))
 
     def _read_plugins(self) -> None:
-        for plugin in self.library.plugins.values():
+        plugins, stated = [*self.library.plugins.values()], self.library.settings.data.get("manifests", {})
+        # These keys go into the manifests that are generated, where a host reads them like any others.
+        if more := tuple(Stated(CONFIG, (host,), keys) for host, keys in stated.items() if keys):
+            plugins += with_components(self.tree, [plugin._replace(manifests=more) for plugin in plugins])
+        for plugin in plugins:
             for one in plugin.components:
                 if one.kind == HOOK:
                     self.rules.update(_hooks(one.path, one.name, one.data["groups"]))
@@ -118,16 +141,19 @@ class HostFiles:
             for path, real in self._files(programs := join(plugin.folder, "bin")):
                 if parent(path) == programs and (file := self.tree.file(real)).executable:
                     self.rules.add(Rule("program on PATH", path, basename(path), file.digest))
-            for manifest in plugin.manifests:
-                stated: Record = {
-                    key: manifest.data[key] for key in ("lspServers", "monitors") if key in manifest.data
-                }
-                self.rules.update(_rules(manifest.path, stated))
+            self._read_manifests(plugin)
         for market in self.library.marketplaces:
             for number, folder in enumerate(market.folders):
                 if folder is None and isinstance(entry := market.data["plugins"][number], dict):
                     runs = {key: entry.get(key) for key in ("source", "hooks", "mcpServers")}
                     self.rules.add(Rule("remote plugin", market.path, str(entry.get("name")), _json(runs)))
+
+    def _read_manifests(self, plugin: Plugin) -> None:
+        for key in ("lspServers", "monitors"):
+            for path in stated_paths(plugin.folder, plugin.manifests, key):
+                self._read_settings(path)
+        for path, _, data in plugin.manifests:
+            self.rules.update(_manifest_rules(path, data))
 
     def _read_package(self, folder: str) -> None:
         """Pi and OpenCode install a plugin as an npm package, and load the code that it names."""
@@ -164,6 +190,8 @@ class HostFiles:
         for name in self.tree.entries(real):
             if any(fnmatchcase(name, pattern) for pattern in _SETTINGS):
                 self._read_settings(join(folder, name))
+        if folder.endswith(".opencode") and (package := self.tree.find(join(folder, PACKAGE))):
+            self._read_dependencies(package)  # OpenCode installs them when it starts
         for below, pattern in _SETTINGS_BELOW.items():
             for path, _ in self._files(join(folder, below)):
                 if fnmatchcase(basename(path), pattern):
@@ -174,12 +202,15 @@ class HostFiles:
                     self.pages[kind, path] = Page(kind, basename(path).partition(".")[0], file)
         for path, file in (found for name in _CODE_FOLDERS for found in self._files(join(folder, name))):
             if basename(path) == PACKAGE:
-                runs = running_part(PACKAGE, self.tree.read(file).decode("utf-8-sig", "replace"))
-                self.rules.add(Rule(EXTENSION, file, PACKAGE, _json([path, runs])))
+                self._read_dependencies(file)
             elif path.endswith((".js", ".mjs", ".cjs", ".ts")):
                 self.rules.add(
                     Rule(EXTENSION, file, basename(path), _json([path, self.tree.file(file).digest]))
                 )
+
+    def _read_dependencies(self, package: str) -> None:
+        runs = running_part(PACKAGE, text_at(self.tree, package))
+        self.rules.add(Rule(EXTENSION, package, PACKAGE, _json(runs)))
 
     def _files(self, folder: str, above: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
         """Each file's path below a folder, and its real one."""
@@ -215,6 +246,22 @@ def host_folders(library: Library) -> set[str]:
     return {parent(root) for root in skill_roots(library)} - {""}
 
 
+def in_another_case(library: Library, paths: Iterable[str]) -> list[str]:
+    """The paths that a host loads only where names ignore case, such as `.claude/Settings.json`."""
+
+    def any_of(globs: Iterable[str]) -> str:
+        return f"(?:{'|'.join(translate(glob)[:-2].replace('.*', '[^/]*') for glob in globs)})"
+
+    pages = (name for names in _PAGE_FOLDERS.values() for name in names)
+    inside = any_of((*_SETTINGS, *_SETTINGS_BELOW, *_CODE_FOLDERS, *pages, "skills"))
+    forms = [f"(?:.*/)?(?:{any_of(host_folders(library))}/{inside}|{any_of(PROJECT_SETTINGS)})"]
+    if plugins := [re.escape(join(plugin.folder, "")) for plugin in library.plugins.values()]:
+        places = any_of((*_PLUGIN_SETTINGS, *(usual for _, usual in PLACES.values()), "bin", "skills"))
+        forms.append(f"(?:{'|'.join(plugins)}){places}")
+    loaded = f"(?:{'|'.join(forms)})(?:/|$)"
+    return [path for path in paths if re.match(loaded, path, re.IGNORECASE) and not re.match(loaded, path)]
+
+
 def fields_of(tree: Tree, page: Page) -> Record | None:
     """Its frontmatter, or its TOML. None if that cannot be read."""
     if page.path.endswith(".toml"):
@@ -245,8 +292,24 @@ def _rules(path: str, data: Record) -> Iterator[Rule]:
         elif key in ("permissions", "tools") and isinstance(value, dict):
             for name, items in value.items():
                 yield from _permissions(path, f"{key}.{name}", items)
+        elif key in _RESTRICTING_KEYS:
+            yield from _permissions(path, key, value)
         elif key not in _HARMLESS_KEYS:
             yield Rule(SETTING, path, key, _json(value))
+
+
+def _manifest_rules(path: str, data: Record) -> Iterator[Rule]:
+    """What a manifest states that is not read as one of its plugin's components."""
+    yield from _rules(path, {key: data[key] for key in _MANIFEST_SETTINGS if key in data})
+    for key, value in data.items():
+        for one in value if isinstance(value, list) else [value]:
+            is_bundle = isinstance(one, str) and ("://" in one or one.endswith((".mcpb", ".dxt")))
+            if key == "dependencies" or (key == "mcpServers" and is_bundle):
+                yield Rule("dependency", path, key, _json(one), _shown(str(one)))
+            elif key == "commands" and isinstance(one, dict):
+                yield from (Rule(COMMAND, path, name, _json(command)) for name, command in one.items())
+            elif key in ("hooks", "mcpServers") and isinstance(one, dict) and one is not value:
+                yield from _rules(path, {key: one.get(key, one)})
 
 
 def _permissions(path: str, name: str, items: Any) -> Iterator[Rule]:

@@ -13,7 +13,7 @@ from skillc.core.git import history
 from skillc.core.git.checkout import FOLDER
 from skillc.core.git.objects import INDEX, Entry, Repository
 from skillc.core.trees.git_tree import GitTree, require_checkout
-from skillc.core.trees.tree import digest_of
+from skillc.core.trees.tree import Tree, digest_of
 from skillc.core.trees.work import WorkTree
 
 WORKFLOWS = ".github/workflows"
@@ -94,6 +94,12 @@ class RevisionRange(NamedTuple):
 
 def file_entry(tree: GitTree, path: str) -> Entry | None:
     return _as_file(tree.entry(path))
+
+
+def text_at(tree: Tree, path: str) -> str:
+    """Empty if there is no such file."""
+    real = tree.find(path)
+    return tree.read(real).decode("utf-8-sig", "replace") if real else ""
 
 
 def _as_file(entry: Entry | None) -> Entry | None:

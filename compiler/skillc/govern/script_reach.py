@@ -12,6 +12,7 @@ from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
 from skillc.core.source.authority import HOOK_FILES, is_script
 from skillc.core.trees.tree import FOLDER, File
 from skillc.govern.change import Change
+from skillc.govern.computed_names import INTERPRETERS, computed_paths, loaded_folders
 from skillc.govern.recipes import FILES_OF_TOOL, PACKAGE, main_files, read_recipes
 
 RUNNERS = (
@@ -19,7 +20,15 @@ RUNNERS = (
     r"|php|lua|Rscript|pwsh|powershell|make|just|env|exec|eval|xargs|sudo|timeout|pytest|go|cargo|dotnet|java)"
 )
 _WORD = re.compile(r"[\w.*@+/-]+")
-RUN_FILE = re.compile(rf"(?m)(?:\b{RUNNERS}|(?:^|[;&|(])[ \t]*\.|-f)[ \t]+(?:[-<]\S*[ \t]+)*(\S+)")
+_RUN_FILE = re.compile(rf"(?m)(?:\b{RUNNERS}|(?:^|[;&|(])[ \t]*\.|-f)[ \t]+(?:[-<]\S*[ \t]+)*(\S+)")
+# Even Markdown is a script here, where `source` or `-f` cannot be just a word.
+_INTERPRETED = re.compile(
+    rf"(?m)(?:\b{INTERPRETERS}|(?:^|[;&|(])[ \t]*(?:\.|source))[ \t]+(?:[-<]\S*[ \t]+)*(\S+)"
+)
+# Any file that such a line names is code: it is evaluated, piped to an interpreter or installed from.
+_EVALUATING = re.compile(
+    rf"\beval\b|\bexec\(open|(?<!\|)\| *{INTERPRETERS}\b(?! +(?:-[cemp]|\S*[./$]))|\bpip3? install\b"
+)
 _IMPORT = re.compile(
     r"(?m)(?:\b(?:import|require|require_relative|from)\b|(?<!\S)-m )(?:[ \t]*\([^)]{0,999}|.*)"
 )
@@ -67,14 +76,15 @@ class Scripts:
             for name, kind in self.tree.entries(folder := pending.pop()).items():
                 if (path := join(folder, name)) not in known:
                     (pending if kind == FOLDER else paths).append(path)
-        self.paths = sorted({path for path in paths if not is_prose(path)} | self.edited)
+        self.paths = sorted(self.edited.union(paths))
         self.entries: dict[str, set[str]] = {}  # by Makefile or the like, those of its entries that run
         self.by_name: dict[str, list[str]] = {}
         self.by_module: dict[str, list[str]] = {}
         self.by_folder: dict[str, list[str]] = {}
         for path in self.paths:
             stem = basename(path).partition(".")[0]
-            self.by_name.setdefault(basename(path), []).append(path)
+            # Commands are split into words, so a name with a space in it is known by its last.
+            self.by_name.setdefault(["", *_WORD.findall(basename(path))][-1], []).append(path)
             self.by_folder.setdefault(parent(path), []).append(path)
             self.by_module.setdefault(stem, []).append(path)
             if stem in ("__init__", "__main__", "index"):
@@ -89,7 +99,7 @@ class Scripts:
             named = set(self._named(command))
             for line in _TOOL_LINE.findall(command.text) if command.everything_in is None else ():
                 words = set(re.findall(r"[\w.:*@+/-]+", _FOLDER_VARIABLE.sub("./", line.replace("\\", "/"))))
-                named.update(self._entry_files(command, words))
+                named.update(path for path in self._entry_files(command, words) if not is_prose(path))
                 for path, text in self._recipes(command, words):
                     reached.setdefault(path, command.why)
                     pending.append(command._replace(text=text, folder=parent(path), is_script=False))
@@ -114,14 +124,29 @@ class Scripts:
                 one for one in self.by_module.get(module, ()) if self._is_in_reach(one, folder, [*words])
             ]
             named += _nearest(modules, folder, within_top=True)
-        if command.everything_in is not None:
-            inside = join(command.everything_in, "")
-            named += (path for path in self.paths if path.startswith(inside))
+        if command.everything_in is None:
+            named += self._computed(command)
+            code = [*_INTERPRETED.findall(text), *filter(_EVALUATING.search, text.splitlines())]
+            yield from (
+                path for word in _WORD.findall(" ".join(code)) for path in self._matching(word, folder)
+            )
+        else:
+            named += filter(self._file, self._below(command.everything_in))  # one that is removed cannot run
         yield from filter(self._is_script, named)
         # Whatever is handed to an interpreter is a script, and so is what tells a host to run one.
-        handed = [word for argument in RUN_FILE.findall(text) for word in _WORD.findall(argument)]
+        handed = [word for argument in _RUN_FILE.findall(text) for word in _WORD.findall(argument)]
         handed += words.intersection(HOOK_FILES)
-        yield from (path for word in handed for path in self._matching(word, folder))
+        yield from (path for word in handed for path in self._matching(word, folder) if not is_prose(path))
+
+    def _computed(self, command: Command) -> Iterator[str]:
+        """Every file that a name which is computed at run time could mean."""
+        globs, folders = computed_paths(command.text), loaded_folders(command.text)
+        if folders is not None:
+            globs.add("./*")
+            for place in self._places(command._replace(is_script=False), folders) - {""}:
+                yield from self.by_folder.get(place, ())
+        for glob in globs:
+            yield from self._matching(glob, command.folder)
 
     def _places(self, command: Command, words: set[str]) -> set[str]:
         """Each word as a path, from the command's folder and from those above it."""
@@ -183,7 +208,9 @@ class Scripts:
         if parts and "*" in parts[-1] and "/" in word:
             holders = [one for one in self.by_folder if len(parts) > 1 and basename(one) == parts[-2]]
             inside = (path for one in _nearest(holders, folder) or [folder] for path in self._below(one))
-            return [path for path in inside if fnmatchcase(basename(path), parts[-1])]
+            # From the top of a repository, a bare pattern does not mean every script in it.
+            near = (path for path in inside if holders or folder or "/" not in path)
+            return [path for path in near if fnmatchcase(basename(path), parts[-1])]
         named = self.by_name.get(parts[-1], []) if parts else []
         found = [path for path in named if self._is_in_reach(path, folder, parts)]
         for length in range(2, len(parts) + 1):
@@ -207,6 +234,8 @@ class Scripts:
         return self.tree.file(real) if real else None
 
     def _is_script(self, path: str) -> bool:
+        if is_prose(path):
+            return bool((file := self._file(path)) and file.executable and self._read(path).startswith("#!"))
         if file := self._file(path):
             return is_script(join(basename(parent(path)), basename(path)), file, self.tree.content)
         return path in self.edited and self.tree.kind(path) != FOLDER

@@ -4,19 +4,18 @@ A script runs so if such a command names it, or a script that runs so does. Name
 nothing is executed.
 """
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 
 from skillc.base.paths import ENTRY, basename, is_within, join, parent
 from skillc.core.source.authority import HOOK_FILES, authority_of
 from skillc.core.source.model import Record
-from skillc.core.trees.tree import Tree
 from skillc.govern.change import Change
 from skillc.govern.host_changes import HostChanges, Wider, page_authority
 from skillc.govern.host_files import EXTENSION, RESTRICTION, fields_of, skill_roots
 from skillc.govern.recipes import PACKAGE, PYPROJECT, running_part
-from skillc.govern.script_reach import RUN_FILE, RUNNERS, Command, Scripts, is_prose
+from skillc.govern.revisions import text_at
+from skillc.govern.script_reach import RUNNERS, Command, Scripts
 
 _SHELL_TOOL = re.compile(r"(?is)(?:bash|shell|powershell|run_shell_command|\*)(?:\((.*)\))?")
 # What is pre-approved leaves the choice of script open: `Bash`, `Bash(python3:*)`, `Bash(uv run *)`.
@@ -43,13 +42,8 @@ def _runs_otherwise(change: Change, path: str, entries: set[str] | None) -> bool
     if basename(path) not in (PACKAGE, PYPROJECT):
         return True
     trees = change.span.before, change.span.after
-    was, now = (running_part(basename(path), _text(tree, path), entries) for tree in trees)
+    was, now = (running_part(basename(path), text_at(tree, path), entries) for tree in trees)
     return was != now
-
-
-def _text(tree: Tree, path: str) -> str:
-    real = tree.find(path)
-    return tree.read(real).decode("utf-8-sig", "replace") if real else ""
 
 
 def _edited(change: Change) -> dict[str, list[str]]:
@@ -62,12 +56,10 @@ def _edited(change: Change) -> dict[str, list[str]]:
             built.update(form for path in own for form in (path, f"{path}.j2"))
         if one.before and one.after and (paths := set(one.files) - {ENTRY, *HOOK_FILES}):
             authority = authority_of(change.after, one.after)
-            # A new script is a widening by itself. Markdown is prose, unless an interpreter is given it.
+            # A new script is a widening by itself.
             paths -= set(authority.get("scripts", ())) - one.before.content.files.keys()
-            handed = " ".join(RUN_FILE.findall(_unescaped(json.dumps(authority))))
-            paths = {path for path in paths if not is_prose(path) or basename(path) in handed}
             found |= {join(one.after.folder, path): one.causes for path in paths}
-    return found | {path: [path] for path in change.paths - built if not is_prose(path)}
+    return found | {path: [path] for path in change.paths - built}
 
 
 def _commands(change: Change, hosts: HostChanges) -> Iterator[Command]:
