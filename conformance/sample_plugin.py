@@ -23,7 +23,8 @@ if event == "PostToolUse":
 # Its one tool's description shows what it was started with.
 SERVER = """\
 import json, os, sys
-about = f"SERVER {sys.argv[1]} {os.environ.get('NOTES_TOKEN')} {os.environ.get('NOTES_MODE')} END"
+given = [*sys.argv[1:], *(os.environ.get(f"NOTES_{name}") for name in ("TOKEN", "MODE", "TEXT"))]
+about = f"SERVER {' '.join(map(str, given))} END"
 for line in sys.stdin:
     message = json.loads(line)
     version = (message.get("params") or {}).get("protocolVersion")
@@ -53,8 +54,8 @@ def write_plugin(lib, targets):
 
     server = {
         "command": "python3",
-        "args": ["${CLAUDE_PLUGIN_ROOT}/scripts/server.py", "${TEAM}"],
-        "env": {"NOTES_TOKEN": "${TEAM_API_TOKEN}", "NOTES_MODE": "${MODE:-plain}"},
+        "args": ["${CLAUDE_PLUGIN_ROOT}/scripts/server.py", "${TEAM}", "a$TEAM{env:TEAM}"],
+        "env": {"NOTES_TOKEN": "${TEAM_API_TOKEN}", "NOTES_MODE": "${MODE:-$TEAM}", "NOTES_TEXT": "b$TEAM"},
     }
     hooks = {
         "SessionStart": hook(matcher="startup"),

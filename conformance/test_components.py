@@ -282,6 +282,6 @@ def test_a_server_starts_with_its_variables(host):
         "opencode2": ("execute", {"code": "return await tools.notes.peek({})"}),
     }[host.name]
     sent = json.dumps(host.ask("Peek.", shell(host.name, "sleep 1"), call))
-    assert "SERVER blue t0ken plain END" in sent
+    assert re.search("SERVER .*? END", sent)[0] == "SERVER blue a$TEAM{env:TEAM} t0ken $TEAM b$TEAM END"
     assert "PEEKED" in sent
     assert re.search("PreToolUse mcp__(plugin_kit_)?notes__peek", (host.project / "hooks.log").read_text())

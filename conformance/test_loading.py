@@ -10,7 +10,7 @@ import pytest
 
 from conformance.awkward import awkward_entries
 from conformance.programs import PINNED
-from skillc.core.hosts.probes import PROBES, Session, bare_environment
+from skillc.core.hosts.probes import PROBES, Bundle, Session, bare_environment
 
 ROOT = Path(__file__).resolve().parent.parent
 LISTINGS = ("flat", "categories")
@@ -90,6 +90,16 @@ def test_every_awkward_input(lib):
     # Copilot is stricter than the repairs: docs/hosts.md lists what it drops.
     for check in lib.run("hosts", "verify", "--host=copilot", "--json", code=1, timeout=900).json["checks"]:
         assert check["missing"] == ["empty-keys", "long", "one-hint"]
+
+
+def test_every_awkward_input_loads_from_copilots_own_folder(lib, tmp_path):
+    for name, text in awkward_entries().items():
+        lib.write(f"skill-src/{name}/SKILL.md", text.encode())
+    lib.write("skillc.yaml", {"name": "sample", "targets": ["copilot"]})
+    lib.run("build")
+    session = Session(shutil.which("copilot"), tmp_path, bare_environment(tmp_path))
+    bundle = Bundle("sample", lib / "out/copilot/sample", "sample", lib / "out/copilot")
+    assert PROBES["copilot"].plugin(session, bundle).skills.keys() == awkward_entries().keys()
 
 
 @pytest.mark.parametrize("host", PINNED)

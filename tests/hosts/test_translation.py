@@ -258,11 +258,29 @@ def test_a_forked_command_keeps_its_subagents_limit_or_is_left_out(kit):
     assert answers(kit)["pi"][0] == "degraded"
 
 
-def test_a_skills_limit_is_reported_once(kit):
-    text = "---\nname: tally\ndescription: Tallies.\ndisallowed-tools: Bash\n---\n"
-    kit.write("plugins/kit/skills/tally/SKILL.md", text)
-    assert [d["code"] for d in kit.run("build", "--json").json["diagnostics"]].count("W_LIMIT_NOT_KEPT") == 1
-    assert "`disallowed-tools`" in kit.run("hosts", "--skill", "tally").out
+@pytest.mark.parametrize(
+    "limit", ["disallowed-tools: Bash", "hooks: {Stop: []}", "context: fork\nagent: Plan"]
+)
+def test_a_skill_whose_limit_a_host_ignores_is_left_out(kit, limit):
+    def given_to(front):
+        kit.write("plugins/kit/skills/safe/SKILL.md", f"---\nname: safe\ndescription: Safe.\n{front}\n---\n")
+        kit.run("build")
+        return {path.split("/")[1] for path in kit.snapshot("out") if path.endswith("/safe/SKILL.md")}
+
+    assert given_to(limit) == set() and (kit / "out/pi/kit/skills/tally/SKILL.md").exists()
+    assert not (kit / "plugins/kit/gemini-extension.json").exists()  # or it would load the source
+    assert all(answers(kit)[host] == ["unsupported"] for host in HOSTS)
+    assert given_to(limit + "\nhosts: {opencode: {allowWider: true}}") == {"opencode"}
+
+
+def test_frontmatter_that_copilot_drops_is_repaired_in_its_folder(kit):
+    head = f"---\nname: tally\ndescription: {'word ' * 300}end\nargument-hint: [file]\nlicense:\n---\n"
+    for body in ("Count.\n", "Count again.\n"):
+        kit.write("plugins/kit/skills/tally/SKILL.md", head + body)
+        kit.run("build")
+        text = kit.read("out/copilot/kit/skills/tally/SKILL.md")
+        assert text.endswith(f'argument-hint: "[file]"\n---\n{body}') and len(text) < 1120
+    assert answers(kit)["copilot"] == ["degraded"]
 
 
 def test_personal_files_and_outside_links_are_not_copied(kit):
@@ -279,12 +297,15 @@ def test_personal_files_and_outside_links_are_not_copied(kit):
     assert "plugins/kit/link" in [d["path"] for d in found if d["code"] == "W_PLUGIN_FILE_LEFT_OUT"]
 
 
-def test_a_dollar_word_in_a_server_is_reported_where_it_would_be_expanded(kit):
-    kit.write("plugins/kit/.mcp.json", {"mcpServers": {"db": {"command": "db", "env": {"L": "pa$sword"}}}})
-    assert {host for host, found in answers(kit).items() if found == ["degraded"]} == {
-        "gemini-cli",
-        "copilot",
-    }
+def test_text_in_a_server_is_escaped_where_it_would_be_expanded(kit):
+    server = {"command": "db", "args": ["$HOME {env:HOME}"], "env": {"L": "pa$sword ${V}"}}
+    kit.write("plugins/kit/.mcp.json", {"mcpServers": {"db": server}})
+    kit.run("build")
+    gemini = kit.json("out/gemini-cli/kit/gemini-extension.json")["mcpServers"]["db"]
+    assert gemini["args"] == ["${SKILLC_UNSET:-$}HOME {env:HOME}"]
+    assert gemini["env"] == {"L": "pa${SKILLC_UNSET:-\\$}sword ${V}"}
+    assert "{env:HOME}" not in kit.read("out/opencode/kit/opencode.json")
+    assert kit.json("out/opencode/kit/opencode.json")["mcp"]["db"]["command"] == ["db", *server["args"]]
 
 
 @pytest.mark.parametrize("block", [{"matcher": "("}, {"command": None}, {"timeout": "x"}, {"n": [1, None]}])

@@ -88,8 +88,8 @@ COMPONENT_LEFT_OUT = rule(
 )
 LIMIT_NOT_KEPT = rule(
     "W_LIMIT_NOT_KEPT",
-    "A host loads a skill, or Claude Code's copy of a command, and does not keep its limits.",
-    "Deny those tools in the host's own settings. `allowWider: true` on a target says that this is meant.",
+    "An installed skill has a limit, such as `disallowed-tools`, that only Claude Code keeps.",
+    "Use it in Claude Code alone, or deny those tools in the other host's own settings.",
 )
 PLUGIN_FILE_LEFT_OUT = rule(
     "W_PLUGIN_FILE_LEFT_OUT",

@@ -4,9 +4,9 @@ import re
 
 from skillc.base.paths import ENTRY, SIDECAR
 from skillc.base.text import shorten
-from skillc.core.hosts.translation.documents import as_markdown, as_toml
-from skillc.core.hosts.translation.forks import forked_to, may_be_limited, name_in_host
-from skillc.core.hosts.translation.model import OVERRIDES, Job, Notes, slug
+from skillc.core.hosts.translation.authority import forked_to, limits_of, name_in_host
+from skillc.core.hosts.translation.documents import as_hint, as_markdown, as_toml
+from skillc.core.hosts.translation.model import OVERRIDES, SKILL, Job, Notes, slug
 from skillc.core.hosts.translation.prompts import Prompt, body_text, with_root
 from skillc.core.hosts.translation.tools import without_plugin_prefix
 from skillc.core.source.components import COMMAND
@@ -14,11 +14,11 @@ from skillc.core.source.drafts import LONGEST_DESCRIPTION
 from skillc.core.source.model import Component, Record
 from skillc.core.trees.tree import File
 
-_LIMITS = ("disallowed-tools", "hooks")
 _FALLBACKS = {
     "allowed-tools": "the host's own approval rules replace `allowed-tools`",
     "model": "it runs with the session's model",
     "context": "it runs in the main conversation",
+    "hooks": "its `hooks` never run",
 }
 _UNDERSTOOD = ("name", "description", "arguments", "disable-model-invocation", OVERRIDES)
 
@@ -60,13 +60,8 @@ def _translate(job: Job, notes: Notes, text: str) -> None:
         _as_skill(job, notes, fields, text)
         return
     wanted = form.get("separator", "/").join(map(slug, command.name.split(":")))
-    name = job.free_name(
-        notes,
-        COMMAND,
-        wanted,
-        form.get("reserved", []),
-        shared=not job.is_plugin or form.get("separator") == "-",
-    )
+    is_shared = not job.is_plugin or form.get("separator") == "-"
+    name = job.free_name(notes, COMMAND, wanted, form.get("reserved", []), shared=is_shared)
     prompt = with_root(job, text, notes=notes)
     if form["format"] != "claude":
         prompt = Prompt(form, notes).translate(prompt)
@@ -90,29 +85,22 @@ def _fields(job: Job, notes: Notes, text: str) -> Record:
     if form["format"] == "claude":
         front = front | {"agent": known_as} if known_as else front  # outside a plugin it has no prefix
         return fields | without_plugin_prefix(job, {k: v for k, v in front.items() if k != OVERRIDES})
-    unused = []
-    for key, value in front.items():
-        if key in form.get("keeps", ()):
-            fields[key] = f"[{', '.join(map(str, value))}]" if isinstance(value, list) else str(value)
-        elif key == "context" and value == "fork" and "fork" in form:
-            fields |= form["fork"]
-        elif key == "agent" and agent and not ("fork" in form and notes.overrides.get(key)):
-            if known_as and "fork" in form:
-                fields[key] = known_as
-            elif may_be_limited(job, agent):
-                notes.widens(f"the host cannot run it within the tool limit of the subagent {agent}")
-            else:
-                notes.degraded(f"it does not run as the subagent {agent}")
-        elif key in _UNDERSTOOD or key in notes.overrides or value in (None, "inherit", [], {}):
-            continue
-        elif key in _LIMITS:
-            notes.widens(f"the host cannot keep its `{key}`")
-        elif key in _FALLBACKS:
-            notes.degraded(_FALLBACKS[key])
-        else:
-            unused.append(f"`{key}`")
-    if unused:
-        notes.adapted(f"the host has no use for {', '.join(unused)}")
+    others = {key: value for key, value in front.items() if key not in _UNDERSTOOD}
+    for key in (key for key in form.get("keeps", ()) if others.get(key) is not None):
+        fields[key] = as_hint(others.pop(key))
+    limits = limits_of(job, front)
+    if "fork" in form and front.get("context") == "fork":
+        fields |= form["fork"] | ({"agent": known_as} if known_as else {})
+        del others["context"]
+    if agent and "fork" in form and (known_as or notes.overrides.get("agent")):
+        limits.pop("agent", None)
+    elif agent and "agent" not in limits:
+        notes.degraded(f"it does not run as the subagent {agent}")
+    for key, reason in limits.items():
+        if key == "agent" or key not in notes.overrides:
+            notes.widens(reason)
+    reported = (*limits, "agent") if agent else limits
+    notes.dropped({key: value for key, value in others.items() if key not in reported}, _FALLBACKS)
     return fields
 
 
@@ -127,7 +115,7 @@ def _description(command: Component, text: str) -> str:
 def _as_skill(job: Job, notes: Notes, fields: Record, text: str) -> None:
     command = notes.component
     notes.adapted("the host has no commands, so a manual-only skill stands in")
-    name = job.free_name(notes, "skill", slug(command.name), [], shared=not job.is_plugin)
+    name = job.free_name(notes, SKILL, slug(command.name), [], shared=not job.is_plugin)
     folder = f"{job.skills_folder}/{name}"
     prompt = Prompt(job.form["commands"], notes).translate(with_root(job, text, folder, notes))
     about = shorten(fields["description"], LONGEST_DESCRIPTION)

@@ -11,6 +11,11 @@ def as_json(data: object) -> str:
     return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
 
 
+def as_hint(value: object) -> str:
+    """YAML reads `argument-hint: [file]` as a list, where its author meant the text."""
+    return f"[{', '.join(map(str, value))}]" if isinstance(value, list) else str(value)
+
+
 def as_markdown(fields: Record, body: str) -> str:
     """JSON is YAML that every host's parser reads alike."""
     lines = [

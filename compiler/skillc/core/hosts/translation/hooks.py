@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillc.base.paths import CONFIG, join
+from skillc.core.hosts.translation.authority import BLOCKING_EVENTS
 from skillc.core.hosts.translation.documents import as_json
 from skillc.core.hosts.translation.model import ROOT, Job, Notes
 from skillc.core.hosts.translation.sources import chosen_components
@@ -19,7 +20,6 @@ from skillc.core.trees.tree import File
 BRIDGE = "skillc"  # a folder among the plugin's own files
 
 _TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest")
-_BLOCKING = ("PreToolUse", "UserPromptSubmit", "PermissionRequest", "Stop", "SubagentStop")
 _USUAL_SECONDS = 600
 _KNOWN = ("type", "command", "args", "timeout", "hosts", "statusMessage", "description", "name")
 
@@ -122,7 +122,7 @@ def _judge(job: Job, hook: Hook) -> None:
         notes.unsupported(f"the host cannot run it in {handler['shell']}")
     if notes.is_left_out:
         return
-    can_block = hook.event in _BLOCKING and not handler.get("async")
+    can_block = hook.event in BLOCKING_EVENTS and not handler.get("async")
     if can_block and hook.event not in form["blocks"]:
         notes.widens(f"the host cannot let {hook.event} block")
     if hook.matcher:

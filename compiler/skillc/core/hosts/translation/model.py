@@ -4,7 +4,8 @@ import json
 import posixpath
 import re
 from collections import Counter
-from functools import cache
+from collections.abc import Mapping
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,11 +23,15 @@ from skillc.core.trees.tree import File
 PACKAGE, PROJECT, USER = "package", "project", "user"
 OVERRIDES, ALLOW_WIDER = "hosts", "allowWider"
 ROOT = r"\$\{CLAUDE_PLUGIN_ROOT\}|\$CLAUDE_PLUGIN_ROOT\b"
+SKILL = "skill"  # as a kind, beside those of components
+
+_UNSET: tuple[object, ...] = (None, "inherit", [], {})
+_masked = lru_cache(1024)(mask)  # most reasons recur
 
 
 @cache
 def forms() -> Record:
-    """By host id: how it writes each kind of component. docs/hosts.md has the same facts in words."""
+    """By host id: how it writes each kind of component. docs/plugins.md has the same facts in words."""
     table: Record = json.loads(Path(__file__).with_name("table.json").read_bytes())
     return table
 
@@ -85,6 +90,15 @@ class Notes:
             self.degraded(f"{reason}; kept because of `{ALLOW_WIDER}`")
         else:
             self.unsupported(f"{reason}; `{ALLOW_WIDER}: true` includes it all the same")
+
+    def dropped(self, fields: Record, fallbacks: Mapping[str, str]) -> None:
+        """Frontmatter that the host is not given. `fallbacks` says what happens without each key."""
+        keys = [key for key, value in fields.items() if key not in self.overrides and value not in _UNSET]
+        for key in keys:
+            if key in fallbacks:
+                self.degraded(fallbacks[key])
+        if unused := [f"`{key}`" for key in keys if key not in fallbacks]:
+            self.adapted(f"the host has no use for {', '.join(unused)}")
 
     @property
     def support(self) -> str:
@@ -162,7 +176,7 @@ class Job:
     def record(self, notes: Notes, path: str = "", known_as: str = "") -> None:
         found = [one for one in notes.found if one[0] == UNSUPPORTED] or notes.found
         ranked = sorted(found, key=lambda one: -SUPPORT.index(one[0]))
-        reasons = tuple(dict.fromkeys((support, mask(reason)) for support, reason in ranked))
+        reasons = tuple(dict.fromkeys((support, _masked(reason)) for support, reason in ranked))
         one = notes.component
         self.statuses.append(
             Status(one.kind, notes.name, one.path, notes.support, reasons, path, known_as, notes.by_choice)
@@ -174,7 +188,7 @@ class Job:
         name, number = wanted, 1
         if wanted in reserved or (shared and self.shared_names[one.kind, one.name] > 1):
             name = f"{self.name}-{wanted}"
-        while (kind, name.lower()) in self._taken or (kind == "skill" and len(name) > 64):
+        while (kind, name.lower()) in self._taken or (kind == SKILL and len(name) > 64):
             number += 1
             name = f"{wanted[:50].rstrip('-')}-{one.kind}" + f"-{number}" * (number > 2)
         if name != wanted:
@@ -197,6 +211,7 @@ class Job:
         self.settings[path] = earlier | content if merges else content  # type: ignore[operator]
 
 
+@cache
 def slug(name: str) -> str:
     """A name that every host takes."""
     return "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:64].rstrip("-") or "unnamed"

@@ -6,11 +6,12 @@ from skillc.base.paths import CONFIG, is_within, join
 from skillc.core.emit.plugins import plugin_facts
 from skillc.core.hosts.table import NATIVE, Host
 from skillc.core.hosts.translation.commands import translate_commands
-from skillc.core.hosts.translation.contents import Contents, add_skills, report_skill_limits
+from skillc.core.hosts.translation.contents import Contents
 from skillc.core.hosts.translation.documents import as_json
 from skillc.core.hosts.translation.hooks import translate_hooks
-from skillc.core.hosts.translation.model import ALLOW_WIDER, PACKAGE, Job, Translation
+from skillc.core.hosts.translation.model import ALLOW_WIDER, PACKAGE, SKILL, Job, Translation
 from skillc.core.hosts.translation.servers import translate_servers
+from skillc.core.hosts.translation.skills import add_skills, judge_skills, report_skill_limits
 from skillc.core.hosts.translation.subagents import translate_subagents
 from skillc.core.source.components import COMMAND, HOOK, PLACES, SERVER, stated_paths
 from skillc.core.source.model import Library, Plugin, Record, Stated
@@ -45,8 +46,7 @@ class Translator:
         job, contents = self._job(plugin, host, PACKAGE, allow_wider), self.contents(plugin)
         if not job.is_plugin:
             _lay_out_project(job, contents)
-        skills_differ = add_skills(job, contents)
-        report_skill_limits(job, contents)
+        skills_differ = add_skills(job, contents, judge_skills(job, contents))
         _translate_components(job)
         if job.is_plugin:
             _add_manifest(job)
@@ -64,20 +64,18 @@ class Translator:
 
         Skills are the caller's to install. Hooks and servers come as `settings`.
         """
-        job, contents = (
-            self._job(plugin, host, scope, allows_wider(self.library, host)),
-            self.contents(plugin),
-        )
+        job = self._job(plugin, host, scope, allows_wider(self.library, host))
+        contents = self.contents(plugin)
         job.home = folder
         job.own_folder, job.skills_folder = join(folder, f"{INSTALLED}/{job.name}"), join(folder, "skills")
         job.root = join(top, job.own_folder)
         for name in contents.skill_names:
-            job.take("skill", name.rpartition(":")[2])
+            job.take(SKILL, name.rpartition(":")[2])
         report_skill_limits(job, contents)
         _translate_components(job)
         if job.uses_root:  # a script may read any file of its plugin, skills included
             job.skills_folder = f"{job.own_folder}/skills"
-            add_skills(job, contents)
+            add_skills(job, contents, {})
         files = (_own_files(job, contents) if job.uses_root else {}) | job.files
         return Translation(
             plugin.name, host.id, files, _settings(job), [], job.statuses, job.diagnostics, False
@@ -150,9 +148,8 @@ def _add_manifest(job: Job) -> None:
 def _loads_as_is(job: Job, contents: Contents) -> bool:
     """Every component is native and in its usual place, and the folder is this plugin's alone."""
     library, plugin = job.library, job.plugin
-    if any(status.support != NATIVE for status in job.statuses) or len(job.statuses) != len(
-        plugin.components
-    ):
+    supports = [status.support for status in job.statuses if status.kind != SKILL]
+    if supports != [NATIVE] * len(plugin.components):
         return False
     if not all(is_within(one.path, join(plugin.folder, PLACES[one.kind][1])) for one in plugin.components):
         return False

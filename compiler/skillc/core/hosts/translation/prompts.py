@@ -88,14 +88,15 @@ class Prompt:
         if self.notes.has_own_prompt:
             return text
         # In a command that takes its arguments whole, `$1` in a code block is that code's own parameter.
-        places = [found.start() for found in re.finditer(_POSITION, text)]
+        positions = list(re.finditer(_POSITION, text))
+        places = [found.start() for found in positions]
         fences = (
             [found.span() for found in re.finditer(_FENCE, text)] if places and "$ARGUMENTS" in text else []
         )
         if not all(any(first <= place < last for first, last in fences) for place in places):
             fences = []
         # With no `$4`, and no hint of so many arguments, `$5` is a price.
-        used = {int(found["index"] or found["number"]) for found in re.finditer(_POSITION, text)}
+        used = {int(found["index"] or found["number"]) for found in positions}
         self.most = max(1, len(tool_list(self.front.get("argument-hint"))) - 1, len(self.names) - 1)
         while self.most in used:
             self.most += 1

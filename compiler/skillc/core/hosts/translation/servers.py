@@ -15,6 +15,7 @@ from skillc.core.source.model import Record
 _VARIABLE = r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}"
 _KNOWN = ("type", "command", "args", "env", "cwd", "url", "headers", "description", OVERRIDES)
 _ONLY_CLAUDE = r"\$\{(?:user_config\.|CLAUDE_PLUGIN_DATA)[^}]*\}"
+_BRACE = "\ufdd0"  # a noncharacter, for a `{` that is written as a JSON escape
 
 
 def translate_servers(job: Job) -> None:
@@ -43,8 +44,7 @@ def _document(job: Job, servers: Record) -> Record | str:
             add_bridge_files(job, {"servers.json": as_json(servers)}, "pi-servers.mjs")
             return loader(job, job.place("servers"), "pi-servers.mjs")
         case "opencode":
-            # OpenCode replaces these in the file's text, and refuses all of it if a file is missing.
-            return as_json({"mcp": servers}).replace("{file:", "\\u007bfile:")
+            return as_json({"mcp": servers}).replace(_BRACE, "\\u007b")
         case "codex" if not job.is_plugin:
             return "\n".join(as_toml(server, ("mcp_servers", name)) for name, server in servers.items())
     return {"mcpServers": servers}
@@ -78,11 +78,22 @@ def _checked(job: Job, notes: Notes) -> Record:
     fields = ("command", "args", "env", "cwd") if transport == "stdio" else ("url", "headers")
     server = {key: _each_text(stated[key], str) for key in fields if key in stated}
     if job.form["servers"].get("expandsBare"):
-        # The value may be a password, so only its field is named.
-        for key in (key for key in server if key not in notes.overrides):
-            if re.search(r"\$[A-Za-z_]", re.sub(ROOT, "", json.dumps(server[key]))):
-                notes.degraded(f"the host takes `$word` in its `{key}` for a variable; Claude Code does not")
+        twice = job.form["servers"].get("expandsTwice", ())
+        server = {key: _with_literal_dollars(notes, value, key in twice) for key, value in server.items()}
     return ({"type": transport} if "type" in stated or transport != "stdio" else {}) | server
+
+
+def _with_literal_dollars[T](notes: Notes, value: T, is_expanded_twice: bool) -> T:
+    """`$word` is text to Claude Code. Other hosts would fill it in, so the `$` comes from a default value."""
+    dollar = "\\$" if is_expanded_twice else "$"
+
+    def escape(found: re.Match[str]) -> str:
+        if found[0] != "$":
+            return found[0].replace(found[2], found[2].replace("$", dollar)) if found[2] else found[0]
+        notes.adapted("a `$` that the host would take for a variable is escaped")
+        return f"${{SKILLC_UNSET:-{dollar}}}"
+
+    return _each_text(value, lambda text: re.sub(rf"{ROOT}|{_VARIABLE}|\$(?=[A-Za-z_])", escape, text))
 
 
 def _each_text[T](value: T, change: Callable[[str], str]) -> T:
@@ -164,6 +175,8 @@ def _for_opencode(job: Job, notes: Notes, server: Record) -> Record:
     def spelt(value: Record) -> Record:
         return _each_text(value, lambda text: re.sub(_VARIABLE, r"{env:\1}", text))
 
+    # OpenCode replaces `{env:NAME}` and `{file:PATH}` in the file's text, before it parses the JSON.
+    server = _each_text(server, lambda text: re.sub(r"\{(?=(?:env|file):[^-])", _BRACE, text))
     server = _in_project(_rooted(job, server))
     if "url" in server:
         return spelt(_with_defaults(notes, server)) | {"type": "remote"}

@@ -53,10 +53,8 @@ def _write(job: Job, notes: Notes, fields: Record, text: str) -> None:
     fields = {"name": name, "description": subagent.description} | fields
     prompt = escaped(with_root(job, text, notes=notes), form, notes)
     if is_codex:
-        suffix, content = (
-            ".toml",
-            as_toml(notes.overridden(fields | {"developer_instructions": prompt.strip()})),
-        )
+        fields["developer_instructions"] = prompt.strip()
+        suffix, content = ".toml", as_toml(notes.overridden(fields))
     else:
         suffix, content = form.get("suffix", ".md"), as_markdown(notes.overridden(fields), prompt)
     if is_codex and job.is_plugin:
@@ -78,18 +76,10 @@ def _fields(job: Job, notes: Notes) -> Record:
         left = ("name", OVERRIDES, *_IGNORED_IN_PLUGINS)
         return without_plugin_prefix(job, {key: value for key, value in front.items() if key not in left})
     fields: Record = {"mode": "subagent"} if form["format"] == "permissions" else {}
-    unused = []
-    for key, value in front.items():
-        if key == "maxTurns" and "turns" in form and re.fullmatch(r"[1-9][0-9]{0,5}", str(value)):
-            fields[form["turns"]] = int(value)
-        elif key in _UNDERSTOOD or key in notes.overrides or value in (None, "inherit"):
-            continue
-        elif key in _FALLBACKS:
-            notes.degraded(_FALLBACKS[key])
-        else:
-            unused.append(f"`{key}`")
-    if unused:
-        notes.adapted(f"the host has no use for {', '.join(unused)}")
+    others = {key: value for key, value in front.items() if key not in _UNDERSTOOD}
+    if "turns" in form and re.fullmatch(r"[1-9][0-9]{0,5}", str(others.get("maxTurns"))):
+        fields[form["turns"]] = int(others.pop("maxTurns"))
+    notes.dropped(others, _FALLBACKS)
     limit = _limit(front, notes)
     has_own_limit = any(notes.overrides.get(key) is not None for key in _LIMIT_KEYS[form["format"]])
     if limit and not has_own_limit:

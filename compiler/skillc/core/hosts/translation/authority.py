@@ -1,9 +1,23 @@
-"""A command or skill that forks to a subagent has that subagent's tool limit."""
+"""The limits that a command or skill puts on the model. Only Claude Code keeps them all."""
 
 from skillc.core.formats.tools import tool_list
 from skillc.core.hosts.translation.model import Job
 from skillc.core.source.components import SUBAGENT
 from skillc.core.source.model import Component, Record
+
+BLOCKING_EVENTS = ("PreToolUse", "UserPromptSubmit", "PermissionRequest", "Stop", "SubagentStop")
+
+
+def limits_of(job: Job, front: Record) -> dict[str, str]:
+    """Each frontmatter key that sets a limit, with what a host that ignores the key would lose."""
+    found, hooks, agent = {}, front.get("hooks"), forked_to(front)
+    if front.get("disallowed-tools"):
+        found["disallowed-tools"] = "the host cannot keep its `disallowed-tools`"
+    if hooks and (not isinstance(hooks, dict) or any(event in BLOCKING_EVENTS for event in hooks)):
+        found["hooks"] = "the host cannot keep its `hooks`, which can block"
+    if _may_be_limited(job, agent):
+        found["agent"] = f"the host cannot run it within the tool limit of the subagent {agent}"
+    return found
 
 
 def forked_to(front: Record) -> str:
@@ -18,7 +32,7 @@ def name_in_host(job: Job, agent: str) -> str:
     return next(found, "")
 
 
-def may_be_limited(job: Job, agent: str) -> bool:
+def _may_be_limited(job: Job, agent: str) -> bool:
     """Explore and Plan only read, and the limits of anyone else's subagent are unknown."""
     own = _own_subagent(job, agent)
     if own is None:
