@@ -61,6 +61,20 @@ _EXCLUSION = (
     r"|\bfor [^.;]{3,120}?,? (?:use|see|prefer) [^.;]{3,80}? instead\b"
     r"|不适用|不適用|不适合|不用于|不要用|不要在|不负责|不处理|不包括|不包含|请勿"
 )
+# Each match of that pattern has one of these, which are far quicker to look for.
+_IN_EVERY_EXCLUSION = (
+    "not",
+    "n't",
+    "dont",
+    "never",
+    "scope",
+    "refuse",
+    "skip",
+    "excludes",
+    "instead",
+    "不",
+    "勿",
+)
 _EXCLUSION_END = r"[.!?](?:\s|$)|[。\n]|[;,]\s*(?=use (?:this |it )?(?:when|for)|适用于|用于)"
 
 
@@ -79,7 +93,10 @@ def split_request(request: str) -> tuple[str, list[str]]:
 
 def split_description(description: str) -> tuple[str, list[str]]:
     """What a skill says it is for, and each sentence about what it is not for."""
-    return _split(" ".join(normalise(description).split()), _EXCLUSION, _EXCLUSION_END, keep_cue=True)
+    text = " ".join(normalise(description).split())
+    if not any(word in text for word in _IN_EVERY_EXCLUSION):
+        return text, []
+    return _split(text, _EXCLUSION, _EXCLUSION_END, keep_cue=True)
 
 
 def _split(text: str, cue: str, end: str, *, keep_cue: bool) -> tuple[str, list[str]]:

@@ -34,7 +34,9 @@ def body_file(library: Library, name: str) -> File:
 def body_counts(library: Library, skill: Skill) -> dict[str, int]:
     """Each count fits in a byte."""
     counts = count_terms(library.body(skill)[:BODY_CHARACTERS])
-    return {term: times if times < 255 else 255 for term, times in counts.items()}
+    if max(counts.values(), default=0) > 255:
+        return {term: min(times, 255) for term, times in counts.items()}
+    return counts
 
 
 def texts(*values: Any) -> list[str]:

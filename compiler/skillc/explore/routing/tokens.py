@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
@@ -11,6 +12,8 @@ from skillc.base.words import UNSPACED, words
 from skillc.explore.routing.words import GENERAL_WORDS, STOP_WORDS, UNSPACED_STOPS, WEAK_WORDS
 
 _LONGEST_WORD = 40
+# For UTF-8 bytes. `+`, `#` and `_` stay, since they decide where a word such as `c#` ends.
+_LOWER_AND_SPACED = re.sub(rb"[^a-z0-9+#_\x80-\xff]", b" ", bytes(range(256)).lower())
 
 _stemmer = Stemmer("english", 0)
 
@@ -41,12 +44,14 @@ def terms(text: str) -> list[str]:
 
 
 def count_terms(text: str) -> dict[str, int]:
-    """`Counter(terms(text))`, quicker on long text."""
-    counts: dict[str, int] = {}
-    for word, times in Counter(words(text)).items():
-        for term in terms_of(word):
-            counts[term] = counts.get(term, 0) + times
-    return counts
+    """`Counter(terms(text))`, quicker on long text: the slow rules run once for each distinct piece."""
+    pieces = text.encode(errors="replace").translate(_LOWER_AND_SPACED).split()
+    return Counter(chain.from_iterable(map(_terms_in, pieces)))
+
+
+@cache
+def _terms_in(piece: bytes) -> Sequence[str]:
+    return terms_of(piece.decode()) if piece.isalnum() else terms(piece.decode())
 
 
 def phrases(found: list[str]) -> list[str]:
