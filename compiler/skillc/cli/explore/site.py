@@ -25,18 +25,21 @@ def site(
 ) -> None:
     """Generate a static catalog, which needs no server. `skillc watch --serve` previews it."""
     import os
+    from tempfile import TemporaryDirectory
 
     from skillc.core.engine.compile import valid_plan
     from skillc.core.engine.sync_directory import require_own_folder, sync_directory
     from skillc.explore.site.install import address_of
     from skillc.explore.site.pages import Site
+    from skillc.explore.site.spool import Spool
 
     with open_library(".", save=not dry_run) as work:
         library, plan = valid_plan(work, check_hosts=False)
         require_own_folder(library, out := out or os.path.relpath(f"{work.root}/site"))
         address = address_of(library, source)
-        files, warnings = Site(library, plan, address).files()
-        report = sync_directory(out, files, work, "site", dry_run=dry_run, force=force)
+        with TemporaryDirectory(prefix="skillc-site-") as scratch:
+            files, warnings = Site(library, plan, address).files(spool := Spool(scratch, work))
+            report = sync_directory(out, files, spool, "site", dry_run=dry_run, force=force)
     notes = [one for one in library.diagnostics if one.severity == "note"]
     report = report._replace(diagnostics=notes + warnings + report.diagnostics, skills=len(library.skills))
     if as_json:

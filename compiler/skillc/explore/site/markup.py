@@ -6,6 +6,7 @@ sanitiser then passes only what Markdown itself makes, and each page's policy fo
 
 import html
 import re
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 from urllib.parse import quote, unquote
 
@@ -45,12 +46,13 @@ _sanitise = nh3.Cleaner(
 _WEB = re.compile(r"(?i)https?://|mailto:|//")
 _PICTURE = r'<img(?: src="(?P<src>[^"]*)")? alt="(?P<alt>[^"]*)">'
 _LINK = r'<a(?: href="(?P<href>[^"]*)")?>(?P<label>.*?)</a>'
-_BARE_URL = (
-    r"(?<![\w/@.=\"])(?P<url>(?:https?://|www\.)\w(?:(?!&[lg]t;)[^\s<\"\u3000-\u303f\uff00-\uff65]){0,2000})"
+_CODE = r"<pre><code[^>]*+>[^<]*+|<code>(?P<code>[^<]*+)</code>"
+# Each choice starts with a plain character, which lets the search skip to the places where one could match.
+_BARE_URL = "|".join(
+    rf"{start}(?<![\w/@.=\"]{start}){rest}\w(?:(?!&[lg]t;)[^\s<\"\u3000-\u303f\uff00-\uff65]){{0,2000}}"
+    for start, rest in (("http", "s?://"), ("www", r"\."))
 )
-_PIECES = re.compile(
-    rf"(?s)(?=[<hw])(?:{_LINK}|{_PICTURE}|<pre>.*?</pre>|<code>(?P<code>.*?)</code>|<\w+ [^>]*>|{_BARE_URL})"
-)
+_PIECES = re.compile(rf"(?s){_LINK}|{_PICTURE}|{_CODE}|<\w++ [^>]*>|{_BARE_URL}")
 
 
 class Destination(NamedTuple):
@@ -70,13 +72,11 @@ class Locator(Protocol):
 def render(text: str, links: Locator) -> str:
     text = text.replace(_LESS, "\ufffd")
     if "<" in text:
-        text = re.sub(f"({_NO_TAG})|<", lambda found: found[1] or _LESS, text)
+        text = re.sub(f"{_NO_TAG}|<", lambda found: _LESS if found[0] == "<" else found[0], text)
     raw = pyromark.html(text, options=_OPTIONS)
-    raw = re.sub(
-        r"(?s)<td.*?</td>",
-        lambda cell: re.sub(_LESS + "br ?/?&gt;(?![^<]{0,200}</code>)", "<br>", cell[0]),
-        raw,
-    )
+    if f"{_LESS}br" in raw:  # in a table's cell, this is the only way to break a line
+        line_break = _LESS + "br ?/?&gt;(?![^<]{0,200}</code>)"
+        raw = re.sub(r"(?s)<td.*?</td>", lambda cell: re.sub(line_break, "<br>", cell[0]), raw)
     raw = re.sub(r'<(t[dh]) style="text-align: (\w+)"', r'<\1 align="\2"', raw.replace(_LESS, "&lt;"))
     raw = re.sub(
         r'<input disabled="" type="checkbox"( checked="")?/>\s*', lambda box: "☑ " if box[1] else "☐ ", raw
@@ -100,9 +100,9 @@ def _with_links(found: re.Match[str], links: Locator) -> str:
         return _picture(found, links, in_link=False)
     if found["code"] and (page := links.named(html.unescape(found["code"]))):
         return _link(Destination(page), found[0])
-    if not found["url"]:
+    if found[0].startswith("<"):
         return found[0]
-    url = found["url"].rstrip("?!.,:;*_~'")
+    url = found[0].rstrip("?!.,:;*_~'")
     while url.endswith(")") and url.count(")") > url.count("("):
         url = url[:-1].rstrip("?!.,:;*_~'")
     address = html.unescape(f"http://{url}" if url.startswith("www.") else url)
@@ -159,8 +159,7 @@ def _with_anchors(clean: str) -> str:
     taken: dict[str, int] = {}
 
     def heading(found: re.Match[str]) -> str:
-        text = html.unescape(re.sub(r"<[^>]*>", "", found[2])).strip()
-        slug = re.sub(r"[^\w -]", "", mask(text, likely_only=True).lower()).replace(" ", "-")
+        slug = _slug(found[2])
         taken[slug] = taken.get(slug, -1) + 1
         element_id = ANCHOR + slug + f"-{taken[slug]}" * bool(taken[slug])
         level = min(int(found[1]) + 1, 6)
@@ -169,7 +168,15 @@ def _with_anchors(clean: str) -> str:
     return re.sub(r"(?s)<h([1-6])>(.*?)</h\1>", heading, clean)
 
 
+@lru_cache(4096)  # most headings recur
+def _slug(heading: str) -> str:
+    text = html.unescape(re.sub(r"<[^>]*>", "", heading)).strip()
+    return re.sub(r"[^\w -]", "", mask(text, likely_only=True).lower()).replace(" ", "-")
+
+
 def _with_dead_anchors_marked(clean: str) -> str:
+    if f'<a href="#{ANCHOR}' not in clean:
+        return clean
     headings = set(re.findall(rf'<h\d id="{ANCHOR}([^"]*)">', clean))
 
     def checked(found: re.Match[str]) -> str:

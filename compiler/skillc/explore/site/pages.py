@@ -28,6 +28,7 @@ from skillc.explore.site.group_pages import category_context, hosts_context, pac
 from skillc.explore.site.install import UNKNOWN_ADDRESS, Installers
 from skillc.explore.site.search_index import SearchIndex
 from skillc.explore.site.skill_pages import skill_context
+from skillc.explore.site.spool import Place, Spool
 
 ASSETS = Path(__file__).with_name("assets")
 ASSET_NAMES = sorted({one.name for one in ASSETS.iterdir()} - {"reload.js"})
@@ -143,17 +144,17 @@ class Site:
         needs_mark = path.endswith(".txt") and not text.isascii()
         return text.encode("utf-8-sig" if needs_mark else "utf-8", errors="replace")
 
-    def files(self) -> tuple[dict[str, File], list[Diagnostic]]:
-        def one(path: str) -> tuple[bytes, list[tuple[object, ...]]]:
+    def files(self, spool: Spool) -> tuple[dict[str, File], list[Diagnostic]]:
+        def one(path: str) -> tuple[Place, list[tuple[object, ...]]]:
             self.problems.clear()
-            return self.make(path), freeze(self.problems)
+            return spool.put(self.make(path)), freeze(self.problems)
 
         for name in templates().list_templates():
             templates().get_template(name)  # compiled once, before the workers start
         self.search.shard(0)  # likewise
         self.installers.prepare()
         made = parallel_map(one, list(self.makers))
-        files = {path: File.of(content) for path, (content, _) in zip(self.makers, made, strict=True)}
+        files = {path: spool.file_at(place) for path, (place, _) in zip(self.makers, made, strict=True)}
         problems = {found for _, rows in made for found in thaw(rows)}
         return files | self.copies, sorted(problems.union(self._left_out()))
 
