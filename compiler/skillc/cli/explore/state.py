@@ -88,4 +88,7 @@ def _profile(pack: str) -> Profile:
 
 def _value(stream: BinaryIO) -> Value:
     name = stream.name if isinstance(stream.name, str) else "<stdin>"
-    return Value(stream.read(limits.YAML_BYTES + 1), name)
+    content = stream.read(limits.YAML_BYTES + 1)
+    if os.path.isfile(name):
+        stream.close()  # Windows cannot replace a file that is open
+    return Value(content, name)

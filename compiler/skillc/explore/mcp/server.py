@@ -40,7 +40,9 @@ def make_server(library: LiveLibrary) -> Server[Any]:
         try:
             snapshot, warning = current(), ""
             if library.problem:
-                warning = f"This is from the last good version of the library, which has: {library.problem}"
+                warning = (
+                    f"This is from the last good version of the library. The latest has: {library.problem}"
+                )
             return _TOOLS[params.name](snapshot, params.arguments or {}, warning)
         except NotServed as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
