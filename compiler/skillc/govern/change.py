@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from skillc.base.diagnostics import Diagnostic, errors
-from skillc.base.paths import CONFIG, MANIFEST, SOURCE, is_within
+from skillc.base.paths import CONFIG, CONTRACT, ENTRY, MANIFEST, SOURCE, is_within
 from skillc.core.emit.manifest import Manifest
 from skillc.core.emit.plan import Plan
 from skillc.core.emit.readme import without_regions
@@ -12,7 +12,6 @@ from skillc.core.engine.compile import Compiled
 from skillc.core.engine.ownership import manifest_in
 from skillc.core.engine.report import Report
 from skillc.core.engine.status import compared, compiled_for_status
-from skillc.core.queries.results import key_of
 from skillc.core.source.loader import CANARIES, load, with_settings_of
 from skillc.core.source.model import Library
 from skillc.core.trees.tree import FILE
@@ -21,8 +20,6 @@ from skillc.govern.revisions import FileChange, RevisionRange
 from skillc.govern.shipping import Shipping, shipping_changes
 from skillc.govern.skills import SkillChange, compare_skills
 from skillc.govern.workflow_changes import workflow_changes
-
-_NO_DRIFT = key_of(__name__, "no drift")
 
 
 class Change:
@@ -36,14 +33,11 @@ class Change:
     @cached_property
     def report(self) -> Report:
         """As `check` gives it. The base's manifest counts too, which finds a deleted skill's outputs."""
-        tree, commits = self.span.after, (self.span.base, self.span.head)
-        known = tree.results.record(_NO_DRIFT) if tree.results.holds(tree, _NO_DRIFT) else None
-        if known and known.value[0] == commits:
-            report: Report = known.value[1]
-            return report
-        report = as_checked(compared(tree, self.compiled, [self.base_manifest]).report)
-        if self.span.head and not report.changes:
-            tree.results.assume(tree, _NO_DRIFT, (commits, report), [])
+        report: Report | None = self.span.recall("no drift")
+        if report is None:
+            report = as_checked(compared(self.span.after, self.compiled, [self.base_manifest]).report)
+            if not report.changes:
+                self.span.remember("no drift", report)
         return report
 
     @cached_property
@@ -148,6 +142,17 @@ class Change:
     def touches_skills(self) -> bool:
         """Whether an agent could be given anything else."""
         return bool(self.skills) or self.touches_more
+
+    @property
+    def may_reroute(self) -> bool:
+        """Whether the router could read anything else. It reads no script or reference."""
+        return self.touches_more or any(
+            not (one.before and one.after and one.before.categories == one.after.categories)
+            or one.status != "changed"
+            or not {ENTRY, CONTRACT}.isdisjoint(one.files)
+            or one.before.contract != one.after.contract
+            for one in self.skills
+        )
 
     @property
     def touches_more(self) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillc.base.canonical_json import canonical
-from skillc.base.diagnostics import Diagnostic
+from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.paths import CONFIG, is_within
 from skillc.base.text import count
 from skillc.evaluate.evals.datasets import GATES, Dataset
@@ -38,7 +38,7 @@ class EvalChanges:
 
     @cached_property
     def measurement(self) -> Measurement | None:
-        """None if no skill changes, or the base has nothing to measure with."""
+        """None if no skill changes, the candidate has errors, or the base has nothing to measure with."""
         if not self.change.touches_skills:
             return None
         triggers: list[TriggerCase] = (
@@ -46,9 +46,11 @@ class EvalChanges:
         )
         if not (self.before.datasets or self.before.gates or triggers):
             return None
-        from skillc.govern.measure import measure
+        from skillc.govern.measure import Measurement
 
-        return measure(self.change, self.before, triggers)
+        return (
+            None if errors(self.change.after.diagnostics) else Measurement(self.change, self.before, triggers)
+        )
 
     def problems(self) -> list[Diagnostic]:
         """Ask last. Data that cannot be read must not open the gate."""

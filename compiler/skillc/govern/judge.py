@@ -7,7 +7,6 @@ from skillc.base.diagnostics import Diagnostic, Rule, errors
 from skillc.base.paths import BUILD, CONFIG, EVALS, KNOWLEDGE, PACKS, SOURCE, is_public, is_within
 from skillc.base.text import count
 from skillc.core.engine.report import CHANGED, EXTRA, MISSING, MODE_CHANGED, STALE
-from skillc.core.git.history import uncommitted
 from skillc.core.source.model import Record
 from skillc.govern import rules
 from skillc.govern.attempts import rejection_of
@@ -126,8 +125,7 @@ def work_tree_drift(revisions: Revisions, change: Change) -> Iterator[Diagnostic
     )
     inputs += [PACKS, EVALS, KNOWLEDGE, CONFIG]
     watched = [*inputs, *(change.plan.roots if change.plan else ()), BUILD]
-    others = [path for path in change.paths if not any(is_within(path, up) for up in (*watched, ".."))]
-    for path, status in uncommitted(revisions.checkout, revisions.work.root, watched + others).items():
+    for path, status in revisions.uncommitted.items():
         is_input = any(is_within(path, place) for place in inputs)
         if (change.span.head is None and status[1] == " ") or not is_public(path):
             continue

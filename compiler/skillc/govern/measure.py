@@ -1,9 +1,10 @@
 """Runs both libraries of a change through the router, on the base's data."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
-from skillc.base.diagnostics import Diagnostic, errors
+from skillc.base.diagnostics import Diagnostic
 from skillc.core.queries.query import query
 from skillc.core.source.loader import load
 from skillc.core.source.model import Library, Record
@@ -11,8 +12,7 @@ from skillc.core.trees.tree import Tree
 from skillc.evaluate.evals.datasets import GATES, Dataset
 from skillc.evaluate.evals.gates import Failure, is_inherited, missed_floors, regressions, values_of
 from skillc.evaluate.evals.metrics import ROUTING_METRICS
-from skillc.evaluate.evals.routing_report import TRIGGER_CASES, Inputs, RoutingReport
-from skillc.evaluate.evals.routing_report import measure as run
+from skillc.evaluate.evals.routing_report import TRIGGER_CASES, Inputs, RoutingReport, measure
 from skillc.evaluate.evals.trigger_cases import TriggerCase
 from skillc.explore.routing.store import router_of
 from skillc.govern import rules
@@ -29,15 +29,35 @@ class Flip(NamedTuple):
     after: str | None
 
 
-class Measurement(NamedTuple):
-    gates: Record
-    before: RoutingReport
-    after: RoutingReport
+class Measurement:
+    """Nothing is routed until an answer depends on it. A deleted skill's cases count on neither side."""
+
+    def __init__(self, change: Change, base: EvalConfig, triggers: list[TriggerCase]) -> None:
+        self.change, self.datasets, self.triggers = change, base.datasets, triggers
+        self.gates = base.gates or {}
+
+    @cached_property
+    def before(self) -> RoutingReport:
+        return self._on(self.change.before, {})
+
+    @cached_property
+    def after(self) -> RoutingReport:
+        return self._on(self.change.after, self.change.renamed) if self.change.may_reroute else self.before
+
+    def _on(self, library: Library, renamed: Mapping[str, str]) -> RoutingReport:
+        removed, datasets = self.change.removed, {}
+        for dataset_id, dataset in self.datasets.items():
+            kept = [carried(one, renamed, removed) for one in dataset.examples if not is_about(one, removed)]
+            datasets[dataset_id] = dataset._replace(examples=kept)
+        cases = [
+            c._replace(skill=renamed.get(c.skill, c.skill)) for c in self.triggers if c.skill not in removed
+        ]
+        return routed(library.tree, "", datasets, cases) if datasets or cases else RoutingReport({}, [])
 
     def falls(self) -> list[Failure]:
-        protected = [
-            dataset_id for dataset_id, one in self.after.evaluations.items() if one.dataset.protected
-        ]
+        protected = [dataset_id for dataset_id, one in self.datasets.items() if one.protected]
+        if not protected or not self.change.may_reroute:
+            return []
         return regressions(
             self.gates, values_of(self.before.measurements), self.after.measurements, protected
         )
@@ -46,14 +66,19 @@ class Measurement(NamedTuple):
         # Floors on task runs need an agent, and are for `gate`.
         minimum = self.gates.get("minimum", {})
         floors = {m: floor for m, floor in minimum.items() if m in ROUTING_METRICS or m.startswith("trigger")}
-        paths = {dataset_id: one.dataset.path for dataset_id, one in self.after.evaluations.items()}
-        was, now = (
-            missed_floors({"minimum": floors}, side.measurements) for side in (self.before, self.after)
-        )
-        found = [failure for failure in now if not is_inherited(failure, was)] + self.falls()
+        found = []
+        if floors and self.change.may_reroute:
+            was, now = (
+                missed_floors({"minimum": floors}, side.measurements) for side in (self.before, self.after)
+            )
+            found = [failure for failure in now if not is_inherited(failure, was)]
+        found += self.falls()
+        paths = {dataset_id: one.path for dataset_id, one in self.datasets.items()}
         return [rules.GATE_MISSED.at(paths.get(failure.dataset, GATES), failure.message) for failure in found]
 
     def flips(self) -> Iterator[Flip]:
+        if not self.change.may_reroute:
+            return
         for dataset_id, evaluation in self.after.evaluations.items():
             earlier = {case.id: case for case in self.before.evaluations[dataset_id].cases}
             for now in evaluation.cases:
@@ -80,30 +105,6 @@ class Measurement(NamedTuple):
         ]
 
 
-def measure(change: Change, base: EvalConfig, triggers: list[TriggerCase]) -> Measurement | None:
-    """None if the candidate has errors. A deleted skill's cases count on neither side."""
-    if errors(change.after.diagnostics):
-        return None
-
-    def on(library: Library, renamed: Mapping[str, str]) -> RoutingReport:
-        datasets = {
-            dataset_id: dataset._replace(
-                examples=[
-                    carried(one, renamed, change.removed)
-                    for one in dataset.examples
-                    if not is_about(one, change.removed)
-                ]
-            )
-            for dataset_id, dataset in base.datasets.items()
-        }
-        cases = [
-            c._replace(skill=renamed.get(c.skill, c.skill)) for c in triggers if c.skill not in change.removed
-        ]
-        return routed(library.tree, "", datasets, cases) if datasets or cases else RoutingReport({}, [])
-
-    return Measurement(base.gates or {}, on(change.before, {}), on(change.after, change.renamed))
-
-
 @query
 def routed(tree: Tree, _: str, datasets: dict[str, Dataset], cases: list[TriggerCase]) -> RoutingReport:
-    return run(Inputs(load(tree), datasets, cases, []), router_of(tree))
+    return measure(Inputs(load(tree), datasets, cases, []), router_of(tree))

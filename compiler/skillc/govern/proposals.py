@@ -51,7 +51,7 @@ def pending_change(revisions: Revisions, base: str | None = None) -> Change:
 
 def proposed_change(revisions: Revisions, base: str | None = None) -> Change:
     """What is staged, or else edited, or else the last commit. On a branch, all of it, as CI has it."""
-    base, dirty = base or revisions.branch_start, revisions.uncommitted()
+    base, dirty = base or revisions.branch_start, revisions.uncommitted
     unstaged = {path for path, status in dirty.items() if status[1] != " "}
     if unstaged and revisions.head:
         staged = Change(revisions.staged())

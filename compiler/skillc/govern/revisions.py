@@ -3,15 +3,16 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from skillc.base.errors import UsageError
 from skillc.base.paths import CONFIG, SOURCE, STATE, basename, is_canonical, is_within, join, parent
 from skillc.core.git import history
 from skillc.core.git.checkout import FOLDER
 from skillc.core.git.objects import INDEX, Entry, Repository
+from skillc.core.queries.results import key_of
 from skillc.core.trees.git_tree import GitTree, require_checkout
 from skillc.core.trees.tree import Tree, digest_of
 from skillc.core.trees.work import WorkTree
@@ -60,6 +61,21 @@ class RevisionRange(NamedTuple):
 
     def reversed(self) -> RevisionRange:
         return RevisionRange(self.head, self.base, self.after, self.before)
+
+    def recall(self, name: str, key: object = None) -> Any:
+        """What `remember` was given for these two commits and this key; None if nothing."""
+        results, name = self.after.results, key_of(__name__, name)
+        record = results.record(name) if results.holds(self.after, name) else None
+        if record and record.is_readable() and record.value[0] == (self.base, self.head, key):
+            return record.value[1]
+        return None
+
+    def remember(self, name: str, value: object, key: object = None) -> None:
+        """Keep a result of the two commits in the query cache. Their ids stand for all that it read."""
+        if self.head and self.after.is_cached and (self.base is None or self.before.is_cached):
+            self.after.results.assume(
+                self.after, key_of(__name__, name), ((self.base, self.head, key), value), []
+            )
 
     def differences(self, folder: str = "") -> Iterator[FileChange]:
         """Every file that differs. Folders with one id are never opened."""
@@ -122,6 +138,7 @@ class Revisions:
         self.git = history.History(self.checkout.top, self.checkout)
         self.prefix = work.root[len(self.checkout.top) + 1 :].replace(os.sep, "/")
         self.head = self.git.find_commit("HEAD")
+        self._status: Callable[[], dict[str, str]] | None = None
 
     def tree(self, revision: str | None, prefix: str | None = None) -> LibraryTree:
         return LibraryTree(self.git, revision, self.prefix if prefix is None else prefix, self.work)
@@ -130,11 +147,17 @@ class Revisions:
         """HEAD with these paths as the working tree has them."""
         return self.tree(history.tree_with(self.work.root, self.head, paths))
 
+    def start_status(self) -> None:
+        """Let Git work out `uncommitted` meanwhile."""
+        above = "../" * len(self.prefix.split("/")) + WORKFLOWS if self.prefix else WORKFLOWS
+        self._status = self._status or history.start_status(self.checkout, self.work.root, [".", above])
+
+    @cached_property
     def uncommitted(self) -> dict[str, str]:
         """What differs from HEAD in the library and in CI's workflows, each with its `git status`."""
-        above = "../" * len(self.prefix.split("/")) + WORKFLOWS if self.prefix else WORKFLOWS
-        found = history.uncommitted(self.checkout, self.work.root, [".", above])
-        return {path: status for path, status in found.items() if not is_within(path, STATE)}
+        self.start_status()
+        assert self._status
+        return {path: status for path, status in self._status().items() if not is_within(path, STATE)}
 
     def between(self, base: str | None, head: str | None, after: LibraryTree | None = None) -> RevisionRange:
         """With no `head`, `after` is the uncommitted tree."""

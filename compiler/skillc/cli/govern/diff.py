@@ -39,20 +39,15 @@ def diff(commits: str, staged: bool, layout: str, verbose: bool, as_json: bool) 
     objects alone, and exits 0 whatever it finds; `proposal check` is the gate.
     """
     from skillc.core.engine.workspace import open_library
-    from skillc.govern.change import Change
+    from skillc.govern.reports import diff_report
     from skillc.govern.revisions import Revisions
-    from skillc.govern.summary import summarise
 
     if staged and ".." in commits:
         raise click.UsageError("with --staged, name only the base")
     with open_library(".") as work:
         revisions = Revisions(work)
         span = revisions.staged(commits) if staged else revisions.named(commits)
-        summary = summarise(Change(span))
-        dirty = revisions.uncommitted() if staged or span.head == revisions.head else {}
-        summary["uncommitted"] = sorted(
-            path for path, status in dirty.items() if not staged or status[1] != " "
-        )
+        summary = diff_report(revisions, span)
     if as_json or layout == "json":
         say_json({"ok": True, **summary})
         return

@@ -159,50 +159,31 @@ def check(base: str | None, staged: bool, landed: bool, verbose: bool, as_json: 
     A harmless change needs no proposal, unless skillc.yaml requires one. Policy, splits and held-out
     data come from the base. With no --base, a violation earlier on the branch fails it too.
     """
-    from skillc.govern import check as checks
-    from skillc.govern.policy import is_own_work
-    from skillc.govern.revisions import Revisions, change_digest
+    from skillc.govern.reports import check_report
+    from skillc.govern.revisions import Revisions
 
     with open_library(".") as work:
         revisions = Revisions(work)
         span = revisions.staged(base) if staged else revisions.committed(base)
-        run_check = checks.check_branch if not base else checks.check_landed if landed else checks.check_since
-        report = run_check(revisions, span)
-    ids, verified = [one.id for one in report.proposals], report.policy.has_keys
-    approvals = []
-    for record in report.proposals:
-        for approval in record.data.get("approvals", ()):
-            is_own = is_own_work(report.policy, record.data["authorship"], approval["approvedBy"])
-            approvals.append((record.id, approval | {"selfApproved": True} if is_own else approval))
-    if as_json:
-        say_json(
-            {
-                "ok": report.ok,
-                "base": span.base,
-                "head": span.head,
-                "digest": change_digest(report.change.files),
-                "changedFiles": sorted(report.change.paths),
-                "proposals": ids,
-                "approvals": [{"proposal": proposal_id, **approval} for proposal_id, approval in approvals],
-                "approvalsNeeded": sorted({demand.approval for demand in report.verdict.required_approvals}),
-                "names": "verified" if verified else "unverified",
-                "routing": report.verdict.evaluation()["routing"],
-                "diagnostics": diagnostics_json(report.diagnostics),
-            }
+        diagnostics, skills, facts = check_report(
+            revisions, span, has_base=bool(base), landed=landed, with_routing=as_json
         )
-        finish(report.ok)
-    show_diagnostics(report.diagnostics, verbose=verbose)
-    for proposal_id, one in approvals if report.ok else ():
-        say(f"{proposal_id}: {one['type']} approved by {one['approvedBy']}{decisions.if_own(one)}")
-    if not verified:
+    ok = facts["ok"]
+    if as_json:
+        say_json(facts | {"diagnostics": diagnostics_json(diagnostics)})
+        finish(ok)
+    show_diagnostics(diagnostics, verbose=verbose)
+    for one in facts["approvals"] if ok else ():
+        say(f"{one['proposal']}: {one['type']} approved by {one['approvedBy']}{decisions.if_own(one)}")
+    if facts["names"] != "verified" and not all(one.get("selfApproved") for one in facts["approvals"]):
         say(decisions.UNVERIFIED)
-    what = f"{count(len(report.change.skills), 'skill')} in {span}, {', '.join(ids) or 'no proposal'}"
-    problems = tally(report.diagnostics)
+    what = f"{count(skills, 'skill')} in {span}, {', '.join(facts['proposals']) or 'no proposal'}"
+    problems = tally(diagnostics)
     say(
-        f"{'Passed' if report.ok else 'Failed'}: {what}{'; ' + problems if problems else ''}.",
-        "green" if report.ok else "red",
+        f"{'Passed' if ok else 'Failed'}: {what}{'; ' + problems if problems else ''}.",
+        "green" if ok else "red",
     )
-    finish(report.ok)
+    finish(ok)
 
 
 @proposal.command()

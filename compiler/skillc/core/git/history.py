@@ -2,14 +2,14 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import NamedTuple
 
 from skillc.base.errors import UsageError
 from skillc.base.paths import ancestors
 from skillc.core.git.checkout import SUBMODULE, Checkout
-from skillc.core.git.command import as_stdin, fields, git, scratch_index
+from skillc.core.git.command import GitError, as_stdin, fields, git, scratch_index, start_git
 from skillc.core.git.objects import Entry, Repository
 
 _SHALLOW = (
@@ -147,10 +147,22 @@ def deleted_paths(checkout: Checkout, base: str, head: str | None) -> list[str]:
 
 def uncommitted(checkout: Checkout, folder: str, paths: list[str]) -> dict[str, str]:
     """What differs from HEAD below these paths, each with the two letters of `git status`."""
+    return start_status(checkout, folder, paths)()
+
+
+def start_status(checkout: Checkout, folder: str, paths: list[str]) -> Callable[[], dict[str, str]]:
+    """`uncommitted`, in the background. What is returned waits for the answer."""
     query = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *_few(paths))
-    rows = fields(git(folder, "--literal-pathspecs", *query, env={"GIT_INDEX_FILE": checkout.index_file}))
+    process = start_git(folder, "--literal-pathspecs", *query, env={"GIT_INDEX_FILE": checkout.index_file})
     inside = folder[len(checkout.top) :].replace(os.sep, "/") or "/"
-    return {posixpath.relpath(f"/{row[3:]}", inside): row[:2] for row in rows}
+
+    def wait() -> dict[str, str]:
+        output, complaint = process.communicate()
+        if process.returncode:
+            raise GitError(f"git: {complaint.decode(errors='replace').strip()}")
+        return {posixpath.relpath(f"/{row[3:]}", inside): row[:2] for row in fields(output)}
+
+    return wait
 
 
 def tree_with(folder: str, commit: str | None, paths: list[str]) -> str:

@@ -1,6 +1,8 @@
 """A commit or the Git index, read from objects with no checkout. Files are as a checkout would have them."""
 
+import hashlib
 import os
+import stat
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
 
@@ -17,6 +19,7 @@ from skillc.core.queries.memo import Memo
 from skillc.core.queries.reads import KIND, LISTING, note
 from skillc.core.queries.results import Results
 from skillc.core.trees import rules
+from skillc.core.trees.stat_cache import READ_FLAGS
 from skillc.core.trees.tree import (
     FILE,
     FOLDER,
@@ -95,6 +98,7 @@ class GitTree(Tree):
         self._places: dict[str, tuple[_Revision, str]] = {"": (_Revision(repository, tree_id), prefix)}
         self._listings: dict[str, dict[str, str]] = {}
         self._missing: set[str] = set()
+        self._checked_out_in = join(repository.folder, prefix) if work and repository.checkout else None
 
     @classmethod
     def at(cls, work: WorkTree, revision: str, repository: Repository | None = None) -> GitTree:
@@ -142,6 +146,11 @@ class GitTree(Tree):
                 is_edit = facts[-1] == "M" and facts[1:4] != "120"
                 reads += [path] if is_edit else [path, path + KIND, path + LISTING, parent(path) + LISTING]
         return reads
+
+    @property
+    def is_cached(self) -> bool:
+        """Whether its results are kept for later commands."""
+        return self._shared is not None
 
     def _keep_apart(self) -> None:
         """What submodules and filters give depends on this clone, and not on the commit alone."""
@@ -216,13 +225,33 @@ class GitTree(Tree):
         revision, inside = self._place(path)
         if is_filtered(revision.attributes(inside)):
             return revision.filtered[inside][0]
-        content = revision.repository.blob(self._existing(path).id)
+        blob_id = self._existing(path).id
+        content = self._from_disk(path, blob_id) or revision.repository.blob(blob_id)
         if pointer := lfs_pointer(content):
             content = revision.repository.lfs_content(content, inside)
             if digest_of(content) != pointer[0]:
                 message = "Git has only an LFS pointer to this file, and git-lfs could not fetch it"
                 raise Refusal(rules.NOT_FETCHED.at(path, message))
         return content
+
+    def _from_disk(self, path: str, blob_id: str) -> bytes | None:
+        """The working tree's file, if it hashes to this blob. Asking Git takes several times as long."""
+        if self._checked_out_in is None:
+            return None
+        try:
+            descriptor = os.open(f"{self._checked_out_in}/{path}", READ_FLAGS | getattr(os, "O_NOFOLLOW", 0))
+        except OSError:
+            return None
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode) or status.st_size > limits.MARKDOWN_BYTES:
+                return None
+            content = os.read(descriptor, status.st_size)
+        finally:
+            os.close(descriptor)
+        hasher = hashlib.new("sha1" if len(blob_id) == 40 else "sha256", b"blob %d\0" % len(content))
+        hasher.update(content)
+        return content if hasher.hexdigest() == blob_id else None
 
     def chunks(self, file: File) -> Iterable[bytes]:
         return (self.content(self.checked_out(file) if file.on_disk else file),)
@@ -244,14 +273,15 @@ class GitTree(Tree):
         memo, readers = self.memo, readers or {}
 
         def look(path: str) -> None:
-            content = self._place(path)[0].repository.small_blob(entries[path].id)
+            blob_id = entries[path].id
+            content = self._from_disk(path, blob_id) or self._place(path)[0].repository.small_blob(blob_id)
             # A pointer states the digest, so nothing need be fetched.
             found = (f"unread:{content}", content) if isinstance(content, int) else lfs_pointer(content)
             if not found and isinstance(content, bytes):
                 found = digest_of(content), len(content)
                 if len(content) <= limits.MARKDOWN_BYTES and (reader := readers.get(path)):
                     memo.remember((reader.__name__, found[0]), partial(reader, content))
-            memo.put(("blob", entries[path].id), found)
+            memo.put(("blob", blob_id), found)
 
         unread = list({e.id: p for p, e in entries.items() if ("blob", e.id) not in memo.stored}.values())
         if len(unread) > 1:
