@@ -9,7 +9,7 @@ ENTRY = "skill-src/pdf-merge/SKILL.md"
 def test_a_harmless_change_needs_no_proposal_unless_the_base_requires_one(repo):
     repo.append(ENTRY, "More.\n")
     repo.commit()
-    assert "Names are unverified" in repo.run("proposal", "check").out
+    assert repo.run("proposal", "check").out.startswith("Passed: 1 skill")
     repo.settings(requireProposal=True)
     repo.commit()
     assert repo.violations() == []
@@ -193,3 +193,21 @@ def test_drafting_refuses_what_it_cannot_describe(repo):
     repo.draft()
     assert "--force" in repo.draft(target="sql-tune", code=2).err
     assert repo.read(PROPOSAL) == written
+
+
+def test_a_kept_report_follows_the_base_and_the_records_on_disk(repo):
+    start = repo.git("rev-parse", "HEAD")
+    repo.widen()
+    repo.commit()
+    assert repo.violations() == repo.violations() == ["E_AUTHORITY_WIDENED"]
+    repo.run("proposal", "new", "--observation", "It needs a shell.", "--approve")
+    assert repo.violations() == []
+    repo.remove("knowledge")
+    assert repo.violations() == ["E_AUTHORITY_WIDENED"]
+    repo.append(ENTRY, "More.\n")
+    repo.commit()
+    assert repo.violations() == [] and repo.violations("--base", start) == ["E_AUTHORITY_WIDENED"]
+    first = repo.run("diff", "--json").json
+    repo.append(ENTRY, "Not committed.\n")
+    assert repo.run("diff", "--json").json == first | {"uncommitted": [ENTRY]}
+    assert repo.run("diff", start, "--json").json["approvalsNeeded"] == ["permission-expansion"]

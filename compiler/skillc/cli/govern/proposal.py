@@ -175,7 +175,7 @@ def check(base: str | None, staged: bool, landed: bool, verbose: bool, as_json: 
     show_diagnostics(diagnostics, verbose=verbose)
     for one in facts["approvals"] if ok else ():
         say(f"{one['proposal']}: {one['type']} approved by {one['approvedBy']}{decisions.if_own(one)}")
-    if facts["names"] != "verified" and not all(one.get("selfApproved") for one in facts["approvals"]):
+    if facts["names"] != "verified" and facts["proposals"]:
         say(decisions.UNVERIFIED)
     what = f"{count(skills, 'skill')} in {span}, {', '.join(facts['proposals']) or 'no proposal'}"
     problems = tally(diagnostics)
