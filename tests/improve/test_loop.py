@@ -17,7 +17,6 @@ from skillc.author.improve.cases import (
     host_trigger_cases,
     routing_cases,
 )
-from skillc.author.improve.measures import Routing, Version
 
 
 def prompts_in(lib, *sets):
@@ -162,18 +161,16 @@ def test_ranks_break_a_tie_only_if_a_training_case_is_mended(lib, improver):
     assert second["selection"] == "0/1 -> 0/1, with mean reciprocal rank 0.000 -> 0.500"
 
 
-def test_a_close_call_between_two_other_skills_is_not_the_edits_doing(lib, improver):
-    for name in ("moss-one", "moss-two", "moss-three"):
-        lib.skill(name, "Grows moss on a wall.")
-    measure = Routing(version := Version("", load(lib.root)), "pdf-merge")
-
-    def is_bystander(prompt, owner):
-        case = Case("", prompt, "", (owner,), True, TRAINING, None)
-        return measure.is_bystander(version, case, {"pdf-merge"})
-
-    assert is_bystander("grow moss on my wall", "moss-two")
-    assert not is_bystander("merge PDF documents about moss", "moss-two")
-    assert not is_bystander("grow moss on my wall", "pdf-merge")
+def test_tipping_a_close_call_between_two_other_skills_is_a_fall(lib, improver):
+    # The edit makes "staple" a commoner word, so the skill that has "moss" wins instead.
+    lib.skill("alpha", "Staples.")
+    lib.skill("beta", "Moss.")
+    for split, prompt, owner in (("train", "staple moss", "alpha"), ("dev", "moss staple please", "beta")):
+        example = {"prompt": prompt, "expectedAtoms": [owner]}
+        lib.write(f"evals/datasets/{split}.yaml", {"split": split, "examples": [example]})
+    lib.commit()
+    [only] = improver.run([entry(BETTER)], code=1).json["rounds"]
+    assert only["reasons"] == ["routing falls for alpha: 1/1 -> 0/1"]
 
 
 def test_a_trigger_case_may_state_its_split(lib, improver):

@@ -29,7 +29,9 @@ def pasted_prompts(change: Change, base: EvalConfig) -> Iterator[Diagnostic]:
     }
     if not prompts:
         return
-    sides = [(_texts(change.before, one.before), _texts(change.after, one.after)) for one in change.skills]
+    sides = [
+        (texts_of(change.before, one.before), texts_of(change.after, one.after)) for one in change.skills
+    ]
     sides.append((_shared_texts(change.before), _shared_texts(change.after)))
     for old, new in sides:
         earlier = set(old)
@@ -45,8 +47,8 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
-def _texts(library: Library, skill: Skill | None) -> Iterator[tuple[str, str]]:
-    """As built, so through templates and shared files; and its YAML as parsed, so through escapes."""
+def texts_of(library: Library, skill: Skill | None) -> Iterator[tuple[str, str]]:
+    """Each with its path. Files are as built, and YAML as parsed, so no template or escape hides a word."""
     if skill is None:
         return
     yield skill.contract_path, _values(skill.contract)

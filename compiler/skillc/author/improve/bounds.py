@@ -1,6 +1,5 @@
 """What rules an edit out before anything is run."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,16 +7,16 @@ from difflib import SequenceMatcher
 
 from skillc.author.improve.cases import Case
 from skillc.author.improve.padding import padding
-from skillc.base import limits
 from skillc.base.paths import CONTRACT
 from skillc.base.words import words
-from skillc.core.source.model import Library, Skill
+from skillc.core.source.model import Skill
 from skillc.evaluate.lint.library import lint_library
 from skillc.explore.routing.profiles import body_counts, skill_profile
 from skillc.explore.routing.stuffing import stuffing
 from skillc.explore.routing.tokens import is_unspaced
 from skillc.govern.change import Change
 from skillc.govern.eval_changes import EvalChanges
+from skillc.govern.leaks import texts_of
 from skillc.govern.required_approvals import required_approvals
 
 # In words. A shorter prompt could be written twice by chance, and so could a shorter part of a long one.
@@ -37,7 +36,8 @@ def broken_bounds(change: Change, cases: Sequence[Case]) -> Iterator[str]:
     for one in change.skills:
         if one.before and one.after:
             yield from _stuffing(change, one.before, one.after)
-        was, now = set(_text_of(change.before, one.before)), set(_text_of(change.after, one.after))
+        was = {text for _, text in texts_of(change.before, one.before)}
+        now = {text for _, text in texts_of(change.after, one.after)}
         new = _phrases(now - was) - _phrases(was - now)
         for source, number in Counter(case.source for case in cases if _is_among(case.prompt, new)).items():
             yield f"it pastes prompts from {source} into {one.skill.name} ({number})"
@@ -85,18 +85,6 @@ def _stuffing(change: Change, old: Skill, new: Skill) -> Iterator[str]:
     factor, why = stuffing([*now, *added, *(line for line in lines if not _CODE.search(line))], body)
     if factor < stuffing(was, body)[0] or (why := padding(old.description, new.description, body)):
         yield f"it stuffs keywords: {why}"
-
-
-def _text_of(library: Library, skill: Skill | None) -> Iterator[str]:
-    """As built, so through templates and shared files; and its YAML as parsed, so through escapes."""
-    if skill is None:
-        return
-    yield skill.description
-    yield json.dumps(skill.contract, ensure_ascii=False, default=str).replace("\\n", " ")
-    for content in (skill.content, *skill.variants.values()):
-        for file in content.files.values():
-            if file.size <= limits.MARKDOWN_BYTES:
-                yield library.tree.content(file).decode(errors="replace")
 
 
 def _units(text: str) -> tuple[str, ...]:

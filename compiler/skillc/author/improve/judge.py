@@ -68,9 +68,8 @@ def judge(step: Step, before: Version, after: Version, measures: Sequence[Measur
     selection = Comparison.of(main.results(before, SELECTION), main.results(after, SELECTION))
     if why := _why_no_gain(selection, main, before, after):
         return Verdict([why], selection)
-    edited = {one.skill.name for one in step.change.skills}
     for measure in measures:
-        if falls := list(_falls(measure, before, after, edited)):
+        if falls := list(_falls(measure, before, after)):
             return Verdict(falls, selection, falls, _broken(measure, before, after))
     return Verdict([], selection)
 
@@ -89,19 +88,14 @@ def _why_no_gain(selection: Comparison, measure: Measure, before: Version, after
     return f"the selection cases are not strictly better: {selection}"
 
 
-def _falls(measure: Measure, before: Version, after: Version, edited: set[str]) -> Iterator[str]:
+def _falls(measure: Measure, before: Version, after: Version) -> Iterator[str]:
     parts = [(name, own) for name in (TRAINING, SELECTION) for own in (True, False)]
     was, now = (
         {case_id: one for part in parts for case_id, one in measure.results(version, *part).items()}
         for version in (before, after)
     )
     groups: dict[tuple[str, str], list[str]] = {}
-    bystanders = False
     for case in (case for case in measure.cases if case.id in was):
-        changed = was[case.id].passes != now[case.id].passes
-        if changed and measure.is_bystander(after, case, edited):
-            bystanders = True
-            continue
         for group in _groups(measure, case):
             groups.setdefault(group, []).append(case.id)
         is_safety = measure.name == TASKS and case.data.is_safety
@@ -110,8 +104,6 @@ def _falls(measure: Measure, before: Version, after: Version, edited: set[str]) 
     for (label, _), ids in sorted(groups.items()):
         if (comparison := Comparison.of(was, now, ids)).is_worse:
             yield f"{measure.name} falls for {label}: {comparison}"
-    if bystanders and (whole := Comparison.of(was, now)).is_worse:
-        yield f"{measure.name} falls for the library as a whole: {whole}"
 
 
 def _groups(measure: Measure, case: Case) -> list[tuple[str, str]]:

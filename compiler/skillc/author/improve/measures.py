@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -68,10 +68,6 @@ class Measure(ABC):
     @abstractmethod
     def run(self, version: Version, cases: Sequence[Case]) -> Outcomes: ...
 
-    def is_bystander(self, version: Version, case: Case, edited: Set[str]) -> bool:
-        """Whether none of the edited skills can have had a direct part in a case's result."""
-        return False
-
 
 class Routing(Measure):
     name, where = ROUTING, "its eval_queries.json, or in evals/datasets/"
@@ -91,11 +87,6 @@ class Routing(Measure):
             else Outcome([one.passed])
             for one in routed(version.library, cases)
         }
-
-    def is_bystander(self, version: Version, case: Case, edited: Set[str]) -> bool:
-        # Any edit moves the weight of every word a little, which can tip a close call between two others.
-        leaders = islice(router_of(version.library.tree).route(case.prompt).skills, _MOST_RIVALS)
-        return edited.isdisjoint([*case.skills, *leaders])
 
 
 def routed(library: Library, cases: Sequence[Case]) -> list[routing.Case]:

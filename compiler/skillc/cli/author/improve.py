@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from skillc.base.errors import UsageError
-from skillc.base.text import did_you_mean
 from skillc.cli.options import common_options
 from skillc.cli.output import finish, progress, say, say_json, say_table
 
@@ -101,6 +99,7 @@ def improve(name: str, as_json: bool, **options: Any) -> None:
     is left in the working tree, with a proposal that nobody has approved. With no gain, the sources are
     untouched, and the exit status is 1.
     """
+    from skillc.author.editing.names import skill_named
     from skillc.author.improve import session
     from skillc.author.improve.loop import Limits
     from skillc.cli.evaluate.eval_options import resumable, stop_blocked
@@ -110,8 +109,7 @@ def improve(name: str, as_json: bool, **options: Any) -> None:
     measure = options["measure"] or "routing"
     with open_library(".") as work, stop_blocked(as_json), resumable():
         library = valid_library(work)
-        if not (skill := library.skill_named(name)):
-            raise UsageError(f'there is no skill "{name}"{did_you_mean(name, library.skills)}')
+        skill = skill_named(library, name)
         if options["brief"]:
             hosts = None if measure == "routing" else hosts_of(library, work.root, options)
             text = session.brief_alone(work, library, skill, measure, hosts, options["budget"])
