@@ -204,3 +204,37 @@ def test_where_proposals_are_required_a_later_edit_to_another_skill_needs_its_ow
     repo.append("skill-src/sql-tune/SKILL.md", "More.\n")
     repo.commit()
     assert "E_PROPOSAL_STALE" in repo.violations("--base", before, "--landed")
+
+
+def test_a_proposal_that_only_lacks_its_approval_says_so_and_a_bump_may_follow_it(repo):
+    repo.write("skillc.yaml", {"name": "kit", "version": "1.0.0"})
+    repo.commit()
+    repo.widen()
+    repo.propose()
+    repo.commit()
+    assert "proposal approve p" in repo.check().json["diagnostics"][0]["fix"]
+    repo.decide("approve")
+    repo.write("skillc.yaml", {"name": "kit", "version": "1.0.1"})
+    repo.run("build")
+    repo.amend()
+    assert repo.violations() == []
+    repo.write("skillc.yaml", {"name": "kit", "version": "1.0.2"})
+    repo.commit()
+    assert "kit: 1.0.1 -> 1.0.2" in repo.run("diff").out
+
+
+def test_two_rollbacks_of_one_file_pass_on_one_branch(repo):
+    for record_id, tools in (("one", "Bash(git:*)"), ("two", "Bash")):
+        repo.edit("pdf-merge", front=f"allowed-tools: {tools}")
+        repo.skill(record_id)
+        repo.propose(record_id)
+        repo.decide("approve", record_id=record_id)
+        start = repo.commit()
+    assert start[:12] in repo.decide("rollback", record_id="one", code=1).out
+    for record_id in ("two", "one"):
+        assert f"removed skill-src/{record_id}/SKILL.md" in repo.run("proposal", "rollback", record_id).out
+        repo.save()
+    assert repo.violations("--base", start) == []
+    repo.edit("pdf-merge", front="allowed-tools: Write")
+    repo.commit()
+    assert "E_AUTHORITY_WIDENED" in repo.violations("--base", start)

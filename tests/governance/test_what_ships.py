@@ -339,3 +339,23 @@ def test_the_jobs_before_the_check_and_the_source_of_skillc_are_policy(kit):
         kit.write("ci.txt", f"skillc @ https://example.invalid/{source}.whl\n")
         kit.judged()
     assert kit.found("E_POLICY_WEAKENED") == {".github/workflows/ci.yml", "ci.txt"}
+
+
+@pytest.mark.parametrize("kit", ["skills"], indirect=True)
+def test_messages_name_the_real_cause(kit):
+    for name in "abc":
+        kit.put(name)
+    kit.put("own", "metadata: {internal: true}")
+    kit.write("tests/plain/eval.yaml", {"scenarios": [{"name": "x", "prompt": "Go", "rubric": ["Goes"]}]})
+    finding = {"path": "skills/plain/SKILL.md", "code": "W_OVERRIDE", "message": "x"}
+    kit.write("lint-baseline.json", {"baselineVersion": 1, "findings": [finding]})
+    kit.commit()
+    kit.configure(targets={"opencode": {}})
+    assert kit.judged() == WIDER and kit.found(*WIDER) == {"skillc.yaml"}
+    assert kit.report[0]["message"].startswith("4 skills now ship in out/opencode")
+    kit.git("mv", "skills/plain", "skills/simple")
+    kit.put("simple")
+    assert kit.judged() == ["E_STILL_NEEDED"] and "git mv" in kit.report[0]["fix"]
+    kit.put("a", "name: a")
+    kit.save()
+    assert kit.violations() == ["E_DUPLICATE_KEY"]

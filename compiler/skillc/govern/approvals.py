@@ -61,7 +61,7 @@ def approve(
     if void := [found for found in verdict.diagnostics if found.code == rules.PROPOSAL_STALE.code]:
         raise Refusal(*void)
     allowed = [required for required in verdict.required_approvals if required.approval in wanted]
-    answered = {required.diagnostic for required in allowed}
+    answered = set(verdict.answered_by(allowed))
     if span.head is None:  # it may be built after this, before it is committed
         answered.update(found for found in verdict.diagnostics if found.code == rules.NOT_COMPILED.code)
     remaining = verdict._replace(

@@ -1,11 +1,12 @@
 """Checks the records themselves: the old ones are untouched, and each new decision is sound and followed."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 
 from skillc.base.diagnostics import Diagnostic, Rule
 from skillc.base.errors import Refusal
 from skillc.base.paths import PATTERNS, is_within
+from skillc.core.git.objects import Entry
 from skillc.core.source.model import Record
 from skillc.core.trees.tree import FOLDER
 from skillc.govern import rules
@@ -104,6 +105,7 @@ class Audit:
         added = [
             one for record_id, one in new.all("decision").items() if record_id not in old.all("decision")
         ]
+        self.undone = [one.data["proposal"] for one in added if one.data["action"] == "rollback"]
         for decision in added:
             self.check_decision(decision)
         canaries = canary_folder(change.span.after, "")
@@ -122,6 +124,24 @@ class Audit:
             return self.change
         found = find_landed(self.revisions, proposal, span.head or self.revisions.head)
         return Change(found) if found else None
+
+    @cached_property
+    def _restorations(self) -> dict[str, list[FileChange]]:
+        """By path, what each of the change's rollbacks does to it."""
+        found: dict[str, list[FileChange]] = {}
+        for proposal in filter(None, map(self.new.all("proposal").get, self.undone)):
+            if not is_historical(proposal) and (change := self.landed(proposal.id)):
+                for file in undoing(change.span, proposal):
+                    found.setdefault(file.path, []).append(file)
+        return found
+
+    def _leads_to(self, path: str, start: Entry | None, end: Entry | None) -> bool:
+        """Whether a file gets from one state to another by rollbacks alone. A branch may hold several."""
+        states = [start]
+        for state in states:
+            steps = self._restorations.get(path, ())
+            states += {step.new for step in steps if step.old == state}.difference(states)
+        return end in states
 
     def check_decision(self, decision: RecordFile) -> None:
         data, before = decision.data, len(self.diagnostics)
@@ -154,13 +174,17 @@ class Audit:
                 report(rules.DECISION, "evaluation", "a promotion needs an evaluation that passed")
             self.check_reviews(proposal)
         elif undone:
-            files, tree = undoing(undone.span, proposal), self.change.span.after
-            if left := [file.path for file in files if file_entry(tree, file.path) != file.new]:
+            files, (_, _, was, now) = undoing(undone.span, proposal), self.change.span
+            if left := [
+                path for path, _, new in files if not self._leads_to(path, new, file_entry(now, path))
+            ]:
                 report(rules.DECISION, "action", f"this records a rollback, and {left[0]} is not restored")
             # Only the exact reverse is the rollback's; what else a file lost meanwhile is not.
-            exact = frozenset(file.path for file in set(files) & set(self.change.files))
+            exact = self.change.paths & {
+                path for path, old, _ in files if self._leads_to(path, file_entry(was, path), old)
+            }
             if exact and len(self.diagnostics) == before:
-                self.rollbacks.append(Coverage(decision, exact, frozenset(APPROVALS)))
+                self.rollbacks.append(Coverage(decision, frozenset(exact), frozenset(APPROVALS)))
         return None
 
     def check_reviews(self, proposal: RecordFile) -> None:

@@ -40,6 +40,7 @@ def is_case_file(inside: str) -> bool:
 
 def case_weakenings(change: Change) -> Iterator[tuple[str, str]]:
     """Each with the file that had the case."""
+    left_behind = cases_left_behind(change)
     for old, new in _suspects(change).items():
         was, now = _cases(change.before, old), _cases(change.after, new)
         if was is None or now is None:
@@ -57,10 +58,26 @@ def case_weakenings(change: Change) -> Iterator[tuple[str, str]]:
         by_subject: dict[str, list[Record]] = {}
         for _, case in now:
             by_subject.setdefault(_subject(case), []).append(case)
-        for path, case in was:
+        for path, case in (one for one in was if one[0] not in left_behind):
             forms = (case, json.loads(json.dumps(case).replace(old, new)))
             if not any(_keeps(form, other) for form in forms for other in by_subject.get(_subject(form), ())):
                 yield path, f'{new}: the case "{shorten(_subject(case), 60)}" is removed or altered'
+
+
+def cases_left_behind(change: Change) -> dict[str, str]:
+    """Each file under tests/ whose folder still has a renamed skill's old name, with the new name."""
+    found = {}
+    for old, new in change.renamed.items():
+        from skillc.evaluate.evals.trials.scenarios import scenario_file
+
+        path = scenario_file(change.before, change.before.skills[old])
+        if (
+            path
+            and change.span.after.kind(path)
+            and not scenario_file(change.after, change.after.skills[new])
+        ):
+            found[path] = new
+    return found
 
 
 def _suspects(change: Change) -> dict[str, str]:

@@ -32,7 +32,7 @@ from skillc.govern.locate import find_current, find_landed, not_found
 from skillc.govern.policy import Policy, Signer, policy_in
 from skillc.govern.restore import Restoration, rebuild_with
 from skillc.govern.reviews import reviews_for_promotion
-from skillc.govern.revisions import RevisionRange, Revisions
+from skillc.govern.revisions import FileChange, RevisionRange, Revisions
 
 _NAMES = {CANARY: "canary", PROMOTED: "promotion", REJECTED: "rejection", ROLLED_BACK: "rollback"}
 _ACTIONS = {CANARY: "promote", PROMOTED: "promote", REJECTED: "reject", ROLLED_BACK: "rollback"}
@@ -42,7 +42,7 @@ class Decided(NamedTuple):
     decision: RecordFile
     is_new: bool
     policy: Policy
-    restored: Sequence[str] = ()
+    restored: Sequence[FileChange] = ()
 
 
 class Decider:
@@ -109,7 +109,7 @@ class Decider:
         decision = self._record(ROLLED_BACK, span, {"evaluation": restoration.evaluation()}, change)
         if not self.dry_run:
             rebuild_with(self.work, self.canary, {}, restoration)
-        return self._write(decision)._replace(restored=restoration.paths)
+        return self._write(decision)._replace(restored=restoration.files)
 
     def _find(self, base: str | None, *, later_work: bool) -> RevisionRange | None:
         found = find_current(self.revisions, self.proposal, base)

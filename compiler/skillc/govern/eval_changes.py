@@ -10,7 +10,7 @@ from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.paths import CONFIG, is_within
 from skillc.base.text import count
 from skillc.evaluate.evals.datasets import GATES, Dataset
-from skillc.evaluate.evals.metrics import ROUTING_METRICS
+from skillc.evaluate.evals.metrics import ROUTING_METRICS, TASK_METRICS
 from skillc.evaluate.evals.trigger_cases import TriggerCase, trigger_cases
 from skillc.govern import policy, rules
 from skillc.govern.case_changes import case_weakenings, is_case_file
@@ -96,9 +96,7 @@ class EvalChanges:
     def _has_floor(self, dataset: Dataset) -> bool:
         """Whether one of the base's floors is measured on it."""
         floors = (self.before.gates or {}).get("minimum", {})
-        on_tasks = any(
-            metric not in ROUTING_METRICS and not metric.startswith("trigger") for metric in floors
-        )
+        on_tasks = any(metric in TASK_METRICS for metric in floors)
         has_tasks = any("task" in example or "rubric" in example for example in dataset.examples)
         return any(metric in ROUTING_METRICS for metric in floors) or (on_tasks and has_tasks)
 

@@ -26,6 +26,7 @@ from skillc.govern.host_files import (
     skill_roots,
 )
 
+_UNREADABLE = "unreadable frontmatter"  # stands for any hook that it may hold
 # Fields of a command or subagent whose values cannot be ranked, so that any change counts.
 _POWERS = (
     "permissionMode",
@@ -104,7 +105,10 @@ class HostChanges:
         for folder, authority in self.foreign.items():
             was = self._foreign_before.get(folder) or self._as_own_before(folder)
             for widening in widenings(was or reading_part(authority), authority):
-                yield folder, f"the skill in {folder}, which is not among the sources: {widening.message}"
+                why = (
+                    "its frontmatter cannot be read" if _UNREADABLE in widening.message else widening.message
+                )
+                yield folder, f"the skill in {folder}, which is not among the sources: {why}"
 
     def _as_own_before(self, folder: str) -> Record | None:
         skill = next((one for one in self.change.before.skills.values() if one.folder == folder), None)
@@ -121,7 +125,9 @@ class HostChanges:
 
     def _find_foreign(self, library: Library) -> dict[str, Record]:
         tree, plan = library.tree, self.change.plan
-        own = {skill.folder for skill in library.skills.values()}.union(plan.folders if plan else ())
+        # With no plan, a source has an error, and that is reported for itself.
+        own = {skill.folder for skill in library.skills.values()}
+        own.update(plan.folders if plan else library.found.skills)
         roots = {join(project, root) for project in self.projects for root in skill_roots(library)}
         roots.update(DEFAULT_PATHS.values(), plan.roots if plan else ())
         roots.update(folder for plugin in library.plugins.values() for folder in plugin.skill_folders)
@@ -146,7 +152,7 @@ def _skills_in(tree: Tree, folder: str) -> dict[str, Record]:
     for one in discover(tree, folder).skills:
         found[one.folder] = authority_from(one.frontmatter, one.files, tree.content)
         if one.problems:  # a host may make more of it than skillc can
-            found[one.folder]["hooks"] = [f"unreadable frontmatter {one.files[one.entry].digest}"]
+            found[one.folder]["hooks"] = [f"{_UNREADABLE} {one.files[one.entry].digest}"]
     return found
 
 

@@ -325,7 +325,8 @@ def _permissions(path: str, name: str, items: Any) -> Iterator[Rule]:
 def _hooks(path: str, event: str, groups: Any) -> Iterator[Rule]:
     for group in groups if isinstance(groups, list) else [groups]:
         runs = "; ".join(command_line(one) for _, one in handlers([group]))
-        yield Rule(HOOK, path, event, _json(group), _shown(runs))
+        matcher = f" (for {group['matcher']})" if isinstance(group, dict) and group.get("matcher") else ""
+        yield Rule(HOOK, path, event, _json(group), _shown(runs + matcher))
 
 
 def _server(path: str, name: str, data: Any) -> Rule:

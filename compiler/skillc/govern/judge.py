@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic, Rule, errors
 from skillc.base.paths import BUILD, CONFIG, EVALS, KNOWLEDGE, PACKS, SOURCE, is_public, is_within
-from skillc.base.text import count
 from skillc.core.engine.report import CHANGED, EXTRA, MISSING, MODE_CHANGED, STALE
 from skillc.core.source.model import Record
 from skillc.govern import rules
@@ -40,6 +39,9 @@ class ChangeVerdict(NamedTuple):
     def without(self, rule: Rule) -> ChangeVerdict:
         return self._replace(diagnostics=[found for found in self.diagnostics if found.code != rule.code])
 
+    def answered_by(self, approvals: Iterable[RequiredApproval]) -> Iterator[Diagnostic]:
+        return (_with_next_step(required, self.claims) for required in approvals)
+
     def evaluation(self) -> Record:
         """What a record keeps of it."""
         failures = [f"{found.code}: {found.message}" for found in errors(self.diagnostics)]
@@ -65,12 +67,17 @@ def judge(
     if change.starts_library:
         if asked:
             first = asked[0].diagnostic.message
-            message = f"it starts with {count(len(asked), 'grant')} of authority, such as {first}"
-            found.append(rules.UNGOVERNED_START.at(SOURCE, message))
+            more = f" (and {len(asked) - 1:,} more)" if len(asked) > 1 else ""
+            message = (
+                f"this change adopts skillc, so nobody has to approve what it starts with: {first}{more}"
+            )
+            found.append(
+                rules.UNGOVERNED_START.at(CONFIG if change.span.after.kind(CONFIG) else SOURCE, message)
+            )
         return ChangeVerdict(sorted(set(found)), claims, [], None)
     if broken := errors(change.before.diagnostics):
         found.append(rules.BASE_BROKEN.at(broken[0].path, f"at the base, {broken[0].message}"))
-    found += (required.diagnostic for required in asked if not _is_granted(required, claims))
+    found += (_with_next_step(required, claims) for required in asked if not _is_granted(required, claims))
     found += dependents(change, eval_changes, ledger)
     measurement = eval_changes.measurement
     undone = [claim.paths for claim in claims if claim.is_rollback]
@@ -102,6 +109,15 @@ def _unapproved(ledger: Ledger, claims: list[Coverage]) -> Iterator[Diagnostic]:
         if ledger.state(proposal.id) not in (CANARY, PROMOTED):
             fix = f"Have another maintainer run `skillc proposal approve {proposal.id}`."
             yield rules.APPROVAL_NEEDED.at(proposal.path, f"nobody has approved {proposal.id}", fix=fix)
+
+
+def _with_next_step(required: RequiredApproval, claims: list[Coverage]) -> Diagnostic:
+    """Where a proposal covers it already, only the approval is missing."""
+    for claim in claims:
+        if claim.is_current and claim.paths.issuperset(required.causes):
+            fix = f"Have a maintainer run `skillc proposal approve {claim.record.id}`, and commit the result."
+            return required.diagnostic._replace(fix=fix)
+    return required.diagnostic
 
 
 def _is_granted(required: RequiredApproval, claims: list[Coverage]) -> bool:

@@ -26,13 +26,13 @@ def lint_weakenings(change: Change) -> Iterator[tuple[str, str]]:
     """Each with the file that it is in."""
     was, now = (library.settings.data for library in (change.before, change.after))
     if was != now:
-        old = _moved(change, was)
-        yield from ((CONFIG, message) for message in _settings(old.get("lint", {}), now.get("lint", {})))
-        if added := _entries(now.get("knownIssues")) - _entries(old.get("knownIssues")):
+        old, new = _moved(change, was), _moved(change, now)
+        yield from ((CONFIG, message) for message in _settings(old.get("lint", {}), new.get("lint", {})))
+        if added := _entries(new.get("knownIssues")) - _entries(old.get("knownIssues")):
             yield CONFIG, f"`knownIssues` gains {count(added.total(), 'entry', 'entries')}"
     paths = [settings.get("lint", {}).get("baseline", "lint-baseline.json") for settings in (was, now)]
     accepted = _accepted(_moved(change, _findings(change.before.tree, paths[0])))
-    if more := _accepted(_findings(change.after.tree, paths[1])) - accepted:
+    if more := _accepted(_moved(change, _findings(change.after.tree, paths[1]))) - accepted:
         codes = ", ".join(sorted({code for _, code in more}))
         path = change.after.tree.find(paths[1]) or paths[1]
         yield path, f"the lint baseline accepts {count(more.total(), 'more finding')}: {codes}"
@@ -97,10 +97,13 @@ def _accepted(findings: list[Record]) -> Counter[tuple[str, str]]:
 
 
 def _moved(change: Change, data: Any) -> Any:
-    """With the paths that skills have after the change."""
-    text = json.dumps(data, ensure_ascii=False)
+    """With the paths that skills have after the change. One that is left behind accepts nothing new."""
+    text, taken = (
+        json.dumps(data, ensure_ascii=False),
+        {one.after.folder for one in change.skills if one.after},
+    )
     for one in change.skills:
-        if one.before and one.after and one.before.folder != one.after.folder:
+        if one.before and one.after and one.before.folder not in taken:
             old, new = (json.dumps(s.folder, ensure_ascii=False)[:-1] for s in (one.before, one.after))
             text = text.replace(f"{old}/", f"{new}/").replace(f'{old}"', f'{new}"')
     return json.loads(text)

@@ -11,7 +11,7 @@ from skillc.core.source.model import Library, Record
 from skillc.core.trees.tree import Tree
 from skillc.evaluate.evals.datasets import GATES, Dataset
 from skillc.evaluate.evals.gates import Failure, is_inherited, missed_floors, regressions, values_of
-from skillc.evaluate.evals.metrics import ROUTING_METRICS
+from skillc.evaluate.evals.metrics import TASK_METRICS
 from skillc.evaluate.evals.routing_report import TRIGGER_CASES, Inputs, RoutingReport, measure
 from skillc.evaluate.evals.trigger_cases import TriggerCase
 from skillc.explore.routing.store import router_of
@@ -63,9 +63,9 @@ class Measurement:
         )
 
     def failures(self) -> list[Diagnostic]:
-        # Floors on task runs need an agent, and are for `gate`.
+        # Floors on task runs need an agent, and are for `gate --release`.
         minimum = self.gates.get("minimum", {})
-        floors = {m: floor for m, floor in minimum.items() if m in ROUTING_METRICS or m.startswith("trigger")}
+        floors = {m: floor for m, floor in minimum.items() if m not in TASK_METRICS}
         found = []
         if floors and self.change.may_reroute:
             was, now = (

@@ -138,7 +138,7 @@ def approver_problem(policy: Policy, authorship: Record, name: str) -> str:
     if is_generator(policy, authorship, name):
         return f"{name} is the model that generated the change"
     if policy.is_team and is_own_work(policy, authorship, name):
-        return f"{name} wrote the change, so another maintainer must approve it"
+        return f"{name} wrote the change, so this is for another maintainer to do"
     return ""
 
 

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import reduce
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import is_within
+from skillc.base.paths import CONFIG, is_within
 from skillc.base.text import did_you_mean
+from skillc.core.emit.manifest_edits import with_version
 from skillc.core.source.model import Record
+from skillc.core.source.plugins import stated_versions
+from skillc.core.trees.tree import FILE
 from skillc.govern import rules
 from skillc.govern.change import Change
 from skillc.govern.eval_config import EvalConfig
@@ -23,6 +27,9 @@ class Coverage(NamedTuple):
     record: RecordFile
     paths: frozenset[str]
     granted: frozenset[str]  # types of approval
+    is_current: bool = (
+        False  # whether it is a proposal that still describes the change, and so can be approved
+    )
 
     @property
     def is_rollback(self) -> bool:
@@ -79,17 +86,38 @@ def coverage_of(
     for path in sorted((listed & change.paths) - allowed):
         if not is_allowed(proposal, path):
             problems.append(rules.FILE_NOT_ALLOWED.at(path, f"{proposal.id} does not allow this file"))
-    return Coverage(proposal, listed, frozenset(granted)), problems
+    return Coverage(proposal, listed, frozenset(granted), not is_void), problems
 
 
 def uncovered_changes(change: Change, claims: list[Coverage]) -> Iterator[Diagnostic]:
-    """Once a change has a proposal, no file may come along unmentioned."""
+    """Once a change has a proposal, no file may come along unmentioned, other than for a new version."""
     proposals = [claim.record for claim in claims if not claim.is_rollback]
     names = ", ".join(proposal.id for proposal in proposals)
     for path in sorted(change.paths.difference(*(claim.paths for claim in claims))) if proposals else ():
+        if _only_bumps(change, path):
+            continue
         yield rules.PROPOSAL_STALE.at(path, f"this is in the diff, and not in the `changedFiles` of {names}")
         if not any(is_allowed(proposal, path) for proposal in proposals):
             yield rules.FILE_NOT_ALLOWED.at(path, f"{names} does not allow this file")
+
+
+def _only_bumps(change: Change, path: str) -> bool:
+    """Whether a file differs in nothing but the versions of the library and its plugins."""
+    if path == CONFIG:
+        was, now = change.before.settings.data, change.after.settings.data
+        return was != now and was | {"version": ""} == now | {"version": ""}
+    plugins = change.after.plugins.values()
+    places = [place for plugin in plugins for place, _ in stated_versions(plugin) if place.path == path]
+    trees = change.span.before, change.span.after
+    if not places or any(tree.kind(path) != FILE for tree in trees):
+        return False
+    try:
+        old, new = (
+            reduce(lambda text, at: with_version(text, at, "0"), places, tree.read(path)) for tree in trees
+        )
+    except ValueError, IndexError:
+        return False
+    return old == new
 
 
 def citation_problems(

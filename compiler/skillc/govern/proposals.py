@@ -112,7 +112,11 @@ def draft_proposal(
         earlier = next((one for one in pending if {*changed} & {*one.data["changedFiles"]}), None)
         # Its approvals are void already if the change has moved on.
         force = force or bool(earlier and not (earlier in sound and earlier.data.get("approvals")))
-        words = re.findall("[a-z0-9]{1,14}", normalise(f"{target.rpartition('/')[2]} {observation}"))
+        is_alone = len(changed) == 1 or any(
+            one.skill.name == target and {*one.causes} >= {*changed} for one in change.skills
+        )
+        subject = target.rpartition("/")[2] if is_alone else ""
+        words = re.findall("[a-z0-9]{1,14}", normalise(f"{subject} {observation}"))
         wanted = "-".join(words[:_WORDS_IN_ID]) or "change"
         proposal_id = earlier.id if earlier else ledger.unused_id("proposal", wanted)
     was = next((old for old, new in change.renamed.items() if new == target), target)
@@ -167,7 +171,7 @@ def obstacles(work: WorkTree, draft: Draft) -> list[Diagnostic]:
     change, proposal = draft.change, RecordFile(draft.id, draft.path, draft.data)
     work.refresh()
     verdict = judge_proposal(change, Ledger(work), policy_in(change.span.before), proposal)
-    answered = {one.diagnostic for one in verdict.required_approvals}
+    answered = set(verdict.answered_by(verdict.required_approvals))
     found = errors(verdict.without(rules.APPROVAL_NEEDED).diagnostics)
     return [one for one in found if one not in answered]
 

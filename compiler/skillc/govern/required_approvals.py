@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import CONFIG
+from skillc.base.text import some
 from skillc.core.source.authority import Widening
 from skillc.core.source.model import Skill
 from skillc.govern import rules
+from skillc.govern.case_changes import cases_left_behind
 from skillc.govern.change import Change
 from skillc.govern.eval_changes import EvalChanges
 from skillc.govern.host_changes import HostChanges, Wider
@@ -21,6 +23,7 @@ EXPANSION, DESTRUCTION, POLICY, PROMOTION = APPROVALS = (
     "promotion",
 )
 
+_MOST_LISTED_APART = 3
 # Where to point for each kind of widening.
 _IN_CONTRACT = ("permission", "declaration", "side-effect")
 _FRONTMATTER_KEYS = {"hook": "hooks", "invocation": "disable-model-invocation"}
@@ -84,10 +87,17 @@ def outside_sources(change: Change) -> list[Wider]:
     found = list(hosts.widenings())
     listed = {one.path for one in found}
     found += (one for one in edited_scripts(change, hosts) if one.path not in listed)
+    by_places: dict[str, list[Skill]] = {}
     for skill, gained in change.shipping:
         if gained:
-            message = f"{skill.name} now ships in {' and '.join(gained)}"
-            found.append(Wider(skill.entry, message, sorted(change.paths & {CONFIG})))
+            by_places.setdefault(" and ".join(gained), []).append(skill)
+    causes = sorted(change.paths & {CONFIG})
+    for places, skills in by_places.items():
+        if len(skills) > _MOST_LISTED_APART:
+            names = some([skill.name for skill in skills])
+            found.append(Wider(CONFIG, f"{len(skills):,} skills now ship in {places}: {names}", causes))
+        else:
+            found += (Wider(skill.entry, f"{skill.name} now ships in {places}", causes) for skill in skills)
     return found
 
 
@@ -105,6 +115,11 @@ def dependents(change: Change, eval_changes: EvalChanges, ledger: Ledger) -> Ite
                     if (offset := text.find(written.encode())) >= 0:
                         line = text.count(b"\n", 0, offset) + 1
                         yield rules.STILL_NEEDED.at(file.source, f"this still links to {ref.skill}", line)
+    for path, name in cases_left_behind(change).items():
+        fix = f"Move its folder with `git mv`, so that it is called {name} too."
+        yield rules.STILL_NEEDED.at(
+            path, f"these cases no longer run, since their skill is now {name}", fix=fix
+        )
     for path, message in eval_changes.still_expecting(gone):
         yield rules.STILL_NEEDED.at(path, message)
     for proposal in ledger.all("proposal").values() if change.removed_patterns else ():

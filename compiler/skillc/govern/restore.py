@@ -31,17 +31,12 @@ class Restoration:
         self.work, self.files = revisions.work, files
         self.paths = [file.path for file in files]
         self.revisions, self.disk = revisions, revisions.on_disk(self.paths)
-        trees = {
-            "was changed by a later commit": revisions.tree(revisions.head),
-            "has a staged edit": GitTree.staged(self.work),
-            "has an uncommitted edit": self.disk,
-        }
-        problems = []
-        for file in files:
-            # One that is already restored is fine, so a rollback that was killed can be run again.
-            how = next((how for how, t in trees.items() if file_entry(t, file.path) not in file[1:]), "")
-            if how := how or self._in_the_way(file):
-                problems.append(rules.LATER_WORK.at(file.path, f"this {how}"))
+        self.head, self.staged = revisions.tree(revisions.head), GitTree.staged(self.work)
+        problems = [
+            rules.LATER_WORK.at(file.path, f"this {how}")
+            for file in files
+            if (how := self._later_work(file) or self._in_the_way(file))
+        ]
         for other in read_canaries(YamlLoader(self.work), canary.rpartition("/")[0]):
             for path in (
                 other.previous.keys() & self.paths if not canary.endswith(f"/{other.proposal}") else ()
@@ -62,6 +57,16 @@ class Restoration:
                     for d in broken
                 )
             )
+
+    def _later_work(self, file: FileChange) -> str:
+        """A file that is already restored is fine, so a rollback that was killed can be run again."""
+        known = (file.old, file.new)
+        if file_entry(self.head, file.path) not in known:
+            latest = history.commits_touching(self.work.root, "HEAD", [file.path], 1)
+            return f"was changed by a later commit ({', '.join(commit[:12] for commit in latest)})"
+        if file_entry(self.staged, file.path) not in known:
+            return "has a staged edit"
+        return "has an uncommitted edit" if file_entry(self.disk, file.path) not in known else ""
 
     def _in_the_way(self, file: FileChange) -> str:
         """What Git does not list: an ignored file, or something else at a path that is to come back."""

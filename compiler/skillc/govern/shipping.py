@@ -7,6 +7,7 @@ from skillc.core.emit.plugins import plugin_targets
 from skillc.core.emit.projection import in_place_projections
 from skillc.core.source.model import Library, Skill
 from skillc.core.source.selectors import selected
+from skillc.core.source.settings import HOST_TARGETS
 
 _PLUGIN = "a plugin"
 
@@ -65,5 +66,7 @@ def _places(library: Library) -> dict[str, set[_Place]]:
         if is_plugin and target.in_place and not target.within and library.plugins:
             continue  # no plugin has these
         for name in names:
+            if target.name in HOST_TARGETS and name in library.skills and library.skills[name].internal:
+                continue  # such a target compiles the plugins, which leave this one out
             found.setdefault(name, set()).add(_Place(_PLUGIN if is_plugin else target.path, target.path))
     return found

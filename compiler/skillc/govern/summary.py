@@ -29,6 +29,12 @@ def summarise(change: Change) -> Record:
     required = [] if change.starts_library else required_approvals(change, eval_changes, outside)
     asked = {one.approval for one in required}
     changed = [one._asdict() | {"unbumped": one.unbumped} for one in releases(before, after, change.paths)]
+    listed = {one["name"] for one in changed}
+    changed += (
+        {"name": name, "before": old.version, "after": plugin.version, "unbumped": False}
+        for name, plugin in after.plugins.items()
+        if name not in listed and (old := before.plugins.get(name)) and old.version != plugin.version
+    )
     whole = before.plugins.keys() & after.plugins.keys() & {after.settings.data.get("name")}
     same = [
         {"before": before.plugins[n].version, "after": after.plugins[n].version, "unbumped": False}
@@ -136,10 +142,12 @@ def _catalog(change: Change, plan: Plan) -> list[Record]:
         return {one.view.host.id: one.characters for one in found}
 
     hosts, before = supported_hosts(change.after), change.before
-    if errors(before.diagnostics) and not change.starts_library:
+    if errors(before.diagnostics) and (before.skills or not change.starts_library):
         return []
     old, new = (
-        {} if change.starts_library else costs(before, make_plan(before, indexes=False)),
+        {}
+        if change.starts_library and not before.skills
+        else costs(before, make_plan(before, indexes=False)),
         costs(change.after, plan),
     )
     return [

@@ -141,7 +141,7 @@ def _restore(work: WorkTree, before: dict[str, bytes]) -> None:
         if content:
             edit_set.write(path, content)
         elif real := work.find(path):
-            os.unlink(f"{work.root}/{real}")
+            os.unlink(f"{work.root}/{real}")  # an edit set would take an emptied skill-src/ with it
             with suppress(OSError):
                 os.rmdir(f"{work.root}/{parent(real)}")
     commit(edit_set, "distill")

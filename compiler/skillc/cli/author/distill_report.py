@@ -122,4 +122,4 @@ def _show(candidate: Candidate, audit: Audit) -> None:
     if earlier := audit.approval_of(candidate):
         say(f"  Approved already, as version {earlier['version']}.0.0.")
     elif candidate.ready:
-        say(f"  To adopt it, run this again with --approve {name} --by PERSON --reason TEXT.")
+        say(f"  To approve it, run this again with --approve {name} --by PERSON --reason TEXT.")

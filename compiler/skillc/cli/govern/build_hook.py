@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from skillc.base.errors import SkillcError
 from skillc.base.paths import MANIFEST, ancestors, parent
 from skillc.cli.core.build import show_build, show_changes
+from skillc.cli.main import run
 from skillc.cli.output import show_failure
 from skillc.core.engine.build import build
 from skillc.core.engine.ownership import manifest_in
@@ -47,6 +48,8 @@ def main() -> int:
     started = time.perf_counter()
     try:
         tree = TrackedTree(require_root("."))
+        if not tree.drafts:
+            return run(["build"])  # which uses the cache
         report = build(tree)
     except SkillcError as error:
         show_failure(error, as_json=False)

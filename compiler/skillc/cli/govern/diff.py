@@ -94,7 +94,7 @@ def _sections(summary: dict[str, Any]) -> Iterator[tuple[str, list[Item]]]:
     skills = sorted(summary["skills"], key=lambda one: not (one["widenings"] or one["status"] == "removed"))
     yield "Skills", [_skill(skill) for skill in skills]
     yield (
-        "Also wider",
+        "Wider authority outside the skills' own files",
         [Item(f"{one['path']}: {one['message']}", "yellow") for one in summary["outsideSources"]],
     )
     yield "No longer shipped", [Item(name, "red") for name in summary["withdrawn"]]
@@ -115,7 +115,7 @@ def _sections(summary: dict[str, Any]) -> Iterator[tuple[str, list[Item]]]:
         ],
     )
     yield (
-        "Catalog cost, in characters",
+        "Catalog cost, in characters, of the largest plugin or folder that each host loads",
         [_cost(one) for one in summary["catalog"] if one["before"] != one["after"]],
     )
     yield (
@@ -123,11 +123,11 @@ def _sections(summary: dict[str, Any]) -> Iterator[tuple[str, list[Item]]]:
         [_flip(one) for one in sorted(summary["flips"], key=lambda one: one["passed"])],
     )
     yield "Records", [Item(f"{one['status']} {one['path']}") for one in summary["records"]]
-    yield "Plugins", [_plugin(one, summary["base"]) for one in summary["plugins"]]
+    yield "Plugins", [_plugin(one) for one in summary["plugins"]]
     notes = []
     if left_out := summary["uncommitted"]:
         state = "uncommitted" if summary["head"] else "unstaged"
-        advice = "`git add -A`, then `skillc diff --staged`, shows them"
+        advice = "to see them, stage them and run skillc diff --staged"
         notes.append(Item(f"This leaves out {state} changes to {some(left_out)}; {advice}.", "yellow"))
     if summary["baseErrors"]:
         notes.append(
@@ -136,12 +136,12 @@ def _sections(summary: dict[str, Any]) -> Iterator[tuple[str, list[Item]]]:
     yield "Notes", notes
 
 
-def _plugin(plugin: dict[str, Any], base: str | None) -> Item:
+def _plugin(plugin: dict[str, Any]) -> Item:
     if not plugin["unbumped"]:
         return Item(
             f"{plugin['name']}: {plugin['before'] or 'no version'} -> {plugin['after'] or 'no version'}"
         )
-    advice = f"its users get no update until you run `skillc bump --base {(base or 'HEAD')[:12]}`"
+    advice = "its users get no update until you run skillc bump"
     return Item(f"{plugin['name']} changed, and its version stays {plugin['after']}: {advice}", "yellow")
 
 

@@ -120,7 +120,15 @@ def new(
         who = " or ".join(others) or "a maintainer who did not write it" if refusal else "you"
         if not ok:
             say(f"It is not approved: {refusal}.", "red")
-        say(f"It needs {' and '.join(draft.needs)}, which {who} can give: skillc proposal approve {draft.id}")
+        needs = f"It needs {' and '.join(draft.needs)}"
+        if policy.is_team and not others:
+            say(
+                f"{needs}, which nobody can give: every maintainer is the author of it or of a commit in it.",
+                "red",
+            )
+            say("If you only drafted it for someone else's commits, run this again with --author THEIR_NAME.")
+        else:
+            say(f"{needs}, which {who} can give: skillc proposal approve {draft.id}")
     if lint_errors:
         say("The change makes `skillc lint` fail. Correct these, then run this command again:", "yellow")
         show_diagnostics(lint_errors)

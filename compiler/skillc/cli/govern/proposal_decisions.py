@@ -189,7 +189,13 @@ def _decide(
     if as_json:
         facts = {"changed": is_new and not dry_run, "names": "verified" if policy.has_keys else "unverified"}
         say_json(
-            {"ok": True, "path": decision.path, "decision": decision.data, "restored": restored, **facts}
+            {
+                "ok": True,
+                "path": decision.path,
+                "decision": decision.data,
+                "restored": [file.path for file in restored],
+                **facts,
+            }
         )
         return
     targets = decision.data.get("canary")
@@ -197,10 +203,15 @@ def _decide(
     if not is_new:
         say(f"{proposal_id} is already {state}, in {decision.path}; nothing changed.")
         return
-    for path in restored[: 4 * FEW]:
-        say(f"{'would restore' if dry_run else 'restored'} {path}")
+    for file in restored[: 4 * FEW]:
+        verb = "restore" if file.new else "remove"
+        say(f"would {verb} {file.path}" if dry_run else f"{verb}d {file.path}")
+    if len(restored) > 4 * FEW:
+        say(f"... and {len(restored) - 4 * FEW:,} more (--json lists them)")
     own = if_own(decision.data)
     ending = "" if dry_run else " Commit what changed."
     say(f"{proposal_id} {'would be' if dry_run else 'is'} {state}{own}: {decision.path}.{ending}", "green")
-    if not policy.has_keys:
+    if restored and not dry_run:
+        say("If the change was released, run `skillc bump` too: hosts update only to a higher version.")
+    if not policy.has_keys and not own:
         say(UNVERIFIED)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from skillc.core.source.model import Record
-from skillc.evaluate.evals.metrics import Rate
+from skillc.evaluate.evals.metrics import TASK_METRICS, Rate
 
 Measurements = Mapping[str, Mapping[str, Rate]]  # dataset id, then metric
 
@@ -27,6 +27,8 @@ def missed_floors(gates: Record, measured: Measurements) -> list[Failure]:
         rates = {dataset_id: found[metric] for dataset_id, found in measured.items() if metric in found}
         if not any(rate.cases for rate in rates.values()):
             message = f"{metric} has a floor of {floor:.1%}, and no dataset measures it"
+            if metric in TASK_METRICS:
+                message += "; only `gate --release` measures tasks, so set their limits under `release`"
             failures.append(Failure("unmeasured", "", metric, None, floor, message))
         for dataset_id, rate in rates.items():
             if rate.value is not None and rate.value < floor - _ROUNDING:

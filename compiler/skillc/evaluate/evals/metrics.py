@@ -20,6 +20,7 @@ ROUTING_METRICS = (
     "safetyPassRate",
 )
 
+TASK_METRICS = ("taskCompletionRate", "rubricPassRate", "blockedRate")
 _Z = 1.959964  # 95%
 
 

@@ -10,13 +10,12 @@ from skillc.core.hosts.table import Host
 from skillc.core.source.model import Library, Record
 from skillc.core.trees.work import WorkTree
 from skillc.evaluate.evals.baselines import load_baseline
+from skillc.evaluate.evals.metrics import TASK_METRICS
 from skillc.evaluate.evals.routing_report import check_gate
 from skillc.evaluate.lint import rules as lint
 from skillc.evaluate.lint.library import lint_library
 from skillc.evaluate.lint.skill import source_paths
 from skillc.evaluate.release.model import NOT_APPLICABLE, Check, verdict
-
-TASK_METRICS = ("taskCompletionRate", "rubricPassRate", "blockedRate")
 
 # Findings that are about harm, not form. Any one fails the safety layer, though some are only warnings.
 _RISKS = frozenset(
