@@ -6,7 +6,7 @@ import posixpath
 from skillc.base.paths import ancestors, is_within, join, parent
 from skillc.core.formats.named_paths import PLUGIN
 from skillc.core.source.published import is_hidden
-from skillc.core.source.references import LINK, Reference, candidates
+from skillc.core.source.references import LINK, Reference, candidates, deepest_folder
 from skillc.core.source.walk import holds_key
 from skillc.core.trees.tree import FILE, FOLDER, NOT_FETCHED, Tree
 from skillc.core.trees.work import WorkTree
@@ -33,10 +33,10 @@ def why_out_of_reach(tree: Tree, reference: Reference, origin: str, folder: str)
     for place, _ in candidates(reference.kind, reference.path, origin, folder):
         if place.partition("/")[0] == ".." or not reference.path:
             continue
-        if tree.resolve(place) is None:
+        if (last := deepest_folder(tree, place)) is None and tree.resolve(place) is None:
             return "is a symlink that leads out of the source"
-        for up in ancestors(place):
-            if tree.kind(up) == FOLDER and not tree.entries(up):
+        for up in ancestors(place) if last is None else [last]:
+            if up and tree.kind(up) == FOLDER and not tree.entries(up):
                 exclusion = tree.exclusions(up).get(up)
                 if exclusion and exclusion.reason == NOT_FETCHED:
                     return f"is in the submodule {up}, which was not fetched"

@@ -4,7 +4,9 @@ A name counts only if it leads to a real file, so a path in an example stays qui
 """
 
 import posixpath
+import re
 from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from skillc.base import limits
@@ -19,11 +21,14 @@ from skillc.core.formats.markdown import (
     split_destination,
 )
 from skillc.core.formats.named_paths import HOST, PLAIN, PLUGIN, SKILL, find_paths, rewrite_paths, users_paths
-from skillc.core.trees.tree import FILE, File, Tree
+from skillc.core.trees.tree import FILE, FOLDER, File, Tree
 
 LINK = "link"  # a Markdown link; the other kinds are the anchors of `named_paths`
 BUNDLED = "_shared"  # where a built or installed skill keeps the files that it names outside its folder
 SKILL_FOLDER = "${CLAUDE_SKILL_DIR}/"
+
+_BACKWARDS_FROM_SLASH = rb'/"?([\w.+~${}\x80-\xff-]+)'
+_LEADS_ELSEWHERE = r"\.\./|skills/|_shared/|SKILL_DIR|baseDir|PLUGIN_ROOT"
 
 
 class Reference(NamedTuple):
@@ -98,10 +103,29 @@ def candidates(kind: str, path: str, file: str, folder: str) -> Iterator[tuple[s
         yield _normal(folder, path), False
     # A plugin's root and the repository's are among the folders above a skill.
     if kind == PLUGIN or (kind == PLAIN and not path.startswith("../")):
-        above = [*ancestors(folder), ""]
-        roots = [parent(up) for up in above if basename(up) == "skills"]
-        for root in dict.fromkeys([*roots, *above, folder] if kind == PLUGIN else [*roots, *above]):
+        for root in _roots_above(folder):
             yield _normal(root, path), False
+        if kind == PLUGIN and folder:
+            yield _normal(folder, path), False
+
+
+@lru_cache(maxsize=16)
+def _roots_above(folder: str) -> tuple[str, ...]:
+    above = [*ancestors(folder), ""]
+    return tuple(dict.fromkeys([*(parent(up) for up in above if basename(up) == "skills"), *above]))
+
+
+def deepest_folder(tree: Tree, place: str) -> str | None:
+    """For a place that plainly does not exist, as most in a text do not: the last folder on the way to it."""
+    folder = ""
+    for part in place.split("/"):
+        step = f"{folder}/{part}" if folder else part
+        if part in ("", "..") or (kind := tree.kind(step)) not in (FOLDER, None):
+            return None
+        if kind is None:
+            return folder
+        folder = step
+    return None
 
 
 def once_installed(kind: str, path: str, file: str, name: str) -> Iterator[tuple[str, str, bool]]:
@@ -140,6 +164,7 @@ class Resolver:
     def __init__(self, tree: Tree, skills: Mapping[str, Located]) -> None:
         self.tree, self.skills = tree, skills
         self.owners = {folder: name for name, one in skills.items() for folder in one.folders}
+        self._folders: dict[str, set[str]] = {}  # in each skill
 
     def resolve(self, reference: Reference, name: str, origin: str, source: str = "") -> Resolved | None:
         """`origin` is the path in the tree of the text that has the reference, which the skill `name` uses.
@@ -154,6 +179,8 @@ class Resolver:
             for place, from_file in candidates(kind, path, file, folder):
                 if is_within(place, folder) and self.has(name, inside := place[len(folder) :].lstrip("/")):
                     return Resolved(name, inside, from_file)
+                if deepest_folder(self.tree, place) is not None:
+                    continue
                 if (real := self.tree.resolve(place)) is None or not self.tree.kind(real):
                     continue
                 if found := self.in_skill(place) or self.in_skill(real):
@@ -169,6 +196,22 @@ class Resolver:
                 return Resolved(other, inside, from_file)
         return outside
 
+    def may_lead_out(self, content: bytes, name: str) -> bool:
+        """A quick test of one of a skill's own texts. If it fails, no path there leaves the skill's folder.
+
+        Most texts fail it, and reading their references would take most of an install's time.
+        """
+        # A search that starts at a slash is many times quicker than one that ends at it.
+        backwards = b"/".join(set(re.findall(_BACKWARDS_FROM_SLASH, content[::-1])))
+        before_slashes = backwards[::-1].decode(errors="replace") + "/"
+        if re.search(_LEADS_ELSEWHERE, before_slashes) or b"(.." in content:
+            return True
+        starts = set(before_slashes.split("/"))
+        if "." in starts:
+            starts.update(one.decode(errors="replace") for one in re.findall(rb"\./([^\s/`'\")]*\w)", content))
+        roots = _roots_above(self.skills[name].folders[0])
+        return any(not self.tree.entries(root).keys().isdisjoint(starts) for root in roots)
+
     def in_skill(self, path: str) -> tuple[str, str] | None:
         """The skill that has a path of the tree, and the path in it."""
         folder = next((up for up in (path, *ancestors(path), "") if up in self.owners), None)
@@ -179,8 +222,12 @@ class Resolver:
         return (self.owners[folder], inside) if self.has(self.owners[folder], inside) else None
 
     def has(self, name: str, inside: str) -> bool:
-        files = self.skills[name].files
-        return inside in files or any(is_within(path, inside) for path in files)
+        return inside in self.skills[name].files or inside in self.folders_in(name)
+
+    def folders_in(self, name: str) -> set[str]:
+        if name not in self._folders:
+            self._folders[name] = {up for path in self.skills[name].files for up in (*ancestors(path), "")}
+        return self._folders[name]
 
     def _may_mean(self, reference: Reference, real: str) -> bool:
         """`docs/`, `./package.json` and `.github/ci.yml` are the user's, even if the repository has one."""

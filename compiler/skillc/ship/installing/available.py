@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
+from skillc.core.trees.tree import Tree
 from skillc.ship.bundle import Bundle
 from skillc.ship.carrying import HostFolder
 from skillc.ship.registry import same_version
@@ -44,6 +45,7 @@ class PackageSource(NamedTuple):
     path: str = ""  # the folder of it that was asked for
     scoped: bool = False  # one scope of a registry was asked for
     elsewhere: Mapping[str, tuple[str, str]] = {}  # by skipped plugin: its repository, and its folder there
+    tree: Tree | None = None  # the one that has all of its files; a registry has one for each scope
 
     def offer(self, name: str, version: str = "") -> AvailableVersion | None:
         offers = self.offers.get(name, ())

@@ -71,7 +71,8 @@ class SkillFolders:
                 skipped[name] = rules.SKILL_SKIPPED.at(join(found.folder, found.entry), why)
             if one.withheld and name in offers and is_within(found.folder, self.below):
                 notes.append(NOT_PUBLISHED.at(found.folder, f"{name} is left out, since {one.withheld}"))
-        return PackageSource(self.location, dict(sorted(offers.items())), skipped, notes, elsewhere=elsewhere)
+        offers = dict(sorted(offers.items()))
+        return PackageSource(self.location, offers, skipped, notes, elsewhere=elsewhere, tree=self.tree)
 
     def _leads_out(self) -> bool:
         """Whether the rest of the repository has to be read, and so fetched."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ from skillc.ship.installing.steps import (
     started_by_others,
     step_to,
 )
+from skillc.ship.workers import for_each_skill
 
 Steps = Callable[[Lock], Iterator[Step | Diagnostic]]
 
@@ -72,32 +74,36 @@ class Installer:
             source = next(
                 (e["source"] for e in lock.values() if same_source(e["source"], location)), location
             )
-            found: dict[str, Step] = {}
-            pending = [(name, offer, hosts) for name, offer in selection.offers.items()]
-            seen = {*selection.offers, *selection.excluded}
-            for name, offer, wanted in pending:
-                before = lock.get(name, {})
+
+            def step_for(name: str, wanted: Sequence[Host]) -> Step | Diagnostic:
+                before, is_selected = lock.get(name, {}), name in selection.offers
                 asked = {
                     "source": before["source"] if same_source(before.get("source", ""), source) else source,
                     "ref": provider.ref,
-                    "path": provider.path if name in selection.offers or not before else before.get("path"),
+                    "path": provider.path if is_selected or not before else before.get("path"),
                     "named": name in selection.named or before.get("named"),
                     "pinned": name in selection.pinned,
                     "scoped": provider.scoped,
                 }
+                offer = selection.offers[name] if is_selected else provider.offers[name][0]
                 its_hosts = self._hosts(before, wanted) or self.destination.default_hosts()
-                step = self._step(name, offer, before, its_hosts, asked)
+                return self._step(name, offer, before, its_hosts, asked)
+
+            found: dict[str, Step] = {}
+            pending = for_each_skill(partial(step_for, wanted=hosts), list(selection.offers), provider.tree)
+            seen = {*selection.offers, *selection.excluded}
+            for step in pending:
                 if isinstance(step, Diagnostic):
                     yield step
                     continue
-                found[name] = step
-                for needed in sorted({*(step.after or {}).get("needs", ())} - seen):
+                found[step.name], entry = step, step.after or {}
+                for needed in sorted({*entry.get("needs", ())} - seen):
                     seen.add(needed)
                     # One that the user has from elsewhere is not replaced for another's sake.
-                    there = lock.get(needed, asked)
+                    there = lock.get(needed, entry)
                     is_free = same_source(there["source"], source) and there.get("ref") == provider.ref
-                    if is_free and (sibling := provider.offer(needed)):
-                        pending.append((needed, sibling, its_hosts))
+                    if is_free and needed in provider.offers:
+                        pending.append(step_for(needed, self._hosts(entry)))
             yield from _with_orphans(lock, found)
 
         return self._take(steps, keep_edits=True)
@@ -154,25 +160,27 @@ class Installer:
                 source, registry="scope" in first, plugins=_has_plugin(lock, group), consent=self.consent
             )
         )
-        pending = [(name, lock[name]) for name in group]  # a new one goes by the entry that brings it
-        for name, like in pending:
-            if name in found:
-                continue
+
+        def step_for(name: str, like: Record) -> Step | Diagnostic:
+            """A new skill goes by the entry that brings it."""
             before = lock.get(name, {})
-            offer = _offer_for(provider, name, before)
-            if offer is None:
-                yield provider.skipped.get(name) or _lost(provider, name, first["source"])
-                continue
+            if (offer := _offer_for(provider, name, before)) is None:
+                return provider.skipped.get(name) or _lost(provider, name, first["source"])
             asked = {key: like.get(key) for key in ("source", "ref", "path")}
             asked |= {key: before.get(key) for key in ("named", "pinned", "scoped")}
-            step = self._step(name, offer, before, self._hosts(like), asked)
+            return self._step(name, offer, before, self._hosts(like), asked)
+
+        pending, seen = for_each_skill(lambda name: step_for(name, lock[name]), group, provider.tree), {*lock}
+        for step in pending:
             if isinstance(step, Diagnostic):
                 yield step
-                continue
-            found[name] = step._replace(unasked=not before)
-            # One that was left out on purpose stays out.
-            had, has = companions({name: before})[name], companions({name: step.after or {}})[name]
-            pending += [(other, like) for other in sorted({*has} - {*had, *lock})]
+            elif step.name not in found:
+                found[step.name] = step._replace(unasked=not step.before)
+                # One that was left out on purpose stays out.
+                had, has = (companions({"": entry or {}})[""] for entry in (step.before, step.after))
+                new = sorted({*has} - {*had} - seen)
+                seen.update(new)
+                pending += [step_for(name, step.after or {}) for name in new]
 
     def _step(
         self, name: str, offer: AvailableVersion, before: Record, hosts: list[Host], asked: Record
@@ -182,6 +190,8 @@ class Installer:
             step = step_to(self.destination, offer, before or None, hosts, asked)
             if step.bundle and step.action != UNCHANGED:
                 require_fetched(step.bundle)
+            if step.bundle and step.before != step.after:
+                step = step._replace(findings=safety.scan(step.bundle, before.get("files", {})))
         except Refusal as refusal:
             if (problem := refusal.diagnostics[0]).code != NOT_FETCHED.code:
                 raise
@@ -214,12 +224,7 @@ class Installer:
 
     def _doubts(self, steps: list[Step], after: Lock) -> list[Diagnostic]:
         """The safety findings, and an error for each thing that needs an agreement and has none."""
-        findings = safety.scan(
-            (bundle, (step.before or {}).get("files", {}))
-            for step in steps
-            if step.bundle and step.before != step.after
-            for bundle in (step.bundle, *step.bundle.variants.values())
-        )
+        findings = [found for step in steps for found in step.findings]
         questions = [f"{step.name}: {question}" for step in steps for question in step.questions]
         questions += started_by_others(steps, after)
         questions += dict.fromkeys(

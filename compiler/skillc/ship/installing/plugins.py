@@ -51,7 +51,7 @@ def with_plugins(source: PackageSource, origin: Origin) -> PackageSource:
         version = plugin.version or "0.0.0"
         offer = AvailableVersion(version, plugin.description, requires, _no_bundle, origin.commit)
         offers.setdefault(PLUGIN_PREFIX + slug(plugin.name), [offer._replace(internal=True, components=made)])
-    return source._replace(offers=offers)
+    return source._replace(offers=offers, tree=None)
 
 
 def _no_bundle() -> Bundle:

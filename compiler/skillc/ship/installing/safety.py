@@ -1,7 +1,6 @@
 """Looks at what an install is about to write, before it lands."""
 
 import re
-from collections.abc import Iterable
 
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic, freeze, thaw
@@ -19,13 +18,13 @@ _RUNS_ANYTHING = (
 )
 
 
-def scan(bundles: Iterable[tuple[Bundle, Record]]) -> list[Diagnostic]:
-    """Lint's safety findings. Each bundle comes with the digests of the files that are installed already."""
+def scan(bundle: Bundle, installed: Record) -> list[Diagnostic]:
+    """Lint's safety findings, but for the files that `installed` already has, by path and digest."""
     files: dict[tuple[str, str], tuple[Tree, File, bool]] = {}
-    for bundle, installed in bundles:
-        for path, file in bundle.files.items():
+    for one in (bundle, *bundle.variants.values()):
+        for path, file in one.files.items():
             if file.source and installed.get(path) != file.digest and not file.is_pointer:
-                files[file.source, file.digest] = bundle.tree, file, path == ENTRY
+                files[file.source, file.digest] = one.tree, file, path == ENTRY
     if not files:
         return []
     from skillc.evaluate.lint.safety import scan_file

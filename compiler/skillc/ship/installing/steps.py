@@ -40,6 +40,7 @@ class Step(NamedTuple):
     after: Record | None
     bundle: Bundle | None = None
     unasked: bool = False  # new, and brought by an update of its pack or of a skill that needs it
+    findings: Sequence[Diagnostic] = ()  # of the safety checks, in the files that it would write
 
     @property
     def action(self) -> str:
@@ -131,7 +132,7 @@ def _listing(bundle: Bundle) -> Record:
     for path, file in bundle.files.items():
         if file.size <= limits.MIB and not file.is_pointer:
             content = bundle.tree.content(file)
-            if b"\r\n" in content and b"\0" not in content:
+            if b"\r" in content and b"\r\n" in content and b"\0" not in content:
                 normalised[path] = digest_of(content.replace(b"\r\n", b"\n"))
     return {"digest": bundle.digest, **listing} | ({"lfDigests": normalised} if normalised else {})
 
