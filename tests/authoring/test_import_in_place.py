@@ -141,3 +141,21 @@ def test_a_repository_that_is_one_skill(repo):
     adopted(repo)
     assert sorted(repo.snapshot("skill-src")) == ["skill-src/whole/SKILL.md", "skill-src/whole/scripts/go.sh"]
     assert repo.run("import", ".", "--json").json["present"] == 1
+
+
+def test_a_hooks_script_stays_one_file_and_the_lint_baseline_follows_the_skill(lib):
+    script, kit = "${CLAUDE_PLUGIN_ROOT}/scripts/x.sh", "plugins/kit"
+    hook = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": script}]}]}}
+    lib.remove("skill-src")
+    lib.write(f"{kit}/.claude-plugin/plugin.json", {"name": "kit"})
+    lib.write(f"{kit}/hooks/hooks.json", hook)
+    lib.write(f"{kit}/scripts/x.sh", "#!/bin/sh\n", executable=True)
+    lib.write(f"{kit}/skills/a/SKILL.md", f"---\nname: a\ndescription: Does a.\n---\nRun `{script}`.\n")
+    lib.write(f"{kit}/skills/a/orphan.md", "Nothing leads here.\n")
+    lib.run("init")
+    lib.run("lint", "--write-baseline")
+    assert lib.run("import", ".", "--json").codes == []
+    lib.run("build")
+    assert len(list(lib.root.rglob("x.sh"))) == 1 and script in lib.read(f"{kit}/skills/a/SKILL.md")
+    assert lib.run("lint", "--json").codes == []
+    assert f"/{kit}/skills/** linguist-generated" in lib.read(".gitattributes")

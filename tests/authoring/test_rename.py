@@ -163,3 +163,25 @@ def test_undoing_spares_a_file_that_was_edited_after_the_kill(full):
     for command in (("build",), ("new", "other"), ("build",)):
         assert full.run(*command, "--json", code=1).codes == ["E_INTERRUPTED_EDIT"]
     assert full.snapshot() == halfway
+
+
+def test_the_whole_repository_is_searched_and_accepted_findings_follow(lib):
+    lib.skill("old-name")
+    lib.write("skill-src/old-name/orphan.md", "Nothing leads here.\n")
+    lib.write("GEMINI.md", "@./.agents/skills/old-name/SKILL.md\n")
+    lib.write(".pi/load.ts", 'load("old-name")\n')
+    lib.write("CHANGELOG.md", "Added old-name.\n")
+    lib.run("lint", "--write-baseline")
+    lib.commit()
+    warnings = lib.run("rename", "old-name", "new-name", "--json").json["diagnostics"]
+    assert {one["path"] for one in warnings} - {"skill-src/new-name/SKILL.md"} == {".pi/load.ts"}
+    assert lib.read("GEMINI.md") == "@./.agents/skills/new-name/SKILL.md\n"
+    assert "W_ORPHAN" not in lib.run("lint", "--json").codes
+
+
+def test_a_folder_can_change_only_its_letter_case(lib):
+    """Point pytest's --basetemp at a disk that ignores case to see what this is for."""
+    lib.write("skill-src/Notes/SKILL.md", "---\nname: jotter\ndescription: Jots things down.\n---\nJot.\n")
+    lib.run("rename", "jotter", "notes")
+    assert [path.name for path in (lib / "skill-src").iterdir() if path.is_dir()] == ["notes"]
+    assert "name: notes" in lib.read("skill-src/notes/SKILL.md")

@@ -18,7 +18,7 @@ def commit(repository):
 def test_uncommitted_files_and_logins_stay_behind(plain, project):
     plain.skill("skills/a", "`../../.npmrc`\n`../../notes/`\n`../../docs/`\n`../../ci/login.txt`\n")
     plain.write("docs/public.md", "Public.\n")
-    plain.write("ci/login.txt", f"_authToken={'x' * 30}\n")
+    plain.write("ci/login.txt", f"_authToken={'k7' * 15}\n")
     commit(plain)
     for path in (".npmrc", "notes/mine.md", "docs/draft.md"):
         plain.write(path, "Mine.\n")
@@ -174,3 +174,50 @@ def test_a_remote_that_nobody_named_is_fetched_only_with_agreement(plain, projec
     project.run("install", source, "near", "kit", "--yes", env=env)
     assert project.json("skillc-lock.json")["skills"]["far"]["source"] == url
     assert project.read(".agents/skills/near/_shared/vendor/k/a.md") == "From afar.\n"
+
+
+def test_nothing_of_an_internal_skill_leaves_through_a_symlink_or_a_folder(plain, project, tmp_path):
+    plain.skill("skills/open", "See [it](plan.md), and `../../team/`.\n")
+    plain.skill("skills/closed", front="metadata:\n  internal: true\n")
+    plain.skill("team/closed-too", front="metadata:\n  internal: true\n")
+    plain.write("team/guide.md", "For all.\n")
+    for folder in ("skills/closed", "team/closed-too"):
+        plain.write(f"{folder}/plan.md", "Ours alone.\n")
+    (plain / "skills/open/plan.md").symlink_to("../closed/plan.md")
+    commit(plain)
+    assert "W_NOT_IMPORTED" in project.run("import", plain.root, "--json").codes
+    assert "W_FILE_LEFT_OUT" in project.run("install", plain.root, "--json").codes
+    plain.run("init")
+    assert "W_FILE_LEFT_OUT" in plain.run("package", "--out", project / "out", "--json").codes
+    project.run("install", plain.root, "--user", env={"HOME": str(project / "home")})
+    assert project.read(".agents/skills/open/_shared/team/guide.md") == "For all.\n"
+    assert [p for p in project.root.rglob("*") if p.is_file() and b"Ours alone" in p.read_bytes()] == []
+
+
+def test_a_submodule_on_the_same_server_is_fetched_only_with_agreement(plain, project, tmp_path):
+    other = plain.root.parent / "other"
+    plain.skill("skills/far")
+    commit(plain)
+    plain.git("clone", "-q", plain.root, other)
+    plain.git("rm", "-rq", "skills/far")
+    plain.skill("skills/near")
+    plain.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", other.as_uri(), "more")
+    commit(plain)
+    (tmp_path / "gitconfig").write_text('[protocol "file"]\nallow = always\n')
+    env, source = {"GIT_CONFIG_GLOBAL": str(tmp_path / "gitconfig")}, plain.root.as_uri()
+    assert "add --yes" in project.run("install", source, env=env, code=1).err
+    project.run("install", source, "--exclude", "more", env=env)
+    assert os.listdir(project / ".agents/skills") == ["near"]
+    project.run("install", source, "--yes", env=env)
+    assert sorted(os.listdir(project / ".agents/skills")) == ["far", "near"]
+
+
+def test_workers_make_the_same_bundles_as_one_process(plain, project):
+    for number in range(60):
+        plain.skill(f"skills/s{number}", f"Read `../s{(number + 1) % 60}/SKILL.md` and `docs/a.md`.\u200b\n")
+    plain.write("docs/a.md", "Shared.\n")
+    assert times("W_INVISIBLE", project.run("install", plain.root, "--json")) == 60
+    together = project.snapshot(".claude")
+    project.run("uninstall", "--all")
+    project.run("install", plain.root, "s0")  # each of the others is needed by the one before
+    assert project.snapshot(".claude") == together

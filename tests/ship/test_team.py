@@ -1,6 +1,9 @@
 """A lock file that others share, and what is looked at before it lands."""
 
 import hashlib
+import os
+import re
+import shlex
 
 import pytest
 
@@ -110,3 +113,30 @@ def test_a_lock_is_restored_from_a_copy_that_is_no_longer_the_published_one(plai
     project.remove(".claude")
     project.run("install", "--frozen")
     assert project.read(".claude/skills/poster/SKILL.md").endswith("The add-on's.\n")
+
+
+@pytest.mark.parametrize("command", [("update",), ("install", "--frozen")])
+def test_a_skill_that_a_teammate_removed_goes_unless_it_was_edited(plain, project, tmp_path, command):
+    for name in ("stays", "goes", "edited"):
+        plain.skill(f"skills/{name}")
+    project.write(".gitignore", ".claude/\n.agents/\n")
+    project.run("install", plain.root, "--host", "claude-code")
+    project.commit(build=False)
+    (mate := project.clone(tmp_path / "mate")).run("install", "--frozen")
+    mate.append(".claude/skills/edited/SKILL.md", "Mine.\n")
+    project.run("uninstall", "goes", "edited")
+    project.commit(build=False)
+    mate.git("pull", "-q")
+    assert mate.run(*command, "--json").codes == ["W_NOT_LOCKED"]
+    assert sorted(os.listdir(mate / ".claude/skills")) == ["edited", "stays"]
+    assert not mate.git("status", "--short")
+
+
+def test_update_names_the_successor_of_a_renamed_skill_and_is_quiet_about_a_members(source, project):
+    project.run("install", source.root, "gamma", "pack:duo")
+    source.run("rename", "gamma", "delta")
+    source.run("rename", "beta", "epsilon")
+    [lost] = project.run("update", "--yes", "--json").json["diagnostics"]
+    for command in re.findall(r"`skillc (.*?)`", lost["fix"]):
+        project.run(*shlex.split(command))
+    assert sorted(project.json("skillc-lock.json")["skills"]) == ["alpha", "delta", "epsilon", "pack-duo"]

@@ -25,6 +25,7 @@ class Bundle(NamedTuple):
     warnings: tuple[Diagnostic, ...] = ()
     variants: Mapping[str, Bundle] = {}  # by host folder, where one gets other files
     plugin_authority: Record | None = None  # for a plugin's components, which have no SKILL.md
+    findings: Sequence[Diagnostic] = ()  # of the safety checks, in the files that an install would write
 
     @property
     def name(self) -> str:

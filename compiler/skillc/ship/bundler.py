@@ -22,6 +22,7 @@ from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, declarations, is_manifes
 from skillc.ship.carrying import Carried, Carrier, HostFolder
 from skillc.ship.choice import choose
 from skillc.ship.embedding import LINKED, embed
+from skillc.ship.kept_back import kept_back
 
 
 class Bundler:
@@ -55,6 +56,12 @@ class Bundler:
             if n in self.files
             and not (s.internal if (s := self.built[n].skill) else library.settings.in_place)
         }
+        self.published = {skill.folder for name in self.shipped if (skill := self.built[name].skill)}
+        self.kept_back: dict[str, list[str]] = {}  # by skill, its symlinks into skills that are not shipped
+        for name, files in self.shipped.items() if library.found.skills.keys() - self.published else ():
+            self.kept_back[name] = kept_back(library, self.published, files)
+            for path in self.kept_back[name]:
+                del files[path]
 
     def choose(self, selectors: Sequence[str] = (), excluded: Sequence[str] = ()) -> list[str]:
         names = choose({name: self.requires(name) for name in self.built}, selectors, excluded, self.shipped)
@@ -133,7 +140,14 @@ class Bundler:
     def _carried(self, name: str, to: HostFolder) -> Carried:
         if self.is_set(name):  # what it links to are its members
             return Carried(self.files[name], [], [], True)
-        return self._carrier.carry(name, self.files[name], to)
+        carried = self._carrier.carry(name, self.files[name], to)
+        for path in self.kept_back.get(name, ()):
+            message = f"{name} goes without {path}, which comes from a skill that is not published"
+            fix = f"Move the file into {name}, or to a folder that is no skill, and correct the symlink."
+            carried.warnings.append(
+                rules.FILE_LEFT_OUT.at(self.built[name].files[path].source, message, fix=fix)
+            )
+        return carried
 
     @cached_property
     def _carrier(self) -> Carrier:
@@ -143,7 +157,8 @@ class Bundler:
         }
         outputs = [target.path for target in self.library.settings.targets]
         own = [BUILD, KNOWLEDGE, EVALS, PACKS, SOURCE, CONFIG, *outputs]
-        return Carrier(self.tree, skills, self.location, own)
+        internal = {one.folder for one in self.library.skills.values()} - self.published
+        return Carrier(self.tree, skills, self.location, internal, own)
 
     def _sealed(self, name: str, carried: Carried, others: list[str], with_members: bool) -> Bundle:
         one, files = self.built[name], carried.files

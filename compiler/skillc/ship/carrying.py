@@ -13,6 +13,7 @@ from skillc.base.paths import ENTRY, ancestors, basename, is_within, join, paren
 from skillc.core.emit.layout import NESTED_ENTRY
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
 from skillc.core.formats.named_paths import HOST, PLUGIN, SKILL
+from skillc.core.hosts.table import host_table
 from skillc.core.source.outside import OUTSIDE_SOURCE, is_private, why_out_of_reach
 from skillc.core.source.published import Manifests
 from skillc.core.source.references import (
@@ -55,14 +56,20 @@ class Carried(NamedTuple):
 
 class Carrier:
     def __init__(
-        self, tree: Tree, skills: Mapping[str, Located], location: str = "", off_limits: Collection[str] = ()
+        self,
+        tree: Tree,
+        skills: Mapping[str, Located],
+        location: str,
+        internal: Collection[str],
+        off_limits: Collection[str] = (),
     ) -> None:
         """A skill's key is its name; for a second build of it, `name@anything`.
 
-        `location` is the source's address. Nothing is brought from the folders that are `off_limits`.
+        `location` is the source's address. Nothing is brought from the folders that are `off_limits`, and
+        from those of `internal` skills only into another such skill.
         """
         self.tree, self.resolver = tree, Resolver(tree, skills)
-        self.location, self.off_limits = location, off_limits
+        self.location, self.internal, self.off_limits = location, set(internal), off_limits
 
     @cached_property
     def manifests(self) -> Manifests:
@@ -75,14 +82,13 @@ class Carrier:
         """How to install the plugin that has a skill; nothing if none has."""
         if not (plugin := self.manifests.plugin_of(folder)):
             return ""
-        import shlex
-
-        source = shlex.quote(self.location) if self.location else "SOURCE"
+        source, hosts = self.location or "SOURCE", host_table({})
         if market := self.manifests.marketplace_of(plugin):
-            host, verb = ("claude", "install") if market.path.startswith(".claude") else ("codex", "add")
-            entry = shlex.quote(f"{plugin.name}@{market.data.get('name')}")
-            return f"`{host} plugin marketplace add {source} && {host} plugin {verb} {entry}`"
-        return f"`claude --plugin-dir {shlex.quote(plugin.folder or '.')}`, in a copy of {source}"
+            host = hosts["claude-code" if market.path.startswith(".claude") else "codex"]
+            names = {"plugin": plugin.name, "marketplace": str(market.data.get("name"))}
+            return f"`{' && '.join(host.install_commands('marketplace', source=source, **names))}`"
+        [command] = hosts["claude-code"].install_commands("plugin-folder", folder=plugin.folder or ".")
+        return f"`{command}`, in a copy of {source}"
 
 
 class _Job:
@@ -141,6 +147,10 @@ class _Job:
     def place_of(self, found: Resolved, reference: Reference, file: File) -> str | None:
         """Where it will be, from the host's folder of skills."""
         if found.skill is not None:
+            if self.is_internal(self.resolver.skills[found.skill].folders[0]):
+                message = f'"{reference.written}" is in a skill that is not published'
+                self.report(file, reference.line, message, False)
+                return None
             self.needs.add(name := found.skill.partition("@")[0])
             return join(name, found.path)
         if why := self.why_not_bring(found.path):
@@ -176,17 +186,25 @@ class _Job:
             return [real]
         return [path for path, kind in self.tree.sources_in(real).items() if kind == FILE]
 
+    def is_internal(self, real: str) -> bool:
+        internal = self.carrier.internal
+        if self.folder in internal or is_within(real, self.folder):
+            return False
+        return not internal.isdisjoint((real, *ancestors(real)))
+
     def is_private(self, real: str) -> bool:
-        return is_private(self.tree, real, self.folder)
+        return self.is_internal(real) or is_private(self.tree, real, self.folder)
 
     def why_not_bring(self, real: str) -> str:
         if is_within(self.folder, real):
             return "is a folder that holds the skill itself"
         if any(is_within(real, folder) for folder in self.carrier.off_limits):
             return "belongs to the library, and not to its skills"
-        if not self.tree.is_source(real) or self.tree.kind(real) not in (FILE, FOLDER):
-            return "is private, or is not committed"
-        if self.is_private(real):
+        if (
+            not self.tree.is_source(real)
+            or self.tree.kind(real) not in (FILE, FOLDER)
+            or self.is_private(real)
+        ):
             return "is private, or is not committed"
         if _ABOUT.fullmatch(basename(real)) and is_within(self.folder, parent(real)):
             return "is about the repository"
@@ -222,7 +240,7 @@ class _Job:
         for real, line, relative in reached_by(self.tree, origin, file):
             if is_within(real, self.folder) and not is_brought:
                 continue
-            other = self.resolver.in_skill(real)
+            other = None if self.is_internal(real) else self.resolver.in_skill(real)
             step = posixpath.relpath(f"/{real}", f"/{parent(origin)}")
             arrives = posixpath.normpath(f"{self.name}/{parent(path)}/{step}")
             if other and relative and arrives == join(other[0].partition("@")[0], other[1]):

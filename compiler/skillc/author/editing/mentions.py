@@ -1,18 +1,24 @@
 """The fields of records that hold a skill's name. Proposals and decisions are history, and stay."""
 
-from collections.abc import Iterator
+import json
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
 
-from skillc.base.paths import CONFIG, KNOWLEDGE
+from skillc.base.paths import CONFIG, KNOWLEDGE, ancestors, join, parent
 from skillc.core.engine.edit_set import EditSet
 from skillc.core.formats.text import decode
 from skillc.core.formats.yaml import Keys, parse_yaml
 from skillc.core.source.model import Library, Skill
+from skillc.core.source.records import YamlLoader
+from skillc.core.source.settings import load_settings
 from skillc.evaluate.evals.baselines import BASELINE, holds_for, load_baseline
 from skillc.evaluate.evals.datasets import load_datasets
 
 _CONTRACT = ("id", "confusableWith")
 _PACK = ("atoms", "specialSkills", "before", "after")
 _DATASET = ("expectedAtoms", "expectedSpecial", "acceptableAtomGroups", "mustNotRoute")
+_PATH_FIELD = r"""("path":\s*)("(?:[^"\\\x00-\x1f]|\\["\\/]|\\u[0-9a-f]{4})*")"""
 _SINGLE_FILES = {
     CONFIG: ("include", "exclude", "pinned"),
     f"{KNOWLEDGE}/catalog/decomposition-map.yaml": ("capability",),
@@ -45,6 +51,22 @@ def rename_in_records(library: Library, edit_set: EditSet, skill: Skill, new: st
         ):
             edits["datasets", number, "sourceDigest"] = renamed[dataset_id].digest
     edit_set.edit(BASELINE, edits)
+
+
+def move_in_lint_baseline(edit_set: EditSet, moves: Mapping[str, str]) -> None:
+    """A finding that was accepted stays accepted when its skill's folder moves."""
+
+    def moved(found: re.Match[str]) -> str:
+        path = posixpath.normpath(join(parent(file), json.loads(found[2])))
+        if (old := next((up for up in (path, *ancestors(path)) if up in moves), None)) is None:
+            return found[0]
+        new = posixpath.relpath(f"/{moves[old]}{path[len(old) :]}", f"/{parent(file)}")
+        return found[1] + json.dumps(new, ensure_ascii=False)
+
+    file = load_settings(YamlLoader(edit_set)).data.get("lint", {}).get("baseline", "lint-baseline.json")
+    before = edit_set.bytes_at(file).decode(errors="surrogateescape")
+    if (after := re.sub(_PATH_FIELD, moved, before)) != before:
+        edit_set.write(file, after.encode(errors="surrogateescape"))
 
 
 def _holding(edit_set: EditSet, path: str, name: str) -> Iterator[Keys]:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from skillc.author.editing import rules
 from skillc.author.editing.importing.provenance import read_imports, write_imports
-from skillc.author.editing.mentions import rename_in_records
+from skillc.author.editing.mentions import move_in_lint_baseline, rename_in_records
 from skillc.author.editing.names import check_name, skill_named
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic
@@ -15,6 +15,7 @@ from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import (
     BUILD,
     ENTRY,
+    KNOWLEDGE,
     SERVICE_FILES,
     SIDECAR,
     ancestors,
@@ -25,12 +26,12 @@ from skillc.base.paths import (
     parent,
 )
 from skillc.core.emit.readme import without_regions
-from skillc.core.emit.releases import ships
 from skillc.core.engine.compile import valid_library
 from skillc.core.engine.edit_set import EditSet
+from skillc.core.engine.owned_files import manifest_in
 from skillc.core.formats import json_edit
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES, find_links, split_destination
-from skillc.core.formats.named_paths import NamedPath, find_paths, rewrite_paths
+from skillc.core.formats.named_paths import HOST, NamedPath, find_paths, rewrite_paths
 from skillc.core.formats.text import position
 from skillc.core.source.components import COMMAND, SUBAGENT, path_in
 from skillc.core.source.model import Component, Library, Skill
@@ -40,6 +41,7 @@ from skillc.core.trees.work import WorkTree
 from skillc.evaluate.evals.trials.scenarios import scenario_file
 
 _LINKING = (*MARKDOWN_SUFFIXES, ".j2")
+_HISTORY = re.compile(r"(?i)(?:.*/)?(?:changelog|release-notes)[^/]*|skillc-(?:lock|imports)\.json")
 
 
 def rename(work: WorkTree, old: str, new: str) -> tuple[EditSet, list[Diagnostic]]:
@@ -52,19 +54,20 @@ def rename(work: WorkTree, old: str, new: str) -> tuple[EditSet, list[Diagnostic
     real = join(work.resolve(parent(skill.folder)) or "", basename(skill.folder))
     edit_set = EditSet(work, (real, join(parent(real), new)) if folder != skill.folder else None)
     _check_movable(work, skill, edit_set)
-    everything = _shipped_paths(library)
+    everything = _written_by_people(library)
     renamer = _Renamer(library, skill, new, edit_set)
     for path in (path for path, kind in everything.items() if kind == LINK):
         if (target := renamer.new_path(path, was := work.readlink(path), flat=False)) != was:
             edit_set.relink(edit_set.after(path), target)
     mentioning = list(_mentioning(work, everything, skill.frontmatter["name"], basename(skill.folder)))
     readmes = filter(None, map(work.find, library.settings.data.get("readmes", ["README.md"])))
-    for path in (*(path for path in mentioning if path.endswith(_LINKING)), *readmes):
+    for path in dict.fromkeys((*(path for path in mentioning if path.endswith(_LINKING)), *readmes)):
         renamer.rewrite_links(path)
     renamer.rename_itself(folder)
     built = {f"{target.path}/{skill.name}": f"{target.path}/{new}" for target in library.settings.targets}
     _follow_in_manifests(library, edit_set, built)
     rename_in_records(library, edit_set, skill, new)
+    move_in_lint_baseline(edit_set, {skill.folder: folder})
     if skill.name in (imports := read_imports(work)):
         write_imports(edit_set, {new if name == skill.name else name: one for name, one in imports.items()})
     after = edit_set.verified().library
@@ -79,20 +82,18 @@ def rename(work: WorkTree, old: str, new: str) -> tuple[EditSet, list[Diagnostic
     return edit_set, warnings
 
 
-def _shipped_paths(library: Library) -> dict[str, str]:
-    """The sources, and each plugin's own files: its hooks and scripts may name a skill too."""
-    tree, outputs = library.tree, [BUILD, *(target.path for target in library.settings.targets)]
-    found = {
-        p: kind
-        for root in library.settings.sources
-        for p, kind in tree.sources_in(tree.resolve(root) or root).items()
+def _written_by_people(library: Library) -> dict[str, str]:
+    """Every path that Git would commit, but for outputs and for records of the past."""
+    tree, settings = library.tree, library.settings
+    found = tree.sources_in("")
+    for root in settings.sources:  # these count even if they are ignored
+        found |= tree.sources_in(tree.resolve(root) or root)
+    built, passed_over = manifest_in(tree).files, {BUILD, KNOWLEDGE, *(one.path for one in settings.targets)}
+    return {
+        path: kind
+        for path, kind in found.items()
+        if path not in built and passed_over.isdisjoint(ancestors(path)) and not _HISTORY.fullmatch(path)
     }
-    for holder in (f"{name}/skills" for name in tree.entries("") if name[0] == "." and name != ".git"):
-        found |= {f"{holder}/{name}": kind for name, kind in tree.entries(holder).items() if kind == LINK}
-    for plugin in library.plugins.values():
-        is_shipped = ships(library, plugin)
-        found |= {path: kind for path, kind in tree.sources_in(plugin.folder).items() if is_shipped(path)}
-    return {path: kind for path, kind in found.items() if not any(is_within(path, one) for one in outputs)}
 
 
 def _check_movable(work: WorkTree, skill: Skill, edit_set: EditSet) -> None:
@@ -155,13 +156,13 @@ def _rename_component(
         raise UsageError(f"several have this name; give one's path: {', '.join(one.path for one in found)}")
     [old] = found
     path = join(parent(old.path), new + "." + basename(old.path).partition(".")[2])
-    if path != old.path and work.kind(path):
+    if path != old.path and basename(path) in work.entries(parent(path)):
         raise Refusal(rules.SOURCE_EXISTS.at(path, f'"{new}" is taken'))
     edit_set = EditSet(work, (old.path, path) if path != old.path else None)
     edit_set.edit(path, {("name",): new} if "name" in old.data else {})
     _follow_in_manifests(library, edit_set, {})
     edit_set.verified()
-    mentioning = _mentioning(work, _shipped_paths(library), old.name)
+    mentioning = _mentioning(work, _written_by_people(library), old.name)
     return edit_set, _leftovers(edit_set, map(edit_set.after, mentioning), old.name)
 
 
@@ -179,7 +180,9 @@ def _new_folder(library: Library, skill: Skill, new: str) -> str:
         for s in library.skills.values()
         if s.frontmatter["name"] == new and {*s.plugins} == {*skill.plugins}
     ]
-    if rivals or new in generated or (folder != skill.folder and library.tree.kind(folder)):
+    # A disk that ignores case finds the folder itself under another spelling, and does not list that.
+    is_occupied = folder != skill.folder and new in library.tree.entries(parent(folder))
+    if rivals or new in generated or is_occupied:
         taken = rivals[0].folder if rivals else folder
         raise Refusal(rules.SOURCE_EXISTS.at(taken, f'"{new}" is taken'))
     if skill.name in generated:
@@ -196,7 +199,7 @@ def _mentioning(work: WorkTree, everything: dict[str, str], *texts: str) -> Iter
     for path, file in work.files(sorted(paths)).items():
         if file.size <= limits.MARKDOWN_BYTES and not file.is_pointer:
             content = work.content(file)
-            if any(name in content for name in names):
+            if any(name in content for name in names) and b"\0" not in content[:8192]:
                 yield path
 
 
@@ -236,9 +239,9 @@ class _Renamer:
         folder = next((up for up in ancestors(file) if up in self.skill_folders), parent(file))
         places = (place for place, _ in candidates(named.anchor, named.path, file, folder))
         real = next((place for place in places if is_canonical(place) and tree.kind(place)), "")
-        if named.written not in self.resolved.get(file, ()) and not (
-            old and is_within(real, self.skill.folder)
-        ):
+        leads_here = old and any(is_within(real, folder) for folder in self.folders)
+        leads_here = leads_here or (named.anchor == HOST and is_within(named.path, self.skill.name))
+        if not leads_here and named.written not in self.resolved.get(file, ()):
             return named.written
         parts = named.path.split("/")
         # The skill's folder is the part that is followed by a path in the skill.
@@ -304,6 +307,8 @@ def _leftovers(edit_set: EditSet, paths: Iterator[str], old: str) -> list[Diagno
     warnings: list[Diagnostic] = []
     for path in paths:
         content = edit_set.bytes_at(path)
+        if basename(path) == "README.md":  # its generated table is the build's to change
+            content = content if old.encode() in without_regions(content) else b""
         # A script has no prose, so there any use of the word may be the name.
         is_prose = path.endswith((*_LINKING, ".txt", ".yaml", ".json"))
         matches = re.finditer(pattern if is_prose else rb"(?<![\w-])(%s)(?![\w-])" % name, content)

@@ -1,5 +1,6 @@
 """`adopt`, `rename` and `bump`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -89,8 +90,8 @@ def adopt(paths: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
 def rename(old: str, new: str, dry_run: bool, verbose: bool, as_json: bool) -> None:
     """Rename a skill, command or subagent, and change every link, record and manifest that refers to it.
 
-    Comments and layout stay as they are. Prose and code are not rewritten: each file that still has
-    the old name gets a warning.
+    Comments and layout stay as they are. Prose and scripts are not rewritten: each file of the
+    repository that still has the old name gets a warning.
     """
     from skillc.author.editing import renaming
     from skillc.core.engine.workspace import open_sources
@@ -137,8 +138,9 @@ def bump(skills: tuple[str, ...], base: str | None, part: str, dry_run: bool, as
         + (f"{one.before} -> {one.after}" if one.after else "changed, and it states no version to raise")
         for one in bumps
     ]
-    numbers = [count(sum(one.kind == kind for one in raised), kind) for kind in ("skill", "plugin")]
-    lines.append(f"{' and '.join(numbers)} changed{f' since {base}' * bool(base)} without a new version.")
+    numbers = " and ".join(count(n, kind) for kind, n in Counter(one.kind for one in raised).items())
+    verb = "Would raise" if dry_run else "Raised"
+    lines.append(f"{verb} the version of {numbers}." if raised else "No version needs raising.")
     conclude(
         edit_set,
         "bump",

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     "--skill", "only", metavar="NAME", multiple=True, help="Only this name, folder or glob. Repeatable."
 )
 @click.option("--as", "name", metavar="NAME", help="Give the one imported skill this name.")
-@click.option("--yes", is_flag=True, help="Fetch submodules from other servers without asking.")
+@click.option("--yes", is_flag=True, help="Fetch the source's submodules without asking.")
 @dry_run_option
 @verbose_option
 @common_options
@@ -51,7 +51,7 @@ def import_skills(
 
     work = open_sources(".", dry_run=dry_run, create=True)
     with open_source(work, source, ref, remote_consent(yes, as_json)) as opened:
-        choose = None if as_json or opened.in_place else pick
+        choose = None if as_json or yes or opened.in_place else pick
         result = import_from(work, opened, only=only, name=name, dry_run=dry_run, choose=choose)
     numbers = {
         s: sum(item.status == s for item in result.skills)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from skillc.base.paths import CONFIG
 from skillc.base.text import count, some
 from skillc.cli.options import common_options, dry_run_option
 from skillc.cli.output import diagnostics_json, say, say_json
@@ -34,7 +35,7 @@ def init(
     Nothing is overwritten, so it is safe to run again. Missing lines are added to the end of
     .gitattributes, and of a .gitignore that would hide build/.
     """
-    from skillc.author.editing.init import InitOptions, start
+    from skillc.author.editing.init import KEPT, InitOptions, start
     from skillc.core.engine.workspace import open_sources
 
     work = open_sources(".", dry_run=dry_run, create=True)
@@ -61,6 +62,9 @@ def init(
         say("This was a dry run: nothing was written.")
     elif adopted:
         say("Next: `skillc build`, then `skillc lint`.", "green")
+    elif any(path == CONFIG and action == KEPT for path, action, _ in outcomes):
+        is_new = any(action != KEPT for _, action, _ in outcomes)
+        say("Next: commit the new files." if is_new else "Everything was set up already.", "green")
     else:
         say("Next: `skillc new NAME` or `skillc import SOURCE`, then `skillc build`.", "green")
 

@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -38,11 +38,21 @@ from skillc.ship.installing.steps import ADDED, REMOVED, UNCHANGED, UPDATED, Ste
 from skillc.ship.registry import SCOPES
 from skillc.ship.rules import SKILL_SKIPPED
 
-_yes_option = click.option(
-    "--yes", is_flag=True, help="Agree to safety errors, wider authority, another source or another remote."
-)
 _skills = click.argument("skills", metavar="[SKILL]...", nargs=-1)
 _MOST_LISTED = 4 * FEW
+_WOULD = {ADDED: "would add", UPDATED: "would update", REMOVED: "would remove"}
+_yes_option = click.option(
+    "--yes",
+    is_flag=True,
+    help="Ask nothing: accept safety errors, new permissions, a changed source, and fetching from "
+    "repositories that the source refers to.",
+)
+
+
+def _writing_options[F: Callable[..., Any]](function: F) -> F:
+    for option in (common_options, verbose_option, force_option, dry_run_option, user_option):
+        function = option(function)
+    return function
 
 
 @click.command()
@@ -56,12 +66,8 @@ _MOST_LISTED = 4 * FEW
 @click.option("--host", "hosts", metavar="HOST", multiple=True, help="Only for this host; all by default.")
 @click.option("--scope", type=click.Choice(SCOPES), help="Only this scope of a registry.")
 @click.option("--frozen", is_flag=True, help="Restore exactly what the lock file pins.")
-@user_option
 @_yes_option
-@dry_run_option
-@force_option
-@verbose_option
-@common_options
+@_writing_options
 def install(
     source: str | None,
     skills: tuple[str, ...],
@@ -133,12 +139,8 @@ def install(
 
 @click.command()
 @_skills
-@user_option
 @_yes_option
-@dry_run_option
-@force_option
-@verbose_option
-@common_options
+@_writing_options
 def update(
     skills: tuple[str, ...], user: bool, yes: bool, dry_run: bool, force: bool, verbose: bool, as_json: bool
 ) -> None:
@@ -146,21 +148,15 @@ def update(
 
     It asks before a skill's authority widens. A file that you edited is kept.
     """
-    installer, places = (
-        _installer(yes, dry_run, force, as_json),
-        Destination.find(user=user).with_skills(skills),
-    )
+    installer = _installer(yes, dry_run, force, as_json)
+    places = Destination.find(user=user).with_skills(skills)
     _show([installer(one).update(names) for one, names in places.items()], dry_run, verbose, as_json)
 
 
 @click.command()
 @_skills
 @click.option("--all", "everything", is_flag=True, help="Every skill that skillc installed here.")
-@user_option
-@dry_run_option
-@force_option
-@verbose_option
-@common_options
+@_writing_options
 def uninstall(
     skills: tuple[str, ...],
     everything: bool,
@@ -173,10 +169,8 @@ def uninstall(
     """Remove what `install` wrote. A file that you edited stops it, and one that you added stays."""
     if bool(skills) == everything:
         raise click.UsageError("Either name the skills to remove, or give --all.")
-    installer, places = (
-        _installer(False, dry_run, force, as_json),
-        Destination.find(user=user).with_skills(skills),
-    )
+    installer = _installer(False, dry_run, force, as_json)
+    places = Destination.find(user=user).with_skills(skills)
     _show([installer(one).uninstall(names) for one, names in places.items()], dry_run, verbose, as_json)
 
 
@@ -260,7 +254,7 @@ def _show_result(result: InstallResult, dry_run: bool, verbose: bool) -> None:
         )
     )
     for step in news if verbose else news[:_MOST_LISTED]:
-        _show_step(step, needers.get(step.name, []))
+        _show_step(step, needers.get(step.name, []), dry_run, verbose)
     if len(news) > _MOST_LISTED and not verbose:
         say(f"... and {len(news) - _MOST_LISTED:,} more (--verbose lists them)")
     show_diagnostics(report.diagnostics, verbose=verbose)
@@ -271,24 +265,28 @@ def _show_result(result: InstallResult, dry_run: bool, verbose: bool) -> None:
     for step in steps:
         _show_settings(step, root)
     actions = Counter((step.action, "plugin" if step.is_plugin else "skill") for step in steps)
-    done = [f"{count(number, kind)} {action}" for (action, kind), number in sorted(actions.items())]
-    done += [f"{count(len(report.changes), 'file')} restored"] * bool(report.changes and not news)
+    would = "would be " * dry_run
+    done = [f"{count(number, kind)} {would}{action}" for (action, kind), number in sorted(actions.items())]
+    done += [f"{count(len(report.changes), 'file')} {would}restored"] * bool(report.changes and not news)
     folders = sorted({f for step in steps for f in (step.after or step.before or {})["folders"]})
     where = f" in {', '.join(folders)} of {root}" if folders else ""
-    say(f"{', '.join(done) or 'Nothing to change'}{where}{', in a real run' * dry_run}.", "green")
+    say(f"{', '.join(done) or 'Nothing to change'}{where}.", "green")
+    if dry_run:
+        say("This was a dry run: nothing was written.")
     if not result.ok:
         say("Not everything was installed: see W_SKILL_SKIPPED above.", "yellow")
 
 
-def _show_step(step: Step, needers: list[str]) -> None:
+def _show_step(step: Step, needers: list[str], dry_run: bool, verbose: bool) -> None:
     versions = dict.fromkeys(entry["version"] for entry in (step.before, step.after) if entry)
     scope = f" ({step.after['scope']})" if step.after and "scope" in step.after else ""
     scope += f" (needed by {some(needers, 3)})" if needers else ""
     asks = f"; permissions: {authority_text(step.after['authority'])}" if step.after else ""
-    say(f"{step.action} {step.name} {' -> '.join(versions)}{scope}{asks * (step.action == ADDED)}")
+    action = _WOULD[step.action] if dry_run else step.action
+    say(f"{action} {step.name} {' -> '.join(versions)}{scope}{asks * (step.action == ADDED)}")
     for change, paths in step.files.items() if step.action == UPDATED else ():
         if paths:
-            say(f"  {change}: {', '.join(paths)}")
+            say(f"  {change}: {some(paths, len(paths) if verbose else FEW)}")
     for question in step.questions:
         say(f"  ! {question}", "yellow")
 
@@ -300,7 +298,11 @@ def _show_settings(step: Step, root: str) -> None:
         and "hooks" in (step.before or {})["authority"]
     ):
         say(f"Remove any hooks and servers that you added to a host's settings for {step.name}.", "yellow")
-    for setting in step.settings:
+    before, after = step.before or {}, step.after or {}
+    hooks = [entry.get("authority", {}).get("hooks") for entry in (before, after)]
+    # An update that leaves them alone does not repeat them. Installing the plugin again does.
+    is_known = step.action == UPDATED and hooks[0] == hooks[1] and before["hosts"] == after["hosts"]
+    for setting in () if is_known else step.settings:
         place = os.path.normpath(os.path.join(root, setting["path"]))
         say(
             f"\nTo turn on the hooks or servers of {step.name} in {setting['host']}, add to {place}:",

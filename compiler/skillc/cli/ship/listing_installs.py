@@ -62,6 +62,7 @@ def list_remote(source: str, user: bool, as_json: bool) -> None:
     rows = (
         (s["name"], s["version"], s["scope"] or "-", "yes" if s["installed"] else "-", s["description"])
         for s in skills
+        if not s["internal"]
     )
     say_table(("NAME", "VERSION", "SCOPE", "INSTALLED", "DESCRIPTION"), rows)
     show_diagnostics(provider.skipped.values())

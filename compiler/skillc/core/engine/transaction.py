@@ -11,11 +11,22 @@ import shutil
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillc.base.errors import Refusal, TreeChanged, UsageError
 from skillc.base.parallel import parallel_map
-from skillc.base.paths import EDIT, EDIT_STEPS, STATE, ancestors, is_canonical, is_within, parent
+from skillc.base.paths import (
+    EDIT,
+    EDIT_STEPS,
+    STATE,
+    ancestors,
+    basename,
+    folded,
+    is_canonical,
+    is_within,
+    parent,
+)
 from skillc.base.state import locked, state_folder, write_atomically
 from skillc.core.engine import rules
 from skillc.core.trees.tree import FOLDER
@@ -25,7 +36,6 @@ if TYPE_CHECKING:
     from skillc.core.engine.edit_set import EditSet
 
 _VERSION = 2
-_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 class Step(NamedTuple):
@@ -62,7 +72,7 @@ def commit(edit_set: EditSet, command: str, then: Callable[[], object] = lambda:
             os.unlink(f"{root}/{EDIT_STEPS}")
             then()
         except BaseException:
-            _undo(root, [step for step in steps if not os.path.lexists(f"{root}/{step.source}")])
+            _undo(root, [step for step in steps if not _has_source(root, step)])
             shutil.rmtree(stage)
             raise
         shutil.rmtree(stage)
@@ -99,7 +109,8 @@ def _stage(edit_set: EditSet) -> list[Step]:
 
     def write(path: str) -> None:
         file = edit_set.written[path]
-        with open(os.open(staged[path], _CREATE, 0o777 if file.executable else 0o666), "wb") as stream:
+        mode = 0o777 if file.executable else 0o666
+        with open(staged[path], "xb", opener=partial(os.open, mode=mode)) as stream:
             stream.writelines(edit_set.chunks(file))
         old = f"{staged[path]}.old"
         if (
@@ -116,18 +127,19 @@ def _stage(edit_set: EditSet) -> list[Step]:
 
 
 def _take(root: str, step: Step) -> None:
-    if _identity(f"{root}/{step.destination}") != step.replaces:
+    if _found_at(root, step) != step.replaces:
         raise TreeChanged(step.destination)
     os.replace(f"{root}/{step.source}", f"{root}/{step.destination}")
 
 
 def _undo(root: str, steps: list[Step]) -> None:
     """Each step is undone by one rename, and one that has been is passed over, so this can be killed too."""
-    for source, destination, replaces, places in reversed(steps):
+    for step in reversed(steps):
+        source, destination, replaces, places = step
         there = f"{root}/{destination}"
         if replaces and _identity(there) == places and os.path.lexists(f"{root}/{source}.old"):
             os.replace(f"{root}/{source}.old", there)
-        elif not replaces and os.path.lexists(there) and not os.path.lexists(f"{root}/{source}"):
+        elif not replaces and os.path.lexists(there) and not _has_source(root, step):
             os.makedirs(parent(f"{root}/{source}"), exist_ok=True)
             os.replace(there, f"{root}/{source}")
 
@@ -138,7 +150,7 @@ def roll_back(root: str) -> None:
     if os.path.isfile(f"{root}/{EDIT_STEPS}"):
         command, steps = _saved_steps(root)
         taken = [s for s in steps if not os.path.lexists(f"{root}/{s.source}") or not s.places]
-        taken = [s for s in taken if _identity(f"{root}/{s.destination}") not in (s.replaces, "")]
+        taken = [s for s in taken if _found_at(root, s) not in (s.replaces, "")]
         if 0 < len(taken) < len(steps):
             if edited := [s.destination for s in taken if s.places and _was_edited(root, s)]:
                 message = f"`{command}` was killed after it wrote this, and this has been edited since"
@@ -147,7 +159,7 @@ def roll_back(root: str) -> None:
             said = f"`{command}` was killed halfway, and its changes have been undone"
             # Git has brought back the folder that was moved, and left the new one beside it.
             for step in (step for step in taken if not step.places and not is_within(step.destination, EDIT)):
-                if os.path.lexists(f"{root}/{step.destination}"):
+                if _found_at(root, step):
                     copy = f"{state_folder(root, 'backups')}/edit-{os.urandom(4).hex()}"
                     os.replace(f"{root}/{step.destination}", copy)
                     said += f"; {step.destination} is saved as {os.path.relpath(copy, root)}"
@@ -174,6 +186,21 @@ def _saved_steps(root: str) -> tuple[str, list[Step]]:
 def _owner(root: str) -> int:
     """An inode cannot be committed, so steps that came with a clone are never taken."""
     return os.stat(f"{root}/{EDIT}").st_ino
+
+
+def _has_source(root: str, step: Step) -> bool:
+    return _is_there(root, step, step.source)
+
+
+def _found_at(root: str, step: Step) -> str:
+    return _identity(f"{root}/{step.destination}") if _is_there(root, step, step.destination) else ""
+
+
+def _is_there(root: str, step: Step, path: str) -> bool:
+    """Where a step changes only letter case, a disk may answer to both names, and lists only the real one."""
+    if not os.path.lexists(absolute := f"{root}/{path}"):
+        return False
+    return folded(step.source) != folded(step.destination) or basename(path) in os.listdir(parent(absolute))
 
 
 def _identity(absolute: str) -> str:

@@ -96,15 +96,14 @@ class Remote(Repository):
         return os.fsdecode(empty.git("symbolic-ref", "--short", "HEAD")).strip()
 
     def submodule(self, path: str, commit: str, modules: Entry | None) -> Repository | None:
-        """Fetched from the host that the user named, and from another only with consent."""
+        """Fetched only with consent, since the user did not name its repository."""
         query = ("config", "-z", "--list", f"--blob={modules and modules.id}")
         stated = dict(row.partition("\n")[::2] for row in fields(self.git(*query, ok=(0, 1, 128))))
         name = next((k[: -len("path")] for k, v in stated.items() if k.endswith(".path") and v == path), "")
         url, (host, own) = stated.get(f"{name}url", ""), _host_and_path(self.url)
         if url.startswith(("./", "../")):
             url = host + posixpath.normpath(f"{own}/{url}")
-        is_same_host = _host_and_path(url)[0].removeprefix("file://") == host.removeprefix("file://")
-        if url and (is_same_host or (self.consent and self.consent(without_credentials(url)))):
+        if url and self.consent and self.consent(without_credentials(url)):
             with suppress(UsageError):
                 (found := Remote(url, self.folder, named=False)).fetch(commit)
                 found.consent = self.consent

@@ -2,12 +2,14 @@
 
 import os
 import posixpath
+from collections.abc import Sequence
 
 from skillc.base.paths import ancestors, is_within, join, parent
 from skillc.core.formats.named_paths import PLUGIN
-from skillc.core.source.published import is_hidden
+from skillc.core.source.model import is_marked_internal
+from skillc.core.source.published import Candidate, is_hidden
 from skillc.core.source.references import LINK, Reference, candidates, deepest_folder
-from skillc.core.source.walk import holds_key
+from skillc.core.source.walk import TO_PRIVATE, LeftOut, holds_key
 from skillc.core.trees.tree import FILE, FOLDER, NOT_FETCHED, Tree
 from skillc.core.trees.work import WorkTree
 
@@ -26,6 +28,27 @@ def is_private(tree: Tree, path: str, folder: str) -> bool:
         if is_tucked_away or tree.git.is_tracked(folder):
             return True
     return tree.kind(path) == FILE and holds_key(tree, path)
+
+
+def internal_folders(candidates: Sequence[Candidate]) -> set[str]:
+    """Those of the skills that a repository keeps for its own people. An example or a template is not one."""
+    public = {one.name for one in candidates if not one.withheld}
+
+    def is_internal(one: Candidate) -> bool:
+        is_for_contributors = is_hidden(one.found.folder) and one.name not in public
+        return is_for_contributors or is_marked_internal(one.found.frontmatter)
+
+    return {one.found.folder for one in candidates if one.withheld and is_internal(one)}
+
+
+def unlink_internal(candidates: Sequence[Candidate]) -> None:
+    """Take out of each other skill the files that a symlink brings from an internal one."""
+    internal = internal_folders(candidates)
+    for found in (one.found for one in candidates if internal and one.found.folder not in internal):
+        closed = internal - {parent(found.files[found.entry].source), *ancestors(found.folder), ""}
+        for path in [p for p, file in found.files.items() if not closed.isdisjoint(ancestors(file.source))]:
+            del found.files[path]
+            found.left_out.append(LeftOut(join(found.folder, path), TO_PRIVATE, "", found.folder, False))
 
 
 def why_out_of_reach(tree: Tree, reference: Reference, origin: str, folder: str) -> str:

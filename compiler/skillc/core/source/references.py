@@ -28,6 +28,7 @@ BUNDLED = "_shared"  # where a built or installed skill keeps the files that it 
 SKILL_FOLDER = "${CLAUDE_SKILL_DIR}/"
 
 _BACKWARDS_FROM_SLASH = rb'/"?([\w.+~${}\x80-\xff-]+)'
+_AFTER_DOT_SLASH = rb"\./([\w.+\x80-\xff-]*[\w\x80-\xff])"
 _LEADS_ELSEWHERE = r"\.\./|skills/|_shared/|SKILL_DIR|baseDir|PLUGIN_ROOT"
 
 
@@ -208,7 +209,7 @@ class Resolver:
             return True
         starts = set(before_slashes.split("/"))
         if "." in starts:
-            starts.update(one.decode(errors="replace") for one in re.findall(rb"\./([^\s/`'\")]*\w)", content))
+            starts.update(one.decode(errors="replace") for one in re.findall(_AFTER_DOT_SLASH, content))
         roots = _roots_above(self.skills[name].folders[0])
         return any(not self.tree.entries(root).keys().isdisjoint(starts) for root in roots)
 

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
-from skillc.base.diagnostics import Diagnostic, errors
+from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal, UsageError
-from skillc.base.paths import CONFIG, SOURCE, basename, is_within, join, parent
+from skillc.base.paths import CONFIG, ENTRY, SOURCE, basename, is_within, join, parent
 from skillc.core.hosts.table import Host, declared_hosts, host_table
 from skillc.core.source.address import Address, is_url
+from skillc.core.source.documents import read_entry
 from skillc.core.source.model import Record
 from skillc.core.trees.tree import FILE, FOLDER, File
 from skillc.core.trees.work import WorkTree
@@ -19,7 +20,6 @@ from skillc.ship.verify import check_folder, is_as_listed
 
 LOCK = "skillc-lock.json"
 USER_LOCK = f".agents/{LOCK}"
-_ISOLATING = ("COPILOT_HOME",)  # with one of these set, its host stops reading ~/.agents/skills too
 _COMPONENT_FOLDERS = ("commands", "prompts", "agents", "skills", "skillc")
 
 Lock = dict[str, Record]  # each installed skill's entry; see schemas/lock.json
@@ -87,10 +87,8 @@ class Destination:
     def variable_moving(self, host: Host) -> str:
         """The variable, if one is set, that moves the folder in which a host's skills would go."""
         for name, usual in host.folder_variables.items() if self.user and host.user_folders else ():
-            here, there = (
-                os.path.realpath(os.path.expanduser(p)) for p in (usual, os.environ.get(name) or usual)
-            )
-            if here != there and (name in _ISOLATING or is_within(host.user_folders[0], usual)):
+            is_read = name in host.isolating_variables or is_within(host.user_folders[0], usual)
+            if is_read and _is_moved(usual, name):
                 return name
         return ""
 
@@ -116,10 +114,7 @@ class Destination:
             return None
         folder: str = forms()[host.id][USER if self.user else PROJECT]["home"]
         for name, usual in host.folder_variables.items() if self.user else ():
-            here, there = (
-                os.path.realpath(os.path.expanduser(p)) for p in (usual, os.environ.get(name) or usual)
-            )
-            if here != there:
+            if _is_moved(usual, name):
                 return f"~/{folder}"[len(usual) + 1 :] if name == self.variable else None
         return folder
 
@@ -170,6 +165,12 @@ class Destination:
         """The real folder of each copy of a skill."""
         return sorted(self.copies(name, entry))
 
+    def description_of(self, name: str, entry: Record) -> str:
+        """As an installed copy states it."""
+        copies = filter(None, (self.tree.find(f"{place}/{ENTRY}") for place in self.places(name, entry)))
+        parsed = (real := next(copies, None)) and self.tree.parsed(self.tree.file(real), read_entry)[0]
+        return str(parsed[0].get("description", "")).strip() if parsed else ""
+
     def differing(self, name: str, entry: Record) -> list[str]:
         """The installed paths of a skill that are not as its lock entry says."""
         if entry.get("plugin"):
@@ -180,16 +181,14 @@ class Destination:
         checks = (check_folder(self.tree, place, own) for place, own in self.copies(name, entry).items())
         return sorted({found.path for check in checks for found in errors(check.diagnostics)})
 
-    def unlisted(self, lock: Lock) -> Iterator[Diagnostic]:
-        """A bundle that someone copied here looks the same as one that a newer lock file has dropped."""
+    def unlisted(self, lock: Lock) -> Iterator[str]:
+        """The skill folders that have skillc's manifest, and that a lock file does not list."""
         folders = {self.tree.resolve(one) for host in self.hosts.values() for one in self._folders(host)}
         for folder in filter(None, folders):
             for name in self.tree.entries(folder).keys() - lock.keys():
                 manifest = f"{folder}/{name}/{BUNDLE_MANIFEST}"
                 if self.tree.kind(manifest) == FILE and is_manifest(self.tree, self.tree.file(manifest)):
-                    yield rules.NOT_LOCKED.at(
-                        f"{folder}/{name}", "hosts load this, and it is not in the lock file"
-                    )
+                    yield f"{folder}/{name}"
 
     def read_lock(self) -> Lock:
         path = self.lock_path
@@ -197,12 +196,15 @@ class Destination:
             return {}
         if kind != FILE:
             raise Refusal(rules.LOCK.at(path, "this is not a file"))
-        record = records.read(self.tree, self.tree.file(path), "lock", rules.LOCK)
-        lock: Lock = record["skills"]
+        record = self.parse_lock(self.tree.file(path))
         self.were_empty = set(record.get("emptyFolders", ()))
+        return dict(record["skills"])
+
+    def parse_lock(self, file: File) -> Record:
+        record = records.read(self.tree, file, "lock", rules.LOCK)
         # Anyone can edit a lock file, so it may reach no further than a host's skill folder.
         allowed = {folder for host in self.hosts.values() for folder in self._folders(host)}
-        for name, entry in lock.items():
+        for name, entry in record["skills"].items():
             strange = [f'"{one}" is no host\'s folder' for one in entry["folders"] if one not in allowed]
             strange += [
                 records.path_problem(one["files"]) for one in (entry, *entry.get("variants", {}).values())
@@ -215,8 +217,8 @@ class Destination:
             if not entry["folders"] and not entry.get("plugin"):
                 strange.append("it is in no folder")
             if problem := next(filter(None, strange), ""):
-                raise Refusal(rules.LOCK.at(path, f"{name}: {problem}"))
-        return lock
+                raise Refusal(rules.LOCK.at(file.source, f"{name}: {problem}"))
+        return record
 
     def stored_source(self, location: str) -> str:
         """A project's lock file is committed, so it names a folder relative to itself."""
@@ -257,6 +259,11 @@ def locked_folders(path: str) -> dict[str, Record]:
                     if is_within(place, below) and destination.tree.kind(place) in (FOLDER, None):
                         found[place[len(below) :].lstrip("/")] = own
     return found
+
+
+def _is_moved(usual: str, variable: str) -> bool:
+    places = (usual, os.environ.get(variable) or usual)
+    return len({os.path.realpath(os.path.expanduser(place)) for place in places}) > 1
 
 
 def _upwards(folder: str) -> Iterator[str]:

@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from functools import cached_property, partial
 
+from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal
 from skillc.base.paths import CONTRACT, ENTRY, basename, is_within, join
 from skillc.core.source.discovery import Found, discover
 from skillc.core.source.documents import read_entry
 from skillc.core.source.drafts import repaired_entry
 from skillc.core.source.model import stated_version
+from skillc.core.source.outside import internal_folders, unlink_internal
 from skillc.core.source.published import Candidate, Manifests, candidates_among, is_hidden
 from skillc.core.source.records import record_reader
 from skillc.core.source.references import Located, Resolver, references_in
 from skillc.core.source.rules import NOT_PUBLISHED
 from skillc.core.source.scripts import reached_by
-from skillc.core.source.walk import OUTSIDE
+from skillc.core.source.walk import OUTSIDE, LeftOut
 from skillc.core.trees.tree import NOT_FETCHED, File, Tree
+from skillc.core.trees.work import WorkTree
 from skillc.ship import records, rules
 from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, declarations, is_manifest, seal
 from skillc.ship.carrying import Carrier, HostFolder
@@ -39,11 +42,12 @@ class SkillFolders:
                 if one.name not in names:
                     one.withheld = f"it is not in {below}"
                     self.candidates.append(one)
+        unlink_internal(self.candidates)
         self.taken = {one.name: one for one in self.candidates if not one.taken_instead and not _unfit(one)}
 
     def source(self) -> PackageSource:
         skipped = {
-            basename(one.path): rules.SKILL_SKIPPED.at(one.path, f"this {one.why}", fix=one.detail)
+            basename(one.path): self._skipped(one)
             for one in self.discovery.left_out
             if one.reason in (NOT_FETCHED, OUTSIDE)
         }
@@ -74,13 +78,20 @@ class SkillFolders:
         offers = dict(sorted(offers.items()))
         return PackageSource(self.location, offers, skipped, notes, elsewhere=elsewhere, tree=self.tree)
 
+    def _skipped(self, one: LeftOut) -> Diagnostic:
+        fix = one.detail
+        if one.reason == NOT_FETCHED and not isinstance(self.tree, WorkTree):
+            fix = f"To fetch it, add --yes. To do without it, add --exclude {basename(one.path)}."
+        return rules.SKILL_SKIPPED.at(one.path, f"this {one.why}", fix=fix)
+
     def _leads_out(self) -> bool:
         """Whether the rest of the repository has to be read, and so fetched."""
         for found in self.discovery.skills:
             resolver = Resolver(self.tree, {"": Located((found.folder,), found.files)})
             for path, file in found.files.items():
                 origin = join(found.folder, path)
-                if any(not is_within(one.path, self.below) for one in reached_by(self.tree, origin, file)):
+                reached = [file.source, *(one.path for one in reached_by(self.tree, origin, file))]
+                if not all(is_within(one, self.below) for one in reached):
                     return True
                 for one in references_in(self.tree, path, file):
                     target = resolver.resolve(one, "", origin)
@@ -97,7 +108,7 @@ class SkillFolders:
                 *((f"{name}@{o.found.folder}", o.found) for o in one.others),
             ):
                 skills[key.replace("/", ":")] = Located((found.folder, *found.copies), found.files)
-        carrier = Carrier(self.tree, skills, self.location)
+        carrier = Carrier(self.tree, skills, self.location, internal_folders(self.candidates))
         carrier.manifests = self.manifests
         return carrier
 

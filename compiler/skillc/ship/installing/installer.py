@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import groupby
+from shlex import quote
 from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic, errors
@@ -21,6 +22,7 @@ from skillc.ship.choice import choose, named
 from skillc.ship.installing import safety
 from skillc.ship.installing.available import AvailableVersion, PackageSource
 from skillc.ship.installing.destination import Destination, Lock
+from skillc.ship.installing.dropped import dropped
 from skillc.ship.installing.placement import JOURNAL, Placement
 from skillc.ship.installing.selection import Selection, companions, orphans
 from skillc.ship.installing.sources import open_package_source
@@ -110,11 +112,15 @@ class Installer:
 
     def update(self, selectors: Sequence[str]) -> InstallResult:
         def steps(lock: Lock) -> Iterator[Step | Diagnostic]:
-            yield from self.destination.unlisted(lock)
             found: dict[str, Step] = {}
+            lost: dict[str, Diagnostic] = {}
             for group in _by_source(lock, choose(companions(lock), selectors), "ref"):
-                yield from self._follow_source(lock, group, found)
-            yield from _with_orphans(lock, found)
+                yield from self._follow_source(lock, group, found, lost)
+            for step in _with_orphans(lock, found):
+                lost.pop(step.name, None)  # it goes with the pack or plugin that has dropped it
+                yield step
+            yield from lost.values()
+            yield from () if selectors else dropped(self.destination, lock)
 
         return self._take(steps, keep_edits=True)
 
@@ -122,9 +128,10 @@ class Installer:
         """Make the folders exactly what the lock file says. A skill that already is needs no source."""
 
         def steps(lock: Lock) -> Iterator[Step | Diagnostic]:
-            if not lock:
+            leftovers = list(dropped(self.destination, lock))
+            if not lock and not any(isinstance(one, Step) for one in leftovers):
                 raise UsageError(f"there is no {self.destination.lock_path} with skills to restore")
-            yield from self.destination.unlisted(lock)
+            yield from leftovers
             unsound = [name for name, entry in lock.items() if self.destination.differing(name, entry)]
             for group in _by_source(lock, unsound, "commit"):
                 wanted = {name: lock[name] for name in group}
@@ -151,8 +158,13 @@ class Installer:
 
         return self._take(steps, keep_edits=False)
 
-    def _follow_source(self, lock: Lock, group: list[str], found: dict[str, Step]) -> Iterator[Diagnostic]:
-        """Add to `found` the newest step for each of one source's skills, and for what they bring."""
+    def _follow_source(
+        self, lock: Lock, group: list[str], found: dict[str, Step], lost: dict[str, Diagnostic]
+    ) -> Iterator[Diagnostic]:
+        """Add to `found` the newest step for each of one source's skills, and for what they bring.
+
+        Those that the source no longer has go in `lost`.
+        """
         first = lock[group[0]]
         source = self.destination.source_of(first)
         provider = self._open.enter_context(
@@ -165,12 +177,15 @@ class Installer:
             """A new skill goes by the entry that brings it."""
             before = lock.get(name, {})
             if (offer := _offer_for(provider, name, before)) is None:
-                return provider.skipped.get(name) or _lost(provider, name, first["source"])
+                return provider.skipped.get(name) or self._lost(provider, name, like)
             asked = {key: like.get(key) for key in ("source", "ref", "path")}
             asked |= {key: before.get(key) for key in ("named", "pinned", "scoped")}
             return self._step(name, offer, before, self._hosts(like), asked)
 
-        pending, seen = for_each_skill(lambda name: step_for(name, lock[name]), group, provider.tree), {*lock}
+        gone = {n for n in group if n not in provider.skipped and not _offer_for(provider, n, lock[n])}
+        lost |= {name: self._lost(provider, name, lock[name]) for name in gone}
+        names, seen = [name for name in group if name not in gone], set(lock)
+        pending = for_each_skill(lambda name: step_for(name, lock[name]), names, provider.tree)
         for step in pending:
             if isinstance(step, Diagnostic):
                 yield step
@@ -182,6 +197,20 @@ class Installer:
                 seen.update(new)
                 pending += [step_for(name, step.after or {}) for name in new]
 
+    def _lost(self, provider: PackageSource, name: str, entry: Record) -> Diagnostic:
+        """A skill that has the same description is most likely this one, renamed."""
+        about, source = self.destination.description_of(name, entry), entry["source"]
+        successors = [
+            other
+            for other, (best, *_) in provider.offers.items()
+            if other != name and (best.stated_name == name or (about and best.description.strip() == about))
+        ]
+        message, fix = f"{name} is no longer in {source}", f"To remove it, run `skillc uninstall {name}`."
+        if successors:
+            message += f"; it seems to be called {' or '.join(successors)} now"
+            fix = f"Run `skillc install {quote(source)} {successors[0]}`, then `skillc uninstall {name}`."
+        return rules.SOURCE_LOST.at("", message, fix=fix)
+
     def _step(
         self, name: str, offer: AvailableVersion, before: Record, hosts: list[Host], asked: Record
     ) -> Step | Diagnostic:
@@ -191,7 +220,8 @@ class Installer:
             if step.bundle and step.action != UNCHANGED:
                 require_fetched(step.bundle)
             if step.bundle and step.before != step.after:
-                step = step._replace(findings=safety.scan(step.bundle, before.get("files", {})))
+                findings = safety.scan(step.bundle, before.get("files", {}))
+                step = step._replace(bundle=step.bundle._replace(findings=findings))
         except Refusal as refusal:
             if (problem := refusal.diagnostics[0]).code != NOT_FETCHED.code:
                 raise
@@ -224,7 +254,7 @@ class Installer:
 
     def _doubts(self, steps: list[Step], after: Lock) -> list[Diagnostic]:
         """The safety findings, and an error for each thing that needs an agreement and has none."""
-        findings = [found for step in steps for found in step.findings]
+        findings = [found for step in steps if step.bundle for found in step.bundle.findings]
         questions = [f"{step.name}: {question}" for step in steps for question in step.questions]
         questions += started_by_others(steps, after)
         questions += dict.fromkeys(
@@ -290,12 +320,6 @@ def _offer_for(provider: PackageSource, name: str, entry: Record) -> AvailableVe
     return provider._replace(offers={name: offers}).offer(
         name, entry["version"] if entry.get("pinned") else ""
     )
-
-
-def _lost(provider: PackageSource, name: str, source: str) -> Diagnostic:
-    renamed = [other for other, offers in provider.offers.items() if offers[0].stated_name == name]
-    hint = f"; it has {' and '.join(renamed)}" if renamed else ""
-    return rules.SOURCE_LOST.at("", f"{name} is no longer in {source}{hint}")
 
 
 def _after(lock: Lock, steps: Sequence[Step]) -> Lock:

@@ -83,13 +83,9 @@ def _bundle(
         warnings += _problems(host, translated)
         settings += _settings(translated, host, done.get("claude-code"))
         if host.id == "cursor":
-            for status in _reached_through_claude(done, host, SUBAGENT):
+            for status in _reached_through_claude(done, host):
                 path = join(folder, f"agents/{status.known_as}.md")
                 files.setdefault(destination.real_file(path), _stand_in(status))
-        if host.id == "copilot" and (loaded := _reached_through_claude(done, host, COMMAND)):
-            names = some([status.path for status in loaded], len(loaded))
-            message = f"{host.label} reads Claude Code's {names} all the same, and keeps no limit there"
-            warnings.append(host_rules.LIMIT_NOT_KEPT.at("", message, fix=_DENY))
     warnings = list(dict.fromkeys(warnings))
     facts = {"name": PLUGIN_PREFIX + slug(plugin.name), "version": plugin.version or "0.0.0"}
     manifest = facts | {"requires": requires, "settings": settings, **listing_of(files)}
@@ -113,9 +109,9 @@ def _problems(host: Host, translated: Translation) -> Iterator[Diagnostic]:
         yield host_rules.COMPONENT_LEFT_OUT.at("", message, fix="Only the plugin's author can change this.")
 
 
-def _reached_through_claude(done: Mapping[str, Translation], host: Host, kind: str) -> list[Status]:
-    """Claude Code's copies of what a host was not given. Cursor and Copilot read `.claude/` too."""
-    withheld = {one.source for one in done[host.id].statuses if one.kind == kind and not one.path}
+def _reached_through_claude(done: Mapping[str, Translation], host: Host) -> list[Status]:
+    """Claude Code's copies of the subagents that a host was not given. Cursor reads `.claude/` too."""
+    withheld = {one.source for one in done[host.id].statuses if one.kind == SUBAGENT and not one.path}
     written = done["claude-code"].statuses if "claude-code" in done else []
     return [one for one in written if one.path and one.source in withheld]
 

@@ -133,7 +133,9 @@ def _read_source(origin: Origin, registry: bool | None, scope: str | None) -> Pa
         )
         is_inside = is_within(offer.folder, path) or any(is_within(output, path) for output in outputs)
         offers[name] = [offer._replace(internal=not is_exact and (offer.internal or not is_inside))]
-    return PackageSource(location, offers, ref=origin.ref, path=path, tree=None if library.held_back else library.tree)
+    return PackageSource(
+        location, offers, ref=origin.ref, path=path, tree=None if library.held_back else library.tree
+    )
 
 
 def _read_registry(location: str, scopes: list[dict[str, list[Release]]]) -> PackageSource:

@@ -40,7 +40,6 @@ class Step(NamedTuple):
     after: Record | None
     bundle: Bundle | None = None
     unasked: bool = False  # new, and brought by an update of its pack or of a skill that needs it
-    findings: Sequence[Diagnostic] = ()  # of the safety checks, in the files that it would write
 
     @property
     def action(self) -> str:

@@ -1,13 +1,13 @@
 """Decides what an import brings. All of it is compiled first, and what would not build is skipped."""
 
-import os
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from skillc.author.editing import gitfiles, rules
-from skillc.author.editing.importing import provenance
+from skillc.author.editing.importing import left_behind, provenance
 from skillc.author.editing.importing.fixups import with_fixes
+from skillc.author.editing.importing.history import History
 from skillc.author.editing.importing.libraries import built_folders, library_files, projected_folders
 from skillc.author.editing.importing.originals import blocked_by, originals_in
 from skillc.author.editing.importing.placement import (
@@ -25,6 +25,7 @@ from skillc.author.editing.importing.relinking import Relinker
 from skillc.author.editing.importing.sources import Source
 from skillc.author.editing.importing.upstream import merge_upstream
 from skillc.author.editing.layout import find_layout
+from skillc.author.editing.mentions import move_in_lint_baseline
 from skillc.author.editing.names import check_name, home_of
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal, UsageError
@@ -37,29 +38,23 @@ from skillc.base.paths import (
     TAXONOMY,
     ancestors,
     basename,
-    is_within,
     join,
-    parent,
 )
-from skillc.base.text import count, did_you_mean
+from skillc.base.text import did_you_mean
 from skillc.core.emit.plan import Plan
 from skillc.core.engine.compile import compile_tree
 from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.journal import record_originals
 from skillc.core.engine.transaction import commit
-from skillc.core.source.address import same_source
 from skillc.core.source.discovery import Discovery, discover, holds
 from skillc.core.source.loader import load
-from skillc.core.source.model import Record
 from skillc.core.source.published import Manifests
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.rules import NOT_PUBLISHED, UNFILTERED_OUTPUT
-from skillc.core.source.scan import left_out_diagnostic, personal_note
 from skillc.core.source.settings import load_settings
-from skillc.core.source.walk import BAD_LINKS, DANGLING, LOOP, OUTSIDE, TO_PRIVATE
-from skillc.core.trees.tree import CREDENTIAL, FOLDER, IGNORED, NOT_FETCHED, PERSONAL, File, digest_of
+from skillc.core.source.walk import BAD_LINKS, OUTSIDE
+from skillc.core.trees.tree import FOLDER, NOT_FETCHED, File
 from skillc.core.trees.work import WorkTree
-from skillc.explore.catalog.licenses import Licenses
 
 
 class Imported(NamedTuple):
@@ -95,10 +90,14 @@ def import_from(
     originals, warnings = importer.originals(), importer.warnings()
     if edit_set.written:
         warnings += importer.reveal(edit_set)
+        if source.in_place:
+            moves = {item.origin: item.destination for item in importer.skills if item.status == IMPORTED}
+            move_in_lint_baseline(edit_set, moves)
+            if importer.places:
+                gitfiles.mark_generated(edit_set, load_settings(YamlLoader(edit_set)))
     if not dry_run:
         commit(edit_set, "import")
-        for skill_name, files in importer.arrived.items():
-            provenance.keep_original(work, skill_name, source.tree, files)
+        importer.history.keep_originals()
         if originals:  # only now: a build must not take over files whose sources never arrived
             record_originals(work, originals)
     extended = [path for path in edit_set.written if path == gitfiles.GITIGNORE]
@@ -132,25 +131,22 @@ class _Importer:
         self.skills = _chosen(self.everything, only, name)
         self.files = library_files(source, whole=not only and not name) if self.home == SOURCE else []
         self.brought: list[Item] = []
-        self.imports = provenance.read_imports(work) if source.origin else {}
-        self.shared_imports = provenance.read_imports(work, "shared") if source.origin else {}
-        self.shared_records: dict[str, Record] = {}
+        self.history = History(work, source)
         if not name:
-            self.follow_renames()
-        self.licenses = Licenses(self.tree)
-        self.records: dict[str, Record] = {}  # of the skills that arrive or change
-        self.arrived: dict[str, dict[str, File]] = {}  # their files, as the upstream has them
+            self.history.follow_renames(self.everything, self.existing)
         self.plan: Plan | None = None
         self.placed: dict[str, Item] = {}
         place(
             source, [item for item in self.skills if item.status != SKIPPED], work, self.existing, self.home
         )
         self.places = published_from(work, self.skills, self.roots) if is_whole else {}
+        is_remote = not isinstance(self.tree, WorkTree)
         for one in () if only else self.discovery.left_out:
             if one.reason in (OUTSIDE, NOT_FETCHED):
                 folder = one.path.removesuffix(f"/{ENTRY}")
                 self.skills.append(item := Item(folder, name=basename(folder)))
-                item.skip(f"this {one.why}. {one.detail or 'Import the folder that it leads to.'}")
+                fix = one.detail or "Import the folder that it leads to."
+                item.skip(f"this {one.why}. {'To fetch it, add --yes.' if is_remote and one.detail else fix}")
         whole = self.manifests if not only and not source.below else None
         for path, plugin, address, _ in whole.elsewhere() if whole else ():
             self.skills.append(item := Item(path, name=plugin))
@@ -237,7 +233,8 @@ class _Importer:
         return sum(item.status == SKIPPED for item in (*self.skills, *self.files))
 
     def stage(self, edit_set: EditSet) -> None:
-        self.placed, self.records, self.arrived = {}, {}, {}
+        self.placed = {}
+        self.history.start_over()
         for item in (item for item in self.files if item.status != SKIPPED):
             self.stage_file(edit_set, item)
         coming = [item for item in self.skills if item.status != SKIPPED]
@@ -246,9 +243,7 @@ class _Importer:
         names = {*self.existing, *(item.name for item in coming), *(f"category-{one}" for one in categories)}
         relinker = Relinker(self.source, self.work, self.everything, coming, self.roots)
         relinker.has_shared = self.home == SOURCE
-        relinker.earlier = {
-            one["path"]: there for there, one in self.shared_imports.items() if self.is_from_source(one)
-        }
+        relinker.earlier = self.history.shared_places()
         for item in coming:
             assert item.found
             item.fixes, item.warnings = [], []
@@ -262,49 +257,13 @@ class _Importer:
                 item.refuse(refusal.diagnostics[0])
         if self.home == SOURCE and self.source.in_place:
             write_settings(edit_set, self.settings.data, self.places, self.skills)
-        self.brought, self.shared_records = [], {}
+        self.brought = []
         is_new = any(item.status in (IMPORTED, UPDATED) for item in coming)
         for origin, there in relinker.places.items():
             if is_new or origin in relinker.earlier:
-                self.stage_shared(edit_set, Item(origin, there), relinker.shared[there])
-        if self.records or self.shared_records:
-            provenance.write_imports(edit_set, self.imports | self.records, self.shared_records)
-
-    def stage_shared(self, edit_set: EditSet, item: Item, file: File) -> None:
-        """A file that came along before is merged as a skill's own files are."""
-        there, earlier = item.destination, self.shared_imports.get(item.destination)
-        files, key = {basename(there): file}, f"_shared-{digest_of(os.fsencode(there))[-16:]}"
-        if not edit_set.kind(there):
-            edit_set.copy(there, self.tree, file)
-        elif earlier and self.is_from_source(earlier) and (real := self.work.find(there)):
-            merged = Item(item.origin, parent(there), key)
-            merge_upstream(
-                edit_set, merged, {basename(there): self.work.file(real)}, earlier, self.tree, files
-            )
-            item.status, item.reason = merged.status, merged.reason
-        else:
-            return
-        if item.status != PRESENT:
-            self.brought.append(item)
-        if self.source.origin and item.status != SKIPPED:
-            record = {"source": self.source.origin["source"], "path": item.origin} | provenance.listing(files)
-            if record != earlier:
-                self.shared_records[there], self.arrived[key] = record, files
-
-    def is_from_source(self, earlier: Record) -> bool:
-        return same_source(earlier["source"], self.source.origin["source"])
-
-    def follow_renames(self) -> None:
-        """A skill that has another name here than in its source is merged under that name."""
-        known = {
-            one["path"]: name
-            for name, one in self.imports.items()
-            if name in self.existing and self.is_from_source(one)
-        }
-        for item in self.everything:
-            is_known = item.name in self.imports and self.is_upstream_of(item, self.imports[item.name])
-            if not is_known and (name := known.get(self.source.origin.get("path", item.origin or "."))):
-                item.name = name
+                self.history.stage_shared(edit_set, shared := Item(origin, there), relinker.shared[there])
+                self.brought += [shared] if shared.status != PRESENT else []
+        self.history.write(edit_set)
 
     def stage_file(self, edit_set: EditSet, item: Item) -> None:
         real, there = self.tree.find(item.origin), edit_set.find(item.destination)
@@ -321,8 +280,8 @@ class _Importer:
             self.placed[item.destination] = item
 
     def stage_skill(self, edit_set: EditSet, item: Item, files: dict[str, File]) -> None:
-        known, earlier = self.existing.get(item.name), self.imports.get(item.name)
-        if known and earlier and self.is_upstream_of(item, earlier):
+        known, earlier = self.existing.get(item.name), self.history.earlier(item)
+        if known and earlier:
             merge_upstream(edit_set, item, known.files, earlier, self.tree, files)
         elif known and holds(known.files, files):
             item.status, item.fixes = PRESENT, []
@@ -334,23 +293,7 @@ class _Importer:
                 edit_set.copy(f"{item.destination}/{path}", self.tree, file)
         if item.status != SKIPPED:
             self.placed[item.destination] = item
-            self.remember(item, files, earlier if known else None)
-
-    def is_upstream_of(self, item: Item, earlier: Record) -> bool:
-        """The same folder of the same source; or another, if the upstream has moved the skill."""
-        origin = self.source.origin
-        is_there = earlier["path"] == origin.get("path", item.origin or ".")
-        has_moved = "path" not in origin and not self.tree.kind(earlier["path"])
-        return self.is_from_source(earlier) and (is_there or has_moved)
-
-    def remember(self, item: Item, files: dict[str, File], earlier: Record | None) -> None:
-        """A commit that leaves a skill alone leaves its record alone."""
-        if self.source.origin:
-            record = provenance.record_of(self.source, self.licenses, item, files)
-            if not earlier or any(
-                earlier.get(key) != record.get(key) for key in ("files", "executables", "license")
-            ):
-                self.records[item.name], self.arrived[item.name] = record, files
+            self.history.remember(item, files, is_new=not known)
 
     def originals(self) -> dict[str, str]:
         folders, keep = set(self.projected if self.source.in_place else ()), set[str]()
@@ -372,47 +315,17 @@ class _Importer:
 
     def warnings(self) -> list[Diagnostic]:
         inside = [one for i in self.skills if i.found and i.status == IMPORTED for one in i.found.left_out]
-        found = [
-            rules.NOT_IMPORTED.at(o.path, f"this {o.why}")
-            for o in inside
-            if o.reason not in (PERSONAL, CREDENTIAL)
-        ]
-        found += filter(None, (left_out_diagnostic(one) for one in inside if one.reason == CREDENTIAL))
-        found += provenance.license_warnings(self.records)
+        between = self.discovery.left_out
+        found = list(left_behind.files_left(inside, between))
+        found += provenance.license_warnings(self.history.new_skills)
         found += (one for item in self.skills if item.status in (IMPORTED, UPDATED) for one in item.warnings)
-        found += (
-            NOT_PUBLISHED.at(item.origin, f"this is left out, since {item.withheld}")
-            for item in self.everything
-            if item.withheld and not self.is_choosy
-        )
-        everything = (*inside, *self.discovery.left_out)
-        found += personal_note({one.path: one.detail for one in everything if one.reason == PERSONAL})
-        taken = {item.origin for item in self.everything} | {one.path for one in everything}
-        fix = "If it is a skill of the library, import its folder by name."
-        found += [
-            rules.NOT_IMPORTED.at(p, why, fix=fix)
-            for p, why in self.behind.items()
-            if taken.isdisjoint((p, *ancestors(p)))
-        ]
-        for item in self.skills if self.source.in_place and not self.source.below else ():
-            is_output = any(is_within(item.origin, root) for root in (SOURCE, *self.roots, *self.places))
-            if item.status == IMPORTED and not is_output:
-                fix = f"Delete the original; hosts get the built copy of {item.destination}."
-                found.append(
-                    rules.LEFT_BEHIND.at(item.origin or ENTRY, "this original is no output", fix=fix)
-                )
-        by_folder: dict[str, list[str]] = {}
-        for one in self.discovery.left_out:
-            if one.reason == IGNORED:
-                fix = "To import them all the same, name this folder as the source."
-                found.append(
-                    rules.NOT_IMPORTED.at(one.path, "a .gitignore excludes the skills here", fix=fix)
-                )
-            elif one.reason in (DANGLING, LOOP, TO_PRIVATE):
-                by_folder.setdefault(parent(one.path.removesuffix(f"/{ENTRY}")), []).append(one.path)
-        for folder, links in by_folder.items():
-            message = f"{count(len(links), 'symlink')} with nothing at the end, such as {links[0]}"
-            found.append(rules.NOT_IMPORTED.at(folder, message, fix="Nothing is lost; they can be deleted."))
+        for item in () if self.is_choosy else self.everything:
+            if item.withheld:
+                found.append(NOT_PUBLISHED.at(item.origin, f"this is left out, since {item.withheld}"))
+        reported = {item.origin for item in self.everything} | {one.path for one in (*inside, *between)}
+        found += left_behind.folders_left(self.behind, reported)
+        if self.source.in_place and not self.source.below:
+            found += left_behind.stale_originals(self.skills, (SOURCE, *self.roots, *self.places))
         return found
 
     def reveal(self, edit_set: EditSet) -> list[Diagnostic]:

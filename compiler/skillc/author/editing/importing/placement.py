@@ -9,6 +9,7 @@ from skillc.author.editing.importing.sources import Source
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import ENTRY, SOURCE, ancestors, basename, is_within, join
 from skillc.core.source.discovery import Found
+from skillc.core.source.outside import unlink_internal
 from skillc.core.source.published import Manifests, candidates_among, telling_parts
 from skillc.core.trees.tree import FOLDER, Tree
 
@@ -44,8 +45,9 @@ def named(source: Source, skills: list[Found], manifests: Manifests | None) -> l
     def is_source(found: Found) -> bool:
         return source.in_place and is_within(found.folder, SOURCE)
 
-    items = []
-    for one in candidates_among(skills, source.below, source.name, manifests, is_source):
+    items, candidates = [], candidates_among(skills, source.below, source.name, manifests, is_source)
+    unlink_internal(candidates)
+    for one in candidates:
         found, first = one.found, one.taken_instead
         items.append(item := Item(found.folder, name=one.name, found=found, withheld=one.withheld))
         if found.problems:

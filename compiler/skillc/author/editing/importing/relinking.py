@@ -10,7 +10,8 @@ from skillc.author.editing.importing.sources import Source
 from skillc.base.paths import ENTRY, SHARED, SOURCE, ancestors, basename, is_within, join, parent
 from skillc.base.text import count
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
-from skillc.core.formats.named_paths import PLAIN, SKILL
+from skillc.core.formats.named_paths import PLAIN, PLUGIN, SKILL
+from skillc.core.source.authority import HOOK_FILES
 from skillc.core.source.discovery import SAMPLE_ENTRY, Found
 from skillc.core.source.outside import is_private, why_out_of_reach
 from skillc.core.source.published import is_hidden, telling_parts
@@ -118,7 +119,7 @@ class Relinker:
             is_rooted = (
                 named.kind == PLAIN and ".." not in named.path and "skills" not in found.path.split("/")
             )
-            if is_rooted and self.source.in_place:
+            if self.source.in_place and (is_rooted or self.is_run_by_plugin(named, found.path)):
                 return named.written
             there = self.bring(found.path, scope)
         else:
@@ -136,6 +137,12 @@ class Relinker:
             return named.written
         prefix = anchor_of(named) if named.kind == SKILL else SKILL_FOLDER * (named.kind != PLAIN)
         return spelt(named, start, there, prefix * is_own)
+
+    def is_run_by_plugin(self, named: Reference, real: str) -> bool:
+        """Whether a hook or server uses the file too, so that it must stay. A copy would drift apart."""
+        path = named.path.strip("/")
+        settings = (self.tree.find(real.removesuffix(path) + name) for name in HOOK_FILES)
+        return named.kind == PLUGIN and any(path.encode() in self.tree.read(one) for one in settings if one)
 
     def follow_script(self, file: File, was: str, now: str, scope: str) -> None:
         """A script is never rewritten, so what it reaches must lie where it did."""
