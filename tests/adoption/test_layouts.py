@@ -123,3 +123,18 @@ def test_a_copied_folder_is_a_duplicate_and_renames_nothing(repo):
     repo.adopt()
     repo.write("skills/two/SKILL.md", repo.read("skills/one/SKILL.md"))
     assert '"one" is also the name of skills/one' in repo.run("check", code=1).err
+
+
+def test_another_worktree_is_no_source(repo):
+    for name in ("alpha", "beta"):
+        repo.put(name)
+    repo.adopt()
+    repo.git("worktree", "add", "-q", "other", "-b", "other")
+    repo.run("build")
+    assert repo.names() == ["alpha", "beta"]
+
+
+def test_at_the_top_a_command_points_to_the_library_below(repo):
+    repo.put("tools/kit/skill-src/alpha")
+    assert "-C tools/kit" in repo.run("build", code=2).err.replace("\\", "/").replace("'", "")
+    repo.run("build", "-C", "tools/kit")

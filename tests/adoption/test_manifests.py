@@ -2,7 +2,10 @@ import json
 
 import pytest
 
+from support.samples import FAKE_TOKEN
+
 MARKET = ".claude-plugin/marketplace.json"
+RANDOM = "xK9fQ2mZ7pL4vB8nR5tY"
 RED = "plugins/red/.claude-plugin/plugin.json"
 
 
@@ -42,7 +45,7 @@ def test_a_marketplace_follows_its_plugins(market):
     market.commit()
     assert "green" in versions(market)
     assert "wave" in market.run("list").out and "judge" in market.read("build/graph.json")
-    market.run("lint", "--strict")
+    assert market.run("lint", "--json").codes == ["W_PLACEHOLDER"]
 
 
 def test_bump_raises_the_plugins_that_changed(market):
@@ -164,3 +167,58 @@ def test_skills_from_the_top_get_an_output_on_import(repo):
     repo.remove("one")
     repo.run("build")
     assert (repo / "skills/one/SKILL.md").exists()
+
+
+def test_a_moved_plugin_keeps_its_marketplace_entry(market):
+    data = market.json(MARKET)
+    data["plugins"][1]["tags"] = ["keep"]
+    market.write(MARKET, data)
+    market.git("mv", "plugins/blue", "plugins/navy")
+    market.run("build")
+    data["plugins"][1]["source"] = "./plugins/navy"
+    assert market.json(MARKET) == data
+    market.run("check")
+
+
+def test_a_plugin_is_gone_though_its_folder_holds_ignored_files(market):
+    market.write(".gitignore", "*.log\n")
+    market.write("plugins/blue/logs/run.log", "left behind")
+    market.git("rm", "-rq", "plugins/blue")
+    market.commit()
+    assert [one["name"] for one in market.json(MARKET)["plugins"]] == ["red"]
+    market.run("check", "--rev", "HEAD")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("", "is empty"), ("// ours\n{}", "no comments"), ("```json\n{}\n```", "code fence")]
+)
+def test_a_manifest_that_is_no_json_is_told_why(market, text, cause):
+    market.write(RED, text)
+    assert cause in market.run("check", code=1).text
+
+
+def test_a_command_in_utf_16_fails_check(market):
+    market.write("plugins/red/commands/go.md", "---\ndescription: Goes.\n---\nGo.\n".encode("utf-16"))
+    assert "UTF-8" in market.run("check", code=1).text
+
+
+def test_lint_reads_every_file_that_a_plugin_ships(market):
+    market.write("plugins/red/scripts/run.sh", f"#!/bin/sh\r\nkey={FAKE_TOKEN}\r\n".encode())
+    market.write("plugins/red/.env", f"KEY={FAKE_TOKEN}\n")
+    market.write("plugins/red/skills/init/.netrc", "machine host\n")
+    market.write(
+        "plugins/red/.mcp.json", {"mcpServers": {"db": {"command": "db", "args": ["--api-key", RANDOM]}}}
+    )
+    market.write("docs/notes.md", FAKE_TOKEN)
+    found = market.run("lint", "--json", code=1).json["diagnostics"]
+    assert {(one["path"].removeprefix("plugins/red/"), one["code"]) for one in found} >= {
+        ("scripts/run.sh", "E_SECRET"),
+        ("scripts/run.sh", "W_CRLF_SHEBANG"),
+        (".env", "E_SECRET"),
+        (".env", "W_SHIPPED_CREDENTIAL"),
+        ("skills/init/.netrc", "W_SHIPPED_CREDENTIAL"),
+        (".mcp.json", "W_POSSIBLE_SECRET"),
+    }
+    assert all(one["path"].startswith("plugins/") for one in found)
+    market.run("build")
+    assert RANDOM not in market.read("build/index.json")

@@ -119,3 +119,25 @@ def test_diffs_and_messages_mask_secrets(lib, text, options):
     lib.append("skill-src/alpha/SKILL.md", f"{text}\n")
     said = lib.run("check", *options, code=1).text
     assert "[redacted" in said and SECRET not in said and FAKE_TOKEN[:12] not in said
+
+
+def test_a_credential_file_stays_behind_however_it_was_saved(lib):
+    lib.skill("alpha")
+    lib.write("skill-src/alpha/marked.key", KEY.encode("utf-8-sig"))
+    lib.write("skill-src/alpha/wide.key", KEY.encode("utf-16"))
+    for name in (".env copy", "credentials (1).json", "secrets.yaml", "prod.tfvars"):
+        lib.write(f"skill-src/alpha/{name}", f"password: {SECRET}\n")
+    lib.write("skill-src/alpha/sample/secrets.yaml", "password: <your-password>\n")
+    lib.run("build")
+    assert sorted(lib.snapshot("skills")) == ["skills/alpha/SKILL.md", "skills/alpha/sample/secrets.yaml"]
+
+
+@pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude"])
+def test_ignored_settings_stop_the_build(lib, rules):
+    lib.write("skillc.yaml", "name: kit\n")
+    lib.skill("alpha")
+    lib.run("build")
+    lib.write(rules, "*.yaml\n")
+    before = lib.snapshot()
+    assert lib.run("build", "--json", code=1).codes == ["E_NO_SOURCE"]
+    assert lib.snapshot() == before

@@ -130,3 +130,14 @@ def test_a_build_with_nothing_to_do_imports_no_parser(lib):
     assert "ruamel" in first
     for module in ("ruamel", "pygit2", "jsonschema", "jinja2", "skillc.core.source"):
         assert module not in second
+
+
+def test_temporary_files_go_though_their_journal_was_deleted(lib):
+    lib.skill("alpha")
+    lib.run("build")
+    built = lib.snapshot()
+    lib.write("skills/alpha/.skillc-tmp.0badf00d.1", "half")
+    lib.write("skills/.skillc-tmp.0badf00d.2/SKILL.md", "half")
+    lib.remove(".skillc")
+    lib.run("build")
+    assert lib.snapshot() == built

@@ -197,3 +197,44 @@ def test_what_a_filter_encrypts_is_not_published(lib, tmp_path, git_config):
     lib.git("add", "-A")
     assert lib.git("grep", "--cached", "classified", check=False) == ""
     assert ".zip" not in lib.git("ls-files")
+
+
+def test_a_sparse_clone_keeps_its_generated_manifests(lib, tmp_path):
+    lib.write("skillc.yaml", "name: kit\n")
+    lib.skill("alpha")
+    lib.commit()
+    clone = lib.clone(tmp_path / "clone", "--sparse")
+    clone.git("sparse-checkout", "add", "skill-src")
+    found = clone.run("build", "--json", code=1).json["diagnostics"]
+    assert {one["code"] for one in found} == {"E_NOT_FETCHED"}
+    clone.run("clean", code=1)
+    for one in found:
+        clone.git(*shlex.split(one["fix"].split("`")[1])[1:])
+    clone.run("build")
+    assert clone.snapshot() == lib.snapshot()
+
+
+def test_a_checkout_with_no_symlinks_builds_the_same_outputs(lib, tmp_path):
+    lib.skill("alpha")
+    lib.skill("beta")
+    lib.write("skill-src/alpha/docs/guide.md", "The guide.\n")
+    (lib / "skill-src/beta/guide.md").symlink_to("../alpha/docs/guide.md")
+    (lib / "skill-src/beta/docs").symlink_to("../alpha/docs")
+    lib.commit()
+    clone = lib.clone(tmp_path / "clone", "-c", "core.symlinks=false")
+    clone.run("check")
+    clone.run("build")
+    clone.append("skill-src/alpha/docs/guide.md", "More.\n")
+    clone.run("build")
+    assert (
+        clone.read("skills/beta/guide.md") == clone.read("skills/beta/docs/guide.md") == "The guide.\nMore.\n"
+    )
+
+
+def test_a_nested_clone_that_is_staged_as_a_bare_link_fails_for_its_author(lib):
+    inner = Library.create(lib / "skill-src/vendor")
+    inner.skill("alpha")
+    inner.commit(build=False)
+    lib.run("build")
+    lib.git("add", "-A")
+    assert "git submodule add" in lib.run("check", "--staged", code=1).text

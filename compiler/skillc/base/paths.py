@@ -56,12 +56,14 @@ def is_junk(name: str) -> bool:
             or name.endswith((".swp", ".swo", ".swn", ".swx"))
             or (name.startswith(".env.") and not name.endswith(_ENV_SAMPLES))
         )
-    return name[0] == "#" == name[-1]
+    return name[0] == "#" == name[-1] or name.startswith("~$")
 
 
 def is_credential(name: str, is_folder: bool = False) -> bool:
     """A name that tools keep passwords or keys under. Some other files are known by their content."""
     name = name.lower()
+    if " " in name:  # as a file manager or a browser names a second copy
+        name = re.sub(r"(?: -)? copy(?: \d+)?| \(\d+\)", "", name)
     if is_folder:
         return name in _CREDENTIAL_FOLDERS
     if name in _CREDENTIAL_NAMES or name.endswith(_KEY_STORES):

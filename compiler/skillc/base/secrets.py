@@ -53,6 +53,7 @@ KINDS = (
         _NAMED + _QUOTE + rb"[ \t]*[:=][ \t]*" + _QUOTE + rb"([\w+/~!@#%^&*-][\w.+/~!@#%^&*-]{7,}=*)",
         POSSIBLE,
     ),
+    Kind("secret option", rb"--[\w-]*" + _NAMED + rb'(?:",\s*"| )(\w[\w.+/~-]{15,}=*)', POSSIBLE),
 )
 PATTERNS = tuple(kind.pattern for kind in KINDS)
 

@@ -10,7 +10,7 @@ from skillc.core.emit import rules
 from skillc.core.emit.plugins import marketplace_entry
 from skillc.core.formats import json_edit
 from skillc.core.source.loader import as_configured
-from skillc.core.source.model import Library, Marketplace, Stated
+from skillc.core.source.model import Library, Marketplace, Plugin, Stated
 from skillc.core.source.plugins import PLUGINS, VERSION_LINE, stated_versions
 from skillc.core.trees.tree import File
 
@@ -60,18 +60,25 @@ def manifest_edits(library: Library, problems: list[Diagnostic]) -> dict[str, Ma
                 line = (
                     json_edit.line_of(tree.read(path).decode(), place.keys) if path.endswith(".json") else 1
                 )
-                message = f"{plugin.name} is {version} here, and {plugin.version} elsewhere"
+                message = f"{plugin.name} is {version} here, and its highest version is {plugin.version}"
                 if is_due(found := rules.VERSIONS_DIFFER.at(place.path, message, line)):
                     record(path, with_version(content(path), place, plugin.version), found)
     for market in library.marketplaces:
         path = tree.find(market.path) or market.path
         names = [str(one.get("name")) if isinstance(one, dict) else "" for one in _entries(market)]
+        unlisted = dict(_unlisted(library, market))
         for number, found in reversed(list(_gone(library, market, names))):
-            if is_due(found):
+            if names[number] in unlisted:
+                del unlisted[names[number]]
+                moved = library.plugins[names[number]]
+                found = found._replace(message=f'"{moved.name}" has moved to {moved.folder}')
+                if is_due(found):
+                    record(path, _with_source(content(path), market, number, moved), found)
+            elif is_due(found):
                 text = json_edit.without_item(content(path).decode(), (PLUGINS,), number)
                 record(path, text.encode(), found, removes=True)
                 del names[number]
-        for name, found in _unlisted(library, market):
+        for name, found in unlisted.items():
             if is_due(found):
                 # In its place if the list is sorted, so that two branches' new plugins merge.
                 number = sum(other < name for other in names) if names == sorted(names) else len(names)
@@ -87,13 +94,23 @@ def manifest_edits(library: Library, problems: list[Diagnostic]) -> dict[str, Ma
     return edits
 
 
+def _with_source(content: bytes, market: Marketplace, number: int, plugin: Plugin) -> bytes:
+    """The entry of a plugin that has moved keeps all that its author wrote."""
+    entry, keys = market.data[PLUGINS][number], (PLUGINS, number)
+    inner = ("path" if "path" in entry["source"] else "url",) if isinstance(entry["source"], dict) else ()
+    text = json_edit.replaced(content.decode(), (*keys, "source", *inner), f"./{plugin.folder}")
+    if plugin.version and isinstance(entry.get("version"), str):
+        text = json_edit.replaced(text, (*keys, "version"), plugin.version)
+    return text.encode()
+
+
 def _entries(market: Marketplace) -> list[object]:
     return list(market.data[PLUGINS]) if market.folders else []
 
 
 def _gone(library: Library, market: Marketplace, names: list[str]) -> Iterator[tuple[int, Diagnostic]]:
     for number, folder in enumerate(market.folders):
-        if folder is not None and not (library.tree.kind(folder) and library.tree.is_source(folder)):
+        if folder is not None and not library.tree.has_source(folder):
             line = json_edit.line_of(
                 library.tree.read(library.tree.find(market.path) or "").decode(), (PLUGINS, number)
             )

@@ -93,7 +93,9 @@ def _short(facts: Record) -> Record:
 
 def _manifest(library: Library, plugin: Plugin, target: Target | None, host: str) -> Record | None:
     facts = plugin_facts(library, plugin)
-    folders = [target.path] if target else [one for one in plugin.skill_folders if library.tree.kind(one)]
+    folders = (
+        [target.path] if target else [one for one in plugin.skill_folders if library.tree.has_source(one)]
+    )
     paths = [f"./{join(one[len(plugin.folder) :].lstrip('/'), '')}/".replace("//", "/") for one in folders]
     skills, is_usual = (
         {"skills": paths[0] if len(paths) == 1 else paths} if paths else {},

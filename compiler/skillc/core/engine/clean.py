@@ -12,13 +12,20 @@ from skillc.core.engine.sync import Job, sync
 from skillc.core.source.loader import load
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.settings import load_settings
+from skillc.core.trees.rules import NOT_FETCHED
 from skillc.core.trees.work import WorkTree
 
 
 def clean(tree: WorkTree, *, dry_run: bool = False, force: bool = False) -> Report:
     def run() -> Report:
         settings = load_settings(YamlLoader(tree))
-        sources = load(tree).settings.sources if settings.in_place else settings.sources
+        sources = settings.sources
+        if settings.in_place or tree.kind(".gitmodules") or (tree.checkout and tree.checkout.sparse):
+            library = load(tree)
+            sources = library.settings.sources
+            # No build could bring back the outputs of sources that this clone lacks.
+            if absent := [one for one in library.diagnostics if one.code == NOT_FETCHED.code]:
+                return Report(absent, [])
         owned = Ownership(tree, (), manifest_in(tree), sources=sources)
         owned.trust(settings.data)
         owned.originals = {}  # until a build has replaced them, they are not generated files

@@ -34,7 +34,7 @@ def describe(tree: Tree, change: Change, *, with_diff: bool) -> Drift:
 def _repair(tree: Tree, change: Change) -> str:
     in_work_tree = isinstance(tree, WorkTree)
     if change.owner == FOREIGN:
-        return "Another skill of this name is here. Rename yours, move this one away, or `skillc import` it."
+        return "Another skill of this name is here. Rename yours, or move this one away."
     if change.status == EXTRA:
         return "Move it into the skill's source folder, or run `skillc build --force`, which saves a copy."
     if change.status == MODE_CHANGED and change.planned and not (in_work_tree and tree.tracks_modes):
@@ -45,7 +45,7 @@ def _repair(tree: Tree, change: Change) -> str:
     return (
         "Run `skillc build`, and commit the result."
         if in_work_tree
-        else "Run `skillc build`, and `git add` the result; with `--force`, if Git ignores it."
+        else "Run `skillc build`, and `git add` the result. If Git ignores it, use `git add --force`."
     )
 
 

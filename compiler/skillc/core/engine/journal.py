@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from skillc.base.errors import TreeChanged
 from skillc.base.paths import STATE, TEMP_PREFIX, ancestors, basename, is_canonical
 from skillc.base.state import state_folder, write_atomically
 from skillc.core.trees.work import WorkTree
@@ -59,6 +60,22 @@ class Journal:
     def close(self, names: list[str] | None = None) -> None:
         for name in self.names() if names is None else names:
             os.unlink(f"{self.folder}/{name}")
+
+
+def sweep_unrecorded(tree: WorkTree, roots: Iterable[str]) -> None:
+    """Remove what a killed build left in the output folders, where its journal has been deleted since."""
+    inside = tuple(f"{root}/" for root in roots)
+    left = [
+        f"{folder}/{name}"
+        for folder, listing in tree.stat_cache.seen.items()
+        if isinstance(listing, dict) and f"{folder}/".startswith(inside)
+        for name in listing
+        if name.startswith(TEMP_PREFIX) and name.rpartition(".")[2].isdigit()
+    ]
+    if left:
+        (journal := Journal(tree.root)).open(left, b"")
+        journal.sweep()
+        raise TreeChanged(left[0])
 
 
 def known_roots(tree: WorkTree) -> list[str]:

@@ -10,7 +10,7 @@ HAND_EDIT = rule(
 COLLISION = rule(
     "E_COLLISION",
     "A path that skillc would generate holds something that skillc did not write.",
-    "Rename your skill, move the other one away, or adopt it with `skillc import`.",
+    "Rename your skill, or move the other one away.",
 )
 NEWER_MANIFEST = rule(
     "E_NEWER_MANIFEST", "The manifest was written by a later version of skillc.", "Upgrade skillc."

@@ -88,7 +88,12 @@ def compared(tree: Tree, compiled: Compiled, earlier: Iterable[Manifest] = ()) -
         changes.append(Change(path, CHANGED, file, tree.file(path), SAVE_FIRST if removes else OURS, why))
     if owned.manifest.version == 1:
         changes = _unless_only_older(tree, plan, owned.manifest, changes)
-    changes = [c._replace(fix=_keeping_edit(plan, c)) if c.owner == EDITED else c for c in changes]
+    changes = [
+        one._replace(fix=_keeping_edit(plan, one))
+        if one.owner == EDITED and (owned.lists(one.path) or one.path in plan.regions)
+        else one
+        for one in changes
+    ]
     found = list(owned.diagnostics)
     if isinstance(tree, WorkTree):
         changes, warnings = _as_git_sees_it(tree, plan, changes)

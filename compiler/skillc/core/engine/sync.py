@@ -80,5 +80,5 @@ def _refusals(changes: list[Change], job: Job, force: bool) -> Iterator[tuple[st
                     ),
                 )
             else:
-                message = "this is not what skillc wrote" + f"; its source is {source}" * bool(source)
+                message = "this is not what skillc wrote" + f"; its source is {source}" * bool(keep_edit)
                 yield path, rules.HAND_EDIT.at(path, message, fix=keep_edit or _MOVE_AWAY)

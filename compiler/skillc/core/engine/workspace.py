@@ -1,12 +1,15 @@
 """Finds the library that a command is run in."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from skillc.base.errors import UsageError
 from skillc.base.paths import CONFIG, EDIT_STEPS, SOURCE
 from skillc.core.trees.work import WorkTree
+
+_DEEPEST_HINT = 2
 
 
 def find_root(start: str) -> str | None:
@@ -22,6 +25,14 @@ def find_root(start: str) -> str | None:
 def require_root(start: str) -> str:
     if root := find_root(start):
         return root
+    from glob import iglob
+
+    # At a repository's top, `init` would start a second library around the first.
+    for depth in range(1, _DEEPEST_HINT + 1) if os.path.lexists(f"{start}/.git") else ():
+        for name in (CONFIG, SOURCE):
+            if below := min(iglob("*/" * depth + name, root_dir=start), default=None):
+                folder = shlex.quote(os.path.dirname(below))
+                raise UsageError(f"the library is in {folder}; run the command there, or add `-C {folder}`")
     raise UsageError(
         f"there is no {SOURCE}/ or {CONFIG} here or above; "
         "run `skillc init`, which sets up the skills that are here or starts a library"

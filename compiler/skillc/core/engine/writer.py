@@ -82,7 +82,11 @@ class _Writer:
         def write(batch: list[tuple[File, list[str]]]) -> list[tuple[str, int, int, Any]]:
             return [row for file, paths in batch for row in self.write_copies(file, paths, made)]
 
-        rows = parallel_map(write, batches, 2)
+        try:
+            rows = parallel_map(write, batches, 2)
+        except OSError as error:  # the user has never seen the temporary name
+            error.filename = str(error.filename).partition(f"/{TEMP_PREFIX}")[0]
+            raise
         # Nobody else writes to a staged path, so a later edit must come after this moment.
         clock = self.tree.stat_cache.now()
         for path, its_stamp, changed_at, seen in chain.from_iterable(rows):

@@ -24,12 +24,18 @@ _WORDS = {
 _NUMBER = r"[-+]?(?:([0-9]{1,18})|[0-9]{0,18}\.[0-9]+|[0-9]{1,18}(?:\.[0-9]*)?[eE][-+]?[0-9]{1,2})"
 _FILLER = "\ufdd0"  # a noncharacter, which Unicode sets aside for such private use
 _CAUSES = {
-    r"^ *\t": "a tab is used for indentation",
-    r"^(```|~~~)": "the YAML is wrapped in a Markdown code fence",
-    "^[ -]*\xa0|^[ -]*[\\w.-]+:\xa0": "a no-break space (U+00A0) stands where YAML needs a plain one",
-    r"^[ -]*[\w.-]+：": "a full-width colon stands where YAML needs `: `",
-    r"^[ -]*[\w.-]+:[^\s/]": "a key needs a space after its colon",
-    r"^[ -]*[\w.-]+: +[^\s\"'{\[|>#][^#]*?: ": "text that holds `: ` needs quotes",
+    r"^ *\t": ("a tab is used for indentation", "Indent with spaces."),
+    r"^(```|~~~)": ("the YAML is wrapped in a Markdown code fence", "Remove the lines of the fence."),
+    "^[ -]*\xa0|^[ -]*[\\w.-]+:\xa0": (
+        "a no-break space (U+00A0) stands where YAML needs a plain one",
+        "Type that space again.",
+    ),
+    r"^[ -]*[\w.-]+：": ("a full-width colon stands where YAML needs `: `", "Write `: ` after the key."),
+    r"^[ -]*[\w.-]+:[^\s/]": ("a key needs a space after its colon", "Add the space."),
+    r"^[ -]*[\w.-]+: +[^\s\"'{\[|>#][^#]*?: ": (
+        "text that holds `: ` needs quotes",
+        "Put the whole value in quotes.",
+    ),
 }
 
 
@@ -84,11 +90,16 @@ def parse_yaml(text: str, first_line: int = 1) -> Document:
         mark = error.problem_mark
         if error.context_mark and ("end of stream" in error.problem or "a flow " in error.context):
             mark = error.context_mark
-        message = _likely_cause(text, mark.line) or f"{error.problem} {error.context or ''}".strip()
-        raise Refusal(rules.YAML.at("", message, mark.line + first_line, mark.column + 1)) from None
+        message, fix = _likely_cause(text, mark.line) or (
+            f"{error.problem} {error.context or ''}".strip(),
+            "",
+        )
+        raise Refusal(rules.YAML.at("", message, mark.line + first_line, mark.column + 1, fix=fix)) from None
     except ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + first_line
-        raise Refusal(rules.YAML.at("", f"U+{error.character:04X}: {error.reason}", line)) from None
+        raise Refusal(
+            rules.YAML.at("", f"U+{error.character:04X}: {error.reason}", line, fix="Remove it.")
+        ) from None
 
 
 def _with_pairs_joined(text: str) -> str:
@@ -100,13 +111,13 @@ def _with_pairs_joined(text: str) -> str:
     return re.sub(r"\\\\|((?i:\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}))", join, text)
 
 
-def _likely_cause(text: str, line: int) -> str:
-    """What people do that makes the parser's own words unhelpful. It often stops a line late."""
+def _likely_cause(text: str, line: int) -> tuple[str, str] | None:
+    """A common slip, and its fix. The parser's own words do not help, and it often stops a line late."""
     if re.search(r"^<{7} ", text, re.M):
-        return "the file has an unresolved merge conflict"
+        return ("the file has an unresolved merge conflict", "Resolve the conflict.")
     lines = text.split("\n")[max(line - 1, 0) : line + 1]
     causes = ((cause, re.search(pattern, one)) for one in lines[::-1] for pattern, cause in _CAUSES.items())
-    return next((cause for cause, found in causes if found), "")
+    return next((cause for cause, found in causes if found), None)
 
 
 def dump_yaml(data: Any) -> str:

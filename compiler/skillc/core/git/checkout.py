@@ -18,6 +18,7 @@ class Checkout(NamedTuple):
     git_dir: str
     common_dir: str
     tracks_modes: bool
+    makes_links: bool
     ignores_case: bool
     autocrlf: bool
     sparse: bool
@@ -69,6 +70,7 @@ def open_checkout(folder: str) -> Checkout:
         git_dir,
         common_dir,
         enabled("core.filemode", "true"),
+        enabled("core.symlinks", "true"),
         enabled("core.ignorecase"),
         enabled("core.autocrlf"),
         enabled("core.sparsecheckout"),

@@ -13,7 +13,7 @@ from skillc.base.paths import basename, is_canonical, join
 from skillc.base.secrets import mask
 from skillc.core.formats.frontmatter import read_frontmatter, split
 from skillc.core.formats.json_edit import Keys
-from skillc.core.formats.rules import NO_DESCRIPTION
+from skillc.core.formats.rules import NO_DESCRIPTION, NO_FRONTMATTER
 from skillc.core.formats.text import decode
 from skillc.core.queries.query import query
 from skillc.core.source import rules
@@ -30,6 +30,13 @@ PLACES = {
     HOOK: ("hooks", "hooks/hooks.json"),
     SERVER: ("mcpServers", ".mcp.json"),
 }
+_JSON_SLIPS = {
+    ("//", "/*", "#"): "JSON has no comments",
+    ("```", "~~~"): "it is wrapped in a Markdown code fence",
+    ("<<<<<<<",): "it has an unresolved merge conflict",
+    ("'", "“", "‘"): 'text needs straight double quotes, as in "text"',
+    ("\xa0",): "a no-break space (U+00A0) stands where JSON needs a plain one",
+}
 
 
 def read_object(content: bytes) -> tuple[Any, list[tuple[object, ...]]]:
@@ -40,7 +47,7 @@ def read_object(content: bytes) -> tuple[Any, list[tuple[object, ...]]]:
         return None, freeze(refusal.diagnostics)
     except json.JSONDecodeError as error:
         return None, freeze(
-            [rules.MANIFEST.at("", f"this is not JSON: {error.msg}", error.lineno, error.colno)]
+            [rules.MANIFEST.at("", f"this is not JSON: {_cause(error)}", error.lineno, error.colno)]
         )
     except ValueError, RecursionError:
         data = None
@@ -49,6 +56,12 @@ def read_object(content: bytes) -> tuple[Any, list[tuple[object, ...]]]:
         if isinstance(data, dict)
         else (None, freeze([rules.MANIFEST.at("", "this is no JSON object")]))
     )
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    rest = error.doc[error.pos :]
+    causes = (cause for start, cause in _JSON_SLIPS.items() if rest.startswith(start))
+    return next(causes, error.msg) if error.doc.strip() else "the file is empty"
 
 
 def read_head(content: bytes) -> tuple[Record, bool, list[tuple[object, ...]]]:
@@ -86,7 +99,9 @@ def read_page(tree: Tree, path: str) -> Page:
     if (file := tree.file(path)).size > limits.MARKDOWN_BYTES:
         return Page({}, False, [], False)
     data, needs_repair, problems = tree.parsed(file, read_head)
-    is_bare = bool(problems) and not tree.content(file).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"---")
+    is_bare = any(one.code == NO_FRONTMATTER.code for one in thaw(problems, path)) and not tree.content(
+        file
+    ).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"---")
     return Page(data, needs_repair, thaw(problems, path), is_bare)
 
 

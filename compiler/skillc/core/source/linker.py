@@ -137,7 +137,7 @@ class Linker:
         if found and not homes:
             return True
         real = self.tree.resolve(wanted)
-        is_there = real is not None and bool(found or (self.tree.kind(real) and self.tree.is_source(real)))
+        is_there = real is not None and bool(found or self.tree.has_source(real))
         return is_there and any(is_within(wanted, folder) for folder in (*homes, draft.folder))
 
     def declared(self, draft: Draft) -> Iterator[tuple[str, str]]:
@@ -221,7 +221,7 @@ class Linker:
             is_built = any(is_within(wanted, output) for output in self.outputs)
             if is_built or is_within(draft.folder, wanted) or not is_canonical(wanted):
                 continue
-            if self.tree.kind(wanted) and self.tree.is_source(wanted):
+            if self.tree.has_source(wanted):
                 if self.in_place and self.ships_with(draft, wanted, None):
                     return [wanted]
                 if kind == PLAIN or (kind == PLUGIN and self.loose and not self.in_place):
@@ -258,7 +258,7 @@ class Linker:
         if file.content is not None and file.source.endswith(".j2"):
             line, column = self.place_in_template(file, target)
         exists = is_canonical(wanted) and self.tree.kind(wanted) is not None
-        if self.in_place and exists and self.tree.is_source(wanted):
+        if self.in_place and exists and self.tree.has_source(wanted):
             where = "its plugin" if self.homes.get(draft.folder) else "every skill"
             self.records.add(
                 rules.LINK_OUTSIDE.at(file.source, f'"{target}" is outside {where}', line, column)

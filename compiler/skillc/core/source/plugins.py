@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from skillc.base.paths import CONFIG, ENTRY, basename, is_junk, join, parent
+from skillc.base.paths import CONFIG, ENTRY, MANIFEST, basename, is_junk, join, parent
 from skillc.base.versions import parse_version, version_order
 from skillc.core.source import rules
 from skillc.core.source.components import path_in, read_object, stated_paths
@@ -38,11 +38,13 @@ def read_plugins(records: YamlLoader, settings: Settings) -> tuple[list[Plugin],
     tree = records.tree
 
     def read(path: str) -> Record | None:
+        records.note_excluded(tree.not_fetched(path))
         if not tree.kind(path) or is_generated(tree, path) or not (real := records.real_path(path)):
             return None
         data: Record | None = records.parse(tree.file(real), read_object)
         return data
 
+    records.note_excluded(tree.not_fetched(MANIFEST))  # which says whose the other manifests are
     markets = [_marketplace(path, data) for path in MARKETPLACES.values() if (data := read(path)) is not None]
     entries: dict[str, list[Stated]] = {}
     for market in markets:
@@ -100,7 +102,9 @@ def _candidates(records: YamlLoader, listed: Iterable[str], settings: Settings) 
             tree.look_below(holder)
     for folder in found[1:]:
         records.note_excluded(tree.exclusions(folder))
-    return found
+    for folder in sorted({*listed} - {*found}):
+        records.note_excluded({} if tree.kind(folder) else tree.exclusions(folder))
+    return [folder for folder in found if tree.has_source(folder)]
 
 
 def _other_hosts(tree: Tree, folder: str) -> list[str]:

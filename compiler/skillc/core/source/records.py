@@ -46,6 +46,7 @@ class YamlLoader:
     def real_path(self, path: str) -> str | None:
         """Where a file is, if it exists. A link that leads nowhere in the library is reported."""
         real = self.tree.find(path)
+        self.note_excluded(self.tree.not_fetched(path))
         if real is None and self.tree.kind(path) not in (None, FOLDER):
             self.add(
                 rules.SYMLINK.at(path, "this is not a file in the library", fix="Replace it with the file.")
@@ -56,15 +57,17 @@ class YamlLoader:
         return real
 
     def note_excluded(self, excluded: Mapping[str, Exclusion]) -> None:
+        fix = "Stop ignoring it, or `git add --force` it."
         for path, (reason, detail) in excluded.items():
             if reason == NOT_FETCHED:
                 self.add(
                     tree_rules.NOT_FETCHED.at(path, "Git tracks this, and it is not checked out", fix=detail)
                 )
+            elif path == CONFIG:  # a build with the default settings would remove what these ask for
+                self.add(rules.NO_SOURCE.at(path, f"Git ignores this, because of {detail}", fix=fix))
             elif reason == PERSONAL:
                 self.personal[path] = detail
-            elif path in (CONFIG, TAXONOMY):
-                fix = "Stop ignoring it, or `git add --force` it."
+            elif path == TAXONOMY:
                 self.add(rules.NOT_BUILT.at(path, f"this is not read, because of {detail}", fix=fix))
 
     def read(self, path: str, schema: str) -> Any:

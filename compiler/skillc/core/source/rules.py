@@ -4,7 +4,7 @@ from skillc.base.diagnostics import rule
 
 NO_SOURCE = rule(
     "E_NO_SOURCE",
-    "The library has no `skill-src/` folder.",
+    "The library has no `skill-src/` folder, or Git ignores that folder or skillc.yaml.",
     "Run `skillc init`, or list the folders that hold skills under `sources` in skillc.yaml.",
 )
 ENTRY = rule(
@@ -48,8 +48,8 @@ PATH = rule(
 )
 SYMLINK = rule(
     "E_SYMLINK",
-    "A source symlink dangles, loops, leaves `skill-src/` or leads to a file that is never projected.",
-    "Move the file into skill-src/_shared/ and link to it there, or remove the symlink.",
+    "A source symlink dangles, loops, leaves the sources, or leads to a file that is private or ignored.",
+    "Replace the symlink with a copy of what it should lead to, remove it, or list it in .gitignore.",
 )
 MISSING_FILE = rule(
     "E_MISSING_FILE",
@@ -107,6 +107,11 @@ CREDENTIAL_FILE = rule(
     "A file that holds passwords or keys is among the sources. It reaches no output, bundle or page.",
     "List it in .gitignore. If it is only a sample, take the secret out, and put `.example` in its name.",
     note=True,
+)
+SHIPPED_CREDENTIAL = rule(
+    "W_SHIPPED_CREDENTIAL",
+    "A file that holds passwords or keys is in a folder that ships as it is, so every user gets it.",
+    "List it in .gitignore. If it is committed, `git rm --cached` it and replace its secrets.",
 )
 PERSONAL_IGNORE = rule(
     "W_PERSONAL_IGNORE",

@@ -102,7 +102,8 @@ def scan_in_place(
     problems = [one for one in check_names(found.skills) if one.code != rules.NESTED_SKILL.code]
     # The top of a repository holds much that is no skill's business.
     left_out = [one for one in found.left_out if one.skill or "" not in roots or one.holds_skills]
-    problems += filter(None, map(left_out_diagnostic, left_out))
+    problems += filter(None, (left_out_diagnostic(one) for one in left_out if one.reason != CREDENTIAL))
+    problems += (shipped_credential(one.path) for one in left_out if one.reason == CREDENTIAL)
     for folder, listing in found.others.items():
         name = next((name for name in listing if name.lower() in _MISSPELT or name in ENTRIES), None)
         if name and folder not in roots and not (name.lower() == "skills.md" and "" in roots):
@@ -142,6 +143,10 @@ def left_out_diagnostic(one: LeftOut) -> Diagnostic | None:
         fix = "To build it, stop ignoring it or `git add --force` it."
         return rules.NOT_BUILT.at(one.path, "a .gitignore excludes this skill", fix=fix)
     return None
+
+
+def shipped_credential(path: str) -> Diagnostic:
+    return rules.SHIPPED_CREDENTIAL.at(path, "this looks like a credential file, and Git would commit it")
 
 
 def personal_note(paths: Mapping[str, str]) -> list[Diagnostic]:

@@ -19,8 +19,19 @@ from skillc.base.paths import (
     is_within,
     join,
 )
+from skillc.base.secrets import mask
 from skillc.core.formats.rules import LIMIT
-from skillc.core.trees.tree import CREDENTIAL, FILE, FOLDER, IGNORED, LINK, NOT_FETCHED, PERSONAL, Tree
+from skillc.core.trees.tree import (
+    CREDENTIAL,
+    FILE,
+    FOLDER,
+    IGNORED,
+    LINK,
+    NOT_FETCHED,
+    PERSONAL,
+    Reader,
+    Tree,
+)
 
 ENTRIES = (ENTRY, ENTRY_TEMPLATE, *SERVICE_FILES)
 
@@ -42,6 +53,7 @@ _REASONS = {
 _PACKAGE_FOLDERS = ("node_modules", ".venv", "site-packages", ".tox")
 _LARGEST_KEY_FILE = 64 * 1024
 _MAY_HOLD_KEY = r"(?i)^[^.]*$|\.(?:pem|key|p8|pk8|asc|priv|ovpn|txt|json|npmrc)$|^id_|key(?!.*\.md$)"
+_MAY_HOLD_PASSWORD = r"(?i)^\.?secrets?(?:\.(?:ya?ml|json|toml))?$|\.tfvars(?:\.json)?$|^\.flaskenv$"
 _KEY = (
     rb"(?m)^-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----\s+(?:[\w-]+:.*\s+){0,4}[A-Za-z0-9+/]{40}"
     rb'|"private_key":\s*"-----BEGIN [A-Z ]*-----\\n[A-Za-z0-9+/]{40}'
@@ -215,23 +227,19 @@ class _Walker:
 
     def drop_keys(self) -> None:
         """A private key or a saved login can have any name."""
-        groups, may_hold = (
-            {**self.found.skills, self.policy.shared or "/": self.found.shared},
-            re.compile(_MAY_HOLD_KEY),
-        )
+        groups = {**self.found.skills, self.policy.shared or "/": self.found.shared}
         suspects = [
             (owner, inside, real)
             for owner, own in groups.items()
             for inside, real in own.items()
-            if not inside.endswith(".md") and may_hold.search(basename(real)) and inside not in ENTRIES
+            if not inside.endswith(".md") and inside not in ENTRIES and _test_for(basename(real))
         ]
-        reals = dict.fromkeys((real for _, _, real in suspects), _holds_key)
-        files = self.tree.files(reals, reals) if reals else {}
+        if tests := {real: test for _, _, real in suspects if (test := _test_for(basename(real)))}:
+            self.tree.files(tests, tests)  # in one pass
         for owner, inside, real in suspects:
-            with suppress(Refusal):  # it has not been fetched, so it cannot be copied either
-                if files[real].size <= _LARGEST_KEY_FILE and self.tree.parsed(files[real], _holds_key):
-                    del groups[owner][inside]
-                    self.leave_out(join(owner, inside), CREDENTIAL, owner)
+            if holds_key(self.tree, real):
+                del groups[owner][inside]
+                self.leave_out(join(owner, inside), CREDENTIAL, owner)
 
 
 @cache
@@ -240,15 +248,24 @@ def _is_suspect(name: str) -> bool:
 
 
 def holds_key(tree: Tree, path: str) -> bool:
-    """For one file that no walk has seen."""
-    if path.endswith(".md") or not re.search(_MAY_HOLD_KEY, basename(path)):
-        return False
-    with suppress(Refusal):  # it has not been fetched
-        return (file := tree.file(path)).size <= _LARGEST_KEY_FILE and tree.parsed(file, _holds_key)
+    """Whether a file is a credential file by its content."""
+    if test := _test_for(basename(path)):
+        with suppress(Refusal):  # it has not been fetched, so it cannot be copied either
+            return (file := tree.file(path)).size <= _LARGEST_KEY_FILE and tree.parsed(file, test)
     return False
 
 
+@cache
+def _test_for(name: str) -> Reader | None:
+    if re.search(_MAY_HOLD_PASSWORD, name):
+        return _holds_password
+    return _holds_key if not name.endswith(".md") and re.search(_MAY_HOLD_KEY, name) else None
+
+
 def _holds_key(content: bytes) -> bool:
+    if len(content) > _LARGEST_KEY_FILE:
+        return False
+    content = _as_ascii(content)
     signs = (
         b"PRIVATE KEY",
         b"-SECRET-KEY-",
@@ -259,5 +276,15 @@ def _holds_key(content: bytes) -> bool:
         b'_secret"',
         b'"auth"',
     )
-    is_likely = len(content) <= _LARGEST_KEY_FILE and any(sign in content for sign in signs)
-    return is_likely and re.search(_KEY, content) is not None
+    return any(sign in content for sign in signs) and re.search(_KEY, content) is not None
+
+
+def _holds_password(content: bytes) -> bool:
+    """Samples have such names as often as real files do, so the values decide."""
+    text = _as_ascii(content[:_LARGEST_KEY_FILE]).decode("latin-1")
+    return _holds_key(content) or mask(text, likely_only=True) != text
+
+
+def _as_ascii(content: bytes) -> bytes:
+    """A key is ASCII, which Windows may have saved with a byte order mark or as UTF-16."""
+    return content.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")

@@ -35,6 +35,9 @@ from skillc.core.trees.tree import (
 from skillc.core.trees.work import WorkTree
 
 _MANY_FOLDERS = 50
+_NOT_INITIALISED = (
+    "Run `git submodule update --init --recursive` in a clone of its repository, and use that clone."
+)
 _KINDS = {modes.FOLDER: FOLDER, modes.LINK: LINK, modes.SUBMODULE: FOLDER}
 
 
@@ -97,7 +100,7 @@ class GitTree(Tree):
         self._shared = work.commits.known if work and tree_id and tree_id != INDEX else None
         self._places: dict[str, tuple[_Revision, str]] = {"": (_Revision(repository, tree_id), prefix)}
         self._listings: dict[str, dict[str, str]] = {}
-        self._missing: set[str] = set()
+        self._missing: dict[str, str] = {}  # submodules that cannot be read, each with its fix
         self._checked_out_in = join(repository.folder, prefix) if work and repository.checkout else None
 
     @classmethod
@@ -164,11 +167,12 @@ class GitTree(Tree):
             revision, path = self._places[folder] = self._place(folder)
             if (entry := revision.entry(path)) and entry.mode == modes.SUBMODULE:
                 self._keep_apart()
-                inner = revision.repository.submodule(path, entry.id, revision.entry(".gitmodules"))
-                if inner:
+                if not (modules := revision.entry(".gitmodules")):  # so no other clone could fetch it
+                    self._missing[folder] = rules.BARE_LINK
+                elif inner := revision.repository.submodule(path, entry.id, modules):
                     self._places[folder] = _Revision(inner, entry.id), ""
                 else:
-                    self._missing.add(folder)
+                    self._missing[folder] = _NOT_INITIALISED
         return self._places[folder]
 
     def _place(self, path: str) -> tuple[_Revision, str]:
@@ -206,10 +210,7 @@ class GitTree(Tree):
 
     def exclusions(self, folder: str) -> dict[str, Exclusion]:
         self._folder(folder)
-        fix = (
-            "Run `git submodule update --init --recursive` in a clone of its repository, and use that clone."
-        )
-        return {folder: Exclusion(NOT_FETCHED, fix)} if folder in self._missing else {}
+        return {folder: Exclusion(NOT_FETCHED, self._missing[folder])} if folder in self._missing else {}
 
     def _existing(self, path: str) -> Entry:
         note(path)

@@ -17,6 +17,7 @@ from skillc.core.git import conversions
 from skillc.core.git.checkout import Checkout
 from skillc.core.git.command import git as run_git
 from skillc.core.queries.reads import note
+from skillc.core.trees.rules import BARE_LINK
 from skillc.core.trees.stat_cache import GIT_INDEX, GIT_MARKERS
 from skillc.core.trees.tree import FILE, FOLDER, IGNORED, LINK, NOT_FETCHED, PERSONAL, Exclusion, digest_of
 
@@ -67,6 +68,10 @@ class GitView:
             found = self.stat_cache.recall(f"checkout {top}", self.overrides, ask)
             self._checkouts[top] = Checkout._make(found) if found else None
         return self._checkouts[top]
+
+    @cached_property
+    def makes_links(self) -> bool:
+        return not (checkout := self.checkout()) or checkout.makes_links
 
     def index(self, top: str = "") -> dict[str, int]:
         """The mode of each file that one repository tracks, by its path in the tree."""
@@ -204,10 +209,20 @@ class GitView:
         for folder in (folder for folder in folders if folder not in self._answered):
             listing, prefix = self.work.entries(folder), folder and folder + "/"
             self._answered[folder] = {}
-            if self.rules(folder).ignore_key:
+            if self._is_other_worktree(folder):
+                hidden = Exclusion(PERSONAL, f"the worktree at {folder}")
+                self._answered[folder] = {prefix + name: hidden for name in listing if name != ".git"}
+            elif self.rules(folder).ignore_key:
                 wanted[folder] = [prefix + name for name in listing if _is_asked(name)]
         for path, exclusion in self._ask(wanted).items():
             self._answered[parent(path)][path] = exclusion
+
+    def _is_other_worktree(self, folder: str) -> bool:
+        """Unlike a nested clone or a submodule, it holds nothing but this repository again."""
+        if not folder or self.rules(folder).repository != folder:
+            return False
+        inner, outer = self.checkout(folder), self.checkout()
+        return bool(inner and outer and inner.common_dir == outer.common_dir)
 
     def look_below(self, folder: str) -> None:
         """Ask about a whole level of folders at once."""
@@ -235,7 +250,7 @@ class GitView:
         if not self.work.entries(folder) and self.work.kind(folder) and self.mode(folder) == git.SUBMODULE:
             fix = f"Run `{_git_in(top)} submodule update --init --recursive`."
             if not os.path.exists(f"{checkout.top}/.gitmodules"):
-                fix = "It was committed as a bare link to a clone. Its author must `git submodule add` it."
+                fix = BARE_LINK
             return {folder: Exclusion(NOT_FETCHED, fix)}
         if checkout.sparse and (absent := self._sparse(top).get(folder)):
             place = self._absolute(folder)[len(checkout.top) :].replace(os.sep, "/")

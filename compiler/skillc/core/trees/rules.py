@@ -7,3 +7,6 @@ NOT_FETCHED = rule(
     "Git tracks a source that this clone lacks: a submodule, a Git LFS file or part of a sparse checkout.",
     "Install git-lfs, and run `git lfs pull` in the repository that has the file.",
 )
+BARE_LINK = (
+    "It was added as a link to its author's clone. There, `git rm --cached` it, then `git submodule add` it."
+)

@@ -108,6 +108,10 @@ class Tree(ABC):
         """By path: what Git would not commit of a folder; and what it tracks there, and this clone lacks."""
         return {}
 
+    def not_fetched(self, path: str) -> dict[str, Exclusion]:
+        """As `exclusions`, for one absent file: it is there if a sparse checkout leaves it out."""
+        return {}
+
     def look_below(self, folder: str) -> None:
         """Prepare for a walk from a folder, which is read even if it is ignored, since it was asked for."""
         self.list_below(folder)
@@ -119,6 +123,18 @@ class Tree(ABC):
     def is_source(self, path: str) -> bool:
         """Whether Git would commit a path, and it is neither junk nor a credential file."""
         return not path or (is_public(path) and not self.ignored([path]))
+
+    def has_source(self, path: str | None) -> bool:
+        """Whether every clone has a path. Git keeps no folder that is empty of all but ignored files."""
+        if path is None or not self.kind(path) or not self.is_source(path):
+            return False
+        if not path or self.kind(path) != FOLDER:
+            return True
+        excluded = self.exclusions(path)
+        inner = (join(path, name) for name in self.entries(path))
+        return any(one.reason == NOT_FETCHED for one in excluded.values()) or any(
+            self.has_source(one) for one in inner if one not in excluded
+        )
 
     def sources_in(self, folder: str) -> dict[str, str]:
         """As `walk`, but sorted, and only the sources."""

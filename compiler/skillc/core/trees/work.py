@@ -10,15 +10,16 @@ from typing import Any
 from skillc.base import limits
 from skillc.base.errors import Refusal, TreeChanged
 from skillc.base.parallel import fill_tables, in_background
-from skillc.base.paths import STATE, ancestors
+from skillc.base.paths import STATE, ancestors, basename, join, parent
 from skillc.core.git.checkout import EXECUTABLE, UNMERGED, Checkout
+from skillc.core.git.checkout import LINK as LINK_MODE
 from skillc.core.git.conversions import Attributes, is_filtered
 from skillc.core.queries.commits import Commits
 from skillc.core.queries.reads import KIND, LISTING, is_recording, note, note_all, unrecorded
 from skillc.core.trees import rules
 from skillc.core.trees.git_view import GitView
-from skillc.core.trees.stat_cache import GIT_INDEX, READ_FLAGS, StatCache, stamp
-from skillc.core.trees.tree import FILE, FOLDER, POINTER, Exclusion, File, Reader, Tree, digest_of
+from skillc.core.trees.stat_cache import GIT_INDEX, GIT_MARKERS, READ_FLAGS, StatCache, stamp
+from skillc.core.trees.tree import FILE, FOLDER, LINK, POINTER, Exclusion, File, Reader, Tree, digest_of
 
 _GIT_ENVIRONMENT = ("GIT_CONFIG", "GIT_INDEX", "HOME", "XDG_CONFIG_HOME")
 
@@ -56,10 +57,15 @@ class WorkTree(Tree):
 
     def entries(self, folder: str) -> Mapping[str, str]:
         note(folder + LISTING)
-        if folder in self.stat_cache.stamps:
-            listing = self.stat_cache.seen[folder]
-            return listing if isinstance(listing, dict) else {}
-        return self.stat_cache.listing(folder) if self.kind(folder) == FOLDER else {}
+        if folder not in self.stat_cache.stamps and self.kind(folder) != FOLDER:
+            return {}
+        if not isinstance(listing := self.stat_cache.listing(folder), dict):
+            return {}
+        if self.git.makes_links:
+            return listing
+        return {
+            name: LINK if self._is_link(join(folder, name), kind) else kind for name, kind in listing.items()
+        }
 
     def kind(self, path: str) -> str | None:
         folder, _, name = path.rpartition("/")
@@ -67,12 +73,21 @@ class WorkTree(Tree):
             return FOLDER
         note(path + KIND)
         if isinstance(listing := self.stat_cache.seen.get(folder), dict):
-            return listing.get(name)
-        return self.stat_cache.probe(path)[0] if self.kind(folder) == FOLDER else None
+            kind: str | None = listing.get(name)
+        else:
+            kind = self.stat_cache.probe(path)[0] if self.kind(folder) == FOLDER else None
+        return LINK if kind == FILE and self._is_link(path, kind) else kind
+
+    def _is_link(self, path: str, kind: str) -> bool:
+        """With `core.symlinks` off, as is usual on Windows, a link is a file that holds its target."""
+        if kind != FILE or basename(path) in GIT_MARKERS or self.git.makes_links:
+            return False
+        return self.git.mode(path) == LINK_MODE
 
     def readlink(self, path: str) -> str:
         note(path + KIND)
-        target = self.stat_cache.probe(path)[1].replace(os.sep, "/")
+        kind, target = self.stat_cache.probe(path)
+        target = (os.fsdecode(self.read(path)) if kind == FILE else target).replace(os.sep, "/")
         if not os.path.isabs(target):
             return target
         # Only the way to the root is resolved here, so that `resolve` reads each link inside it.
@@ -216,6 +231,11 @@ class WorkTree(Tree):
     def exclusions(self, folder: str) -> dict[str, Exclusion]:
         note_all((folder + LISTING, GIT_INDEX))
         return self.git.exclusions(folder)
+
+    def not_fetched(self, path: str) -> dict[str, Exclusion]:
+        if not self.checkout or not self.checkout.sparse or self.kind(path):
+            return {}
+        return {path: found} if (found := self.exclusions(parent(path)).get(path)) else {}
 
     def attributes(self, paths: Iterable[str]) -> dict[str, Attributes]:
         return self.git.attributes(paths)

@@ -52,9 +52,10 @@ def lint_library(
         others |= _records(library.tree, found) if library.settings.sources else {}
         others |= {path: "/evals/" not in path for path in _sources_of_no_skill(library, owned, found)}
         if library.plugins or library.marketplaces:
-            from skillc.evaluate.lint.plugins import check_rooted_paths
+            from skillc.evaluate.lint.plugins import check_rooted_paths, other_files
 
             found += check_rooted_paths(library)
+            others = {path: False for path in other_files(library, found) if path not in owned} | others
             plugins = library.plugins.values()
             for component in (one for plugin in plugins for one in plugin.components):
                 found += check_written(component.description, component.path)

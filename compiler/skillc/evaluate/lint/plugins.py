@@ -1,14 +1,17 @@
-"""Paths from a plugin's root that its pages name, and that lead nowhere."""
+"""A plugin's own files, and the paths from its root that its pages name."""
 
 import re
 from collections.abc import Iterator
 
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import ENTRY, join
+from skillc.base.paths import ENTRY, is_credential, is_junk, join
+from skillc.core.emit.releases import ships
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
-from skillc.core.hosts.plugin_checks import ROOTED, has_source
+from skillc.core.hosts.plugin_checks import ROOTED
 from skillc.core.source.model import Library
+from skillc.core.source.scan import shipped_credential
+from skillc.core.trees.tree import FILE, FOLDER, LINK
 from skillc.evaluate.lint import rules
 
 
@@ -23,8 +26,34 @@ def check_rooted_paths(library: Library) -> Iterator[Diagnostic]:
             for written, line in (
                 tree.parsed(file, _rooted_paths) if file.size <= limits.MARKDOWN_BYTES else ()
             ):
-                if not has_source(tree, tree.resolve(join(library.plugins[name].folder, written))):
+                if not tree.has_source(tree.resolve(join(library.plugins[name].folder, written))):
                     yield rules.DEAD_PATH.at(path, f'{name} has no "{written}"', line)
+
+
+def other_files(library: Library, problems: list[Diagnostic]) -> Iterator[str]:
+    """What ships with the plugins besides skills, such as scripts. Credential files among it are reported."""
+    tree = library.tree
+    skills = {
+        *library.found.skills,
+        *library.settings.sources,
+        *(t.path for t in library.settings.targets),
+    } - {""}
+    for plugin in (one for one in library.plugins.values() if one.manifests):
+        is_shipped, pending = ships(library, plugin), [plugin.folder]
+        while pending:
+            excluded = tree.exclusions(folder := pending.pop())
+            # Hosts copy a plugin at the top with its whole repository, but most of that is not its business.
+            has_shipped = folder == plugin.folder or is_shipped(f"{folder}/any")
+            for name, kind in tree.entries(folder).items():
+                if (path := join(folder, name)) in excluded or path in skills or kind == LINK:
+                    continue
+                if is_credential(name, kind == FOLDER) and has_shipped:
+                    problems.append(shipped_credential(path))
+                    yield from [path] * (kind == FILE)
+                elif kind == FOLDER and not is_junk(name) and name != "node_modules":
+                    pending.append(path)
+                elif kind == FILE and is_shipped(path):
+                    yield path
 
 
 def _rooted_paths(content: bytes) -> list[tuple[str, int]]:

@@ -24,7 +24,7 @@ Checked = tuple[list[tuple[object, ...]], list[tuple[Any, ...]]]  # diagnostics 
 LARGEST_SCANNED = 64 * limits.MIB
 
 _SEARCHES = (*safety.SEARCHES, *wording.SEARCHES, starting.INLINE_COMMAND)
-_SECRETS = {rules.SECRET.code, rules.PRIVATE_KEY.code, rules.POSSIBLE_SECRET.code}
+_ANYWHERE = {one.code for one in (rules.SECRET, rules.PRIVATE_KEY, rules.POSSIBLE_SECRET, rules.CRLF_SHEBANG)}
 
 
 class _Scanner:
@@ -34,7 +34,7 @@ class _Scanner:
         self.comments: list[tuple[Any, ...]] = []
 
     def scan(self, file: File, *, reaches_agent: bool, is_entry: bool = False) -> Text:
-        """What no agent is given, such as an evaluation with an attack in it, matters only for secrets."""
+        """What no agent is given, such as an evaluation with an attack in it, is spared most rules."""
         if file.size > LARGEST_SCANNED:
             self.found.append(rules.NOT_SCANNED.at(file.source, "the file is too large to search"))
             return Text(b"", file.source)
@@ -44,7 +44,7 @@ class _Scanner:
             return Text(b"", file.source)
         content = self.tree.content(file)
         text = Text(content, file.source, _body_start(content) if is_entry else None)
-        self.found += (found for found in search(text, _SEARCHES) if reaches_agent or found.code in _SECRETS)
+        self.found += (found for found in search(text, _SEARCHES) if reaches_agent or found.code in _ANYWHERE)
         self.comments += map(tuple, find_comments(text))
         return text
 
