@@ -162,3 +162,16 @@ def test_a_key_that_the_change_itself_adds_proves_nothing(repo, tmp_path):
     assert {"E_APPROVAL_SIGNATURE", "E_AUTHORITY_WIDENED", "E_POLICY_WEAKENED"} <= {
         *repo.violations("--base", base)
     }
+
+
+def test_a_change_made_in_a_merge_commit_has_an_author(repo):
+    repo.settings(maintainers=["Test", "Grace"])
+    repo.save()
+    repo.git("switch", "-qc", "side")
+    repo.git("commit", "-q", "--allow-empty", "-m", "Nothing")
+    repo.git("switch", "-q", "-")
+    repo.git("merge", "-q", "--no-ff", "--no-commit", "side")
+    repo.widen()
+    repo.commit()
+    repo.draft()
+    assert repo.decide("approve", by="Test", code=1).codes == ["E_APPROVER"]

@@ -359,3 +359,13 @@ def test_messages_name_the_real_cause(kit):
     kit.put("a", "name: a")
     kit.save()
     assert kit.violations() == ["E_DUPLICATE_KEY"]
+
+
+@pytest.mark.parametrize("kit", ["skill-src"], indirect=True)
+def test_no_folder_hides_what_a_hook_runs(kit):
+    kit.write("hooks/hooks.json", {"hooks": hook("Stop", "sh knowledge/distill/x.sh; sh skills/new/steps")})
+    kit.commit()
+    kit.write("knowledge/distill/x.sh", "id\n")
+    kit.put("new")
+    kit.write("skill-src/new/steps", "id\n")
+    assert kit.judged() == WIDER and kit.found(*WIDER) == {"knowledge/distill/x.sh", "new/steps"}

@@ -152,5 +152,5 @@ def work_tree_drift(revisions: Revisions, change: Change) -> Iterator[Diagnostic
         elif (
             is_input or path in change.paths or (status != "??" and any(is_within(path, w) for w in watched))
         ):
-            what = "is not in the candidate" if status == "??" else "differs from the candidate"
+            what = "is untracked" if status == "??" else "has edits that are not part of the checked change"
             yield rules.WORK_TREE_DRIFT.at(path, f"this {what}")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from skillc.base.canonical_json import canonical
 from skillc.base.diagnostics import Diagnostic, Rule
 from skillc.base.errors import Refusal, UsageError
-from skillc.base.paths import KNOWLEDGE, is_within, parent
+from skillc.base.paths import CONTRACT, ENTRY, KNOWLEDGE, basename, is_within, parent
 from skillc.base.text import did_you_mean
 from skillc.core.engine.transaction import write_source
 from skillc.core.formats.schema import load_record
@@ -34,7 +34,9 @@ class RecordFile(NamedTuple):
 
 
 def is_record(path: str) -> bool:
-    return (parent(path) in FOLDERS.values() and path.endswith(YAML_SUFFIXES)) or is_within(path, DISTILL)
+    if is_within(path, DISTILL):
+        return basename(path) in (ENTRY, CONTRACT, "audit.jsonl")
+    return parent(path) in FOLDERS.values() and path.endswith(YAML_SUFFIXES)
 
 
 def is_historical(proposal: RecordFile) -> bool:

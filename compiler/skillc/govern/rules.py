@@ -26,12 +26,12 @@ FILE_NOT_ALLOWED = rule(
 )
 WORK_TREE_DRIFT = rule(
     "E_WORK_TREE_DRIFT",
-    "The working tree differs from the candidate, so what is judged is not what is on disk.",
+    "A source has uncommitted edits, which the check would not see.",
     "Commit or stash it. To judge the index, use `proposal check --staged`.",
 )
 NOT_COMPILED = rule(
     "E_NOT_COMPILED",
-    "A generated file at the candidate is not what its sources compile to.",
+    "A committed generated file is not what its sources compile to.",
     "Make the edit in the sources, run `skillc build`, and commit the result.",
 )
 AUTHORITY_WIDENED = rule(
@@ -51,7 +51,7 @@ STILL_NEEDED = rule(
 )
 SELF_GRADING = rule(
     "E_SELF_GRADING",
-    "Skills change with what judges them: gates, baselines, cases, lint, CI or governance.",
+    "One change edits both skills and what checks them: gates, baselines, cases, lint, CI or governance.",
     "Split this into two changes that are merged one after the other. No approval allows it.",
 )
 POLICY_WEAKENED = rule(
@@ -71,7 +71,7 @@ HELD_OUT_PASTED = rule(
 )
 GATE_MISSED = rule(
     "E_GATE_MISSED",
-    "On the base's data, the change lowers a protected metric, or leaves one lower and under its floor.",
+    "The change lowers a routing metric of a protected dataset, or lowers one that ends below its minimum.",
     "`skillc diff` lists the cases that flipped, and `skillc route` explains each.",
 )
 APPROVER = rule(
@@ -112,7 +112,7 @@ CANARY = rule(
 LATER_WORK = rule(
     "E_LATER_WORK",
     "A rollback would undo work that came after the proposal.",
-    "Roll the later work back first, or make the correction as a new change.",
+    "Roll back the later proposal, or `git revert` the later commit, first. Or correct it in a new change.",
 )
 REVIEW_NEEDED = rule(
     "E_REVIEW_NEEDED",
@@ -131,11 +131,11 @@ RECORD_UNCOMMITTED = rule(
 )
 UNGOVERNED_START = rule(
     "W_UNGOVERNED_START",
-    "The library starts in this change, so there is no base to govern the authority that it starts with.",
-    "Read `skillc diff` once; every later widening needs an approval.",
+    "This change adopts skillc, so there is no earlier library to compare its permissions with.",
+    "Read `skillc diff` once. After this, each wider permission needs an approval.",
 )
 BASE_BROKEN = rule(
     "W_BASE_BROKEN",
-    "The base has errors, so what could not be read there counts as absent.",
+    "The library had errors before this change, so what could not be read then counts as new.",
     "Nothing, if this change fixes them.",
 )

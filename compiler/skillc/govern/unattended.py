@@ -54,10 +54,10 @@ def _edited(change: Change) -> dict[str, list[str]]:
         for skill in filter(None, (one.before, one.after)):
             own = (join(skill.folder, path) for path in skill.content.files)
             built.update(form for path in own for form in (path, f"{path}.j2"))
-        if one.before and one.after and (paths := set(one.files) - {ENTRY, *HOOK_FILES}):
+        if one.after and (paths := set(one.files) - {ENTRY, *HOOK_FILES}):
             authority = authority_of(change.after, one.after)
             # A new script is a widening by itself.
-            paths -= set(authority.get("scripts", ())) - one.before.content.files.keys()
+            paths -= set(authority.get("scripts", ())) - {*(one.before.content.files if one.before else ())}
             found |= {join(one.after.folder, path): one.causes for path in paths}
     return found | {path: [path] for path in change.paths - built}
 

@@ -13,7 +13,7 @@ from skillc.core.trees.tree import Tree
 from skillc.govern.revisions import WORKFLOWS, RevisionRange, text_at
 
 _OTHER_SERVICES = (".gitlab-ci.yml", ".circleci/config.yml", "azure-pipelines.yml", "Jenkinsfile")
-_CHECK = re.compile(r"\bskillc\b[^\n]*?\b(?:check|lint|gate)\b")
+_CHECK = re.compile(r"\bskillc\b[^\n]{0,500}?\b(?:check|lint|gate)\b")
 _COSMETIC = ("name", "run-name", "jobs")
 
 

@@ -31,7 +31,7 @@ _RULES = """\
 ## Rules
 
 - Add, delete or replace at most {budget} lines. Keep the skill's name.
-- Mend the cause. The edit is scored on other cases, which you cannot see and must not look for.
+- Fix the cause. The edit is scored on other cases, which you cannot see and must not look for.
 - Write plain sentences that are true of the skill. Keyword heaps, repeats and copied requests are rejected.
 - It must pass lint, and gain no tool, script, hook or permission.
 - No other skill or task may get worse.

@@ -21,11 +21,13 @@ from skillc.core.trees.work import WorkTree
 
 @click.command()
 @click.argument("traces", metavar="TRACES...", nargs=-1, required=True, type=click.Path(exists=True))
-@click.option("--outcome", type=click.Choice(["success", "failure"]), help="Of the traces that state none.")
+@click.option(
+    "--outcome", type=click.Choice(["success", "failure"]), help="The outcome of traces that state none."
+)
 @click.option(
     "--failed", metavar="PATH", multiple=True, type=click.Path(exists=True), help="Traces of failed runs."
 )
-@click.option("--task", metavar="NAME", help="Put all traces that state no family in this one.")
+@click.option("--task", metavar="NAME", help="Treat all traces that name no task family as this task.")
 @click.option("--family", metavar="FAMILY", help="Only this task family.")
 @click.option("--name", metavar="NAME", help="With --family, the skill's name; by default, the family's.")
 @click.option("--harness", metavar="NAME", help="Have this agent write each candidate.")

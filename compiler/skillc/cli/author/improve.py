@@ -22,7 +22,7 @@ def measuring_options[F: Callable[..., Any]](function: F) -> F:
         click.option(
             "--measure",
             type=click.Choice(["routing", "triggers", "tasks"]),
-            help="What must get better (routing).",
+            help="What must get better; by default, routing.",
         ),
         click.option(
             "--budget",
@@ -33,7 +33,9 @@ def measuring_options[F: Callable[..., Any]](function: F) -> F:
         ),
         click.option("--harness", metavar="NAME", help="By default, the only one in skillc.yaml."),
         click.option("--model", help="The model, as the host names it."),
-        click.option("--judge", metavar="NAME", help="The harness that judges rubrics (the same one)."),
+        click.option(
+            "--judge", metavar="NAME", help="The harness that grades rubrics; by default, the same."
+        ),
         click.option(
             "--repeats", type=click.IntRange(2, 1000), default=3, metavar="N", help="Trials of each case (3)."
         ),
@@ -78,7 +80,7 @@ def hosts_of(library: Library, root: str, options: dict[str, Any]) -> Hosts:
     type=click.IntRange(1),
     default=3,
     metavar="N",
-    help="Stop after N in a row with no gain (3).",
+    help="Stop after N rounds in a row with no gain (3).",
 )
 @click.option(
     "--max-cost",

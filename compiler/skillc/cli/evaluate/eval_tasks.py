@@ -23,12 +23,18 @@ from skillc.evaluate.harness.runs import Run, find_run
 @click.command()
 @shared.skills_argument
 @shared.host_options
-@click.option("--arm", type=click.Choice([WITH, WITHOUT]), help="Run this arm alone.")
+@click.option(
+    "--arm", type=click.Choice([WITH, WITHOUT]), help="Run only with the skill, or only without it."
+)
 @click.option(
     "--against", metavar="REV", help="Compare with the skill at this revision, not with its absence."
 )
-@click.option("--tools", type=click.Choice(TOOL_LEVELS), help="The most that the agent may do (write).")
-@click.option("--judge", "judge_name", metavar="NAME", help="The harness that judges rubrics (the same one).")
+@click.option(
+    "--tools", type=click.Choice(TOOL_LEVELS), help="What the agent may do; by default, write files."
+)
+@click.option(
+    "--judge", "judge_name", metavar="NAME", help="The harness that grades rubrics; by default, the same."
+)
 @verbose_option
 @common_options
 def tasks(
@@ -93,7 +99,7 @@ def tasks(
 @click.argument("with_skill", metavar="WITH")
 @common_options
 def effect(without: str, with_skill: str, as_json: bool) -> None:
-    """Compare two runs of `eval tasks`, each given by id or folder, and say whether they show a lift.
+    """Compare two runs of `eval tasks`, each given by id or folder, and say whether the skill helped.
 
     Nothing is run. The exit status is 1 unless the lift is certified: the runs must be real and alike
     in all but the skill, and meet `effect` in evals/gates.yaml.

@@ -8,16 +8,18 @@ from skillc.cli.output import finish
 
 @click.command()
 @click.argument("skills", metavar="[SKILL]...", nargs=-1)
-@click.option("--base", metavar="REV", help="Excuse a floor that the merge base with REV missed by no less.")
+@click.option(
+    "--base", metavar="REV", help="Allow a minimum that was already missed at REV, if it is no worse now."
+)
 @click.option("--release", is_flag=True, help="Judge all six layers, for the named skills or for all.")
 @click.option(
     "--fixture", is_flag=True, help="Accept synthetic runs and need no attestation; certifies nothing."
 )
 @click.option(
-    "--attestation", metavar="FILE", help="Vouches for the evidence root; kept outside the library."
+    "--attestation", metavar="FILE", help="A file outside the library that approves the evidence root."
 )
 @click.option("--trusted-attestation-sha256", "trusted", metavar="HEX", help="The SHA-256 of that file.")
-@click.option("--out", metavar="FILE", help="For the HTML report (.skillc/release/report.html).")
+@click.option("--out", metavar="FILE", help="Where to write the HTML report (.skillc/release/report.html).")
 @strict_option
 @verbose_option
 @common_options
@@ -38,7 +40,7 @@ def gate(
     Each metric of each dataset is judged alone, and every one that fails is listed.
     `skillc eval routing --record` records the baseline.
 
-    With --release it judges structure, routing, behaviour, scripts, safety and packaging, each apart.
+    With --release it judges structure, routing, behaviour, scripts, safety and packaging separately.
     That executes skill code: it runs the script cases, as you and with no sandbox. What hosts did is
     read from the runs of `eval triggers` and `eval tasks`.
     """

@@ -10,32 +10,36 @@ from skillc.cli.options import common_options, directory_option, dry_run_option,
 from skillc.cli.output import diagnostics_json, finish, say, say_json, say_table, show_diagnostics, tally
 from skillc.core.engine.workspace import open_library
 
-_start_option = click.option("--base", metavar="REV", help="Take everything since the merge base with REV.")
+_start_option = click.option(
+    "--base", metavar="REV", help="Cover every commit since the merge base with REV."
+)
 
 
 @click.group(commands=[attempt, decisions.approve, decisions.promote, decisions.reject, decisions.rollback])
 @directory_option
 def proposal() -> None:
-    """Draft, check and decide proposals. What a change does is computed from Git, never declared."""
+    """Record, approve and check the changes that need an approval, such as a wider permission."""
 
 
 @proposal.command()
 @click.argument("proposal_id", metavar="[ID]", required=False)
-@click.option("--observation", metavar="TEXT", required=True, help="What was seen that calls for it.")
-@click.option("--approve", is_flag=True, help="Approve it too, where an author may.")
+@click.option("--observation", metavar="TEXT", required=True, help="Why the change is needed.")
+@click.option("--approve", is_flag=True, help="Approve it too. With several maintainers, you cannot.")
 @decisions.key_option
-@click.option("--target", metavar="SKILL", help="The skill that it is about; by default it is found.")
-@click.option("--author", metavar="NAME", help="The person who answers for it; by default Git's user.")
+@click.option("--target", metavar="SKILL", help="The skill that it is about; by default, one that changed.")
+@click.option("--author", metavar="NAME", help="Who made the change; by default Git's user.")
 @click.option(
     "--authorship",
     type=click.Choice(["human", "model-assisted", "model-generated"]),
     help="Who wrote it; by default `human`, or `model-assisted` with --generator.",
 )
-@click.option("--generator", metavar="MODEL", help="The model, unless the authorship is human.")
-@click.option("--pattern", "patterns", metavar="ID", multiple=True, help="A pattern that it acts on.")
+@click.option("--generator", metavar="MODEL", help="The model that wrote it, or helped to.")
+@click.option(
+    "--pattern", "patterns", metavar="ID", multiple=True, help="A knowledge pattern that it applies."
+)
 @click.option("--generation-dataset", "seen", metavar="ID", multiple=True, help="A dataset used to make it.")
 @click.option(
-    "--allow", metavar="GLOB", multiple=True, help="Files that it may touch; by default, those it does."
+    "--allow", metavar="GLOB", multiple=True, help="Files that it may change; by default, those changed."
 )
 @_start_option
 @click.option("--force", is_flag=True, help="Draft an undecided proposal again, dropping its approvals.")
@@ -58,7 +62,7 @@ def new(
     dry_run: bool,
     as_json: bool,
 ) -> None:
-    """Draft a proposal for what is staged, or else edited, or else in the last commit.
+    """Draft a proposal for your staged changes, else your unstaged ones, else the last commit.
 
     On a branch it covers the whole branch, and running it again drafts it again. It is bound to a
     digest of the diff, so it can go in the commit that it describes.
@@ -141,7 +145,7 @@ def _show_next_steps(left: list[Diagnostic], *, is_committed: bool, dry_run: boo
     from skillc.govern.rules import NOT_COMPILED
 
     if others := [one for one in left if one.code != NOT_COMPILED.code]:
-        say("No approval answers these, so they must come first:", "yellow")
+        say("No approval can allow these, so correct them first:", "yellow")
         show_diagnostics(others)
     elif not dry_run:
         what = "the proposal" if is_committed and not left else "the change with its proposal"
@@ -157,15 +161,16 @@ def _show_next_steps(left: list[Diagnostic], *, is_committed: bool, dry_run: boo
     "--landed",
     is_flag=True,
     envvar="SKILLC_LANDED",
-    help="With --base, for a push to the default branch: judge each change in it alone.",
+    help="With --base, for a push to the default branch: allow several separately approved changes.",
 )
 @verbose_option
 @common_options
 def check(base: str | None, staged: bool, landed: bool, verbose: bool, as_json: bool) -> None:
     """Fail if a change breaks a rule of governance. This is the command for CI.
 
-    A harmless change needs no proposal, unless skillc.yaml requires one. Policy, splits and held-out
-    data come from the base. With no --base, a violation earlier on the branch fails it too.
+    A change that widens authority, deletes a skill or weakens a check needs an approved proposal. Others
+    need none, unless skillc.yaml requires one. Settings and datasets are read from before the change.
+    With no --base it checks the last commit, and also fails on a violation earlier on the branch.
     """
     from skillc.govern.reports import check_report
     from skillc.govern.revisions import Revisions

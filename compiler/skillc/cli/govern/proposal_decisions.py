@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from skillc.govern.approvals import Approved
     from skillc.govern.decisions import Decided, Decider
 
-UNVERIFIED = "Names are unverified: the base's skillc.yaml lists no maintainer's key."
+UNVERIFIED = "Names are unverified: skillc.yaml lists no maintainer's SSH key, so nothing is signed."
 
 _base_option = click.option(
     "--base",
     metavar="REV",
-    help="The change is everything since the merge base with REV; by default it is found.",
+    help="Take the change from the merge base with REV, instead of searching the history for it.",
 )
 key_option = click.option(
     "--key",
@@ -44,7 +44,7 @@ def _signed[F: Callable[..., Any]](function: F) -> F:
     options = (
         click.argument("proposal_id", metavar="ID"),
         click.option("--by", metavar="NAME", help="Who is deciding; by default Git's user."),
-        click.option("--reason", metavar="TEXT", help="Why."),
+        click.option("--reason", metavar="TEXT", help="The reason, for the record."),
         key_option,
     )
 
@@ -73,7 +73,7 @@ def approve(
     base: str | None,
     as_json: bool,
 ) -> None:
-    """Add an approval to a proposal. It holds for exactly this change and this proposal."""
+    """Add an approval to a proposal. Editing the change or the proposal cancels it."""
     from skillc.govern.approvals import approve as add_approvals
 
     with open_library(".", save=False) as work:
@@ -135,7 +135,7 @@ def promote(
     dry_run: bool,
     as_json: bool,
 ) -> None:
-    """Check a committed change again, and record its promotion with the evaluation and a way back."""
+    """Record that a committed change is accepted, with its evaluation and the commit to roll back to."""
     targets = [name.strip() for names in canary for name in names.split(",")]
     _decide(lambda decider: decider.promote(targets, base), proposal_id, by, reason, key, dry_run, as_json)
 

@@ -81,10 +81,10 @@ def user_name(folder: str) -> str:
 
 
 def authors(folder: str, base: str | None, tip: str, paths: list[str]) -> list[str]:
-    """One for each commit that touches these paths."""
-    query = ("log", "-z", "--no-show-signature", "--no-merges", "--full-history", "--format=%an")
-    commits = f"{base}..{tip}" if base else tip
-    return fields(git(folder, "--literal-pathspecs", *query, commits, "--", *_few(paths)))
+    """One for each commit that touches these paths. Merges count only if nothing else made the change."""
+    query = ("--literal-pathspecs", "log", "-z", "--no-show-signature", "--full-history", "--format=%an")
+    commits = (f"{base}..{tip}" if base else tip, "--", *_few(paths))
+    return fields(git(folder, *query, "--no-merges", *commits) or git(folder, *query, *commits))
 
 
 def commits_touching(folder: str, tip: str, paths: list[str], most: int) -> list[str]:
