@@ -112,7 +112,7 @@ class _Job:
 
     def follow_text(self, path: str) -> None:
         file, new = self.files[path], {}
-        if self.is_self_contained(path):
+        if self.resolver.is_self_contained(self.key, path, file):
             return
         for reference in references_in(self.tree, path, file):
             found = self.resolver.resolve(reference, self.key, self.origins[path], file.source)
@@ -123,26 +123,6 @@ class _Job:
         if new := {reference: text for reference, text in new.items() if text != reference.written}:
             content = rewritten(self.tree.content(self.tree.checked_out(file)), new)
             self.files[path] = File.of(content, file.source, file.executable)
-
-    def is_self_contained(self, path: str) -> bool:
-        """Whether a text surely names nothing but files that the skill already has."""
-        file = self.files[path]
-        is_own = file.source == join(self.folder, path) and file.size <= limits.MARKDOWN_BYTES
-        if not is_own or file.is_pointer:
-            return False
-        content = self.tree.content(file)
-        is_named = any(word in content for word in self.left_behind)
-        return not is_named and not self.resolver.may_lead_out(content, self.key)
-
-    @cached_property
-    def left_behind(self) -> set[bytes]:
-        """The first word in the name of each symlink in its folder, and of each file that does not come."""
-        words = set()
-        for folder in self.resolver.folders_in(self.key):
-            for name, kind in self.tree.entries(join(self.folder, folder)).items():
-                if kind not in (FILE, FOLDER) or not self.resolver.has(self.key, join(folder, name)):
-                    words.add(re.split(rb"[^\w.-]", os.fsencode(name))[0])
-        return words
 
     def place_of(self, found: Resolved, reference: Reference, file: File) -> str | None:
         """Where it will be, from the host's folder of skills."""

@@ -33,6 +33,7 @@ from skillc.ship.registry import (
 )
 from skillc.ship.screening import screen
 from skillc.ship.submission import Submission, submit, until_settled
+from skillc.ship.workers import for_each_skill
 
 
 class Candidate(NamedTuple):
@@ -62,7 +63,7 @@ def publish(
     """A dry run does all that a real one does, up to a push that Git only rehearses."""
     library = valid_library(work)
     bundler = Bundler(library)
-    bundles = [bundler.bundle(name) for name in bundler.choose(selectors, excluded)]
+    bundles = for_each_skill(bundler.bundle, bundler.choose(selectors, excluded), bundler.tree)
     if problems := [*_unready(work, library), *_unusable_versions(bundles)]:
         return Publication([], sorted(problems))
     origin = Repository.of(require_checkout(work)).commit("HEAD")

@@ -22,9 +22,15 @@ def screen(library: Library, bundles: list[Bundle], also: Iterable[File] = ()) -
     if risks := scan(library.tree, [*files, *also]):
         from skillc.evaluate.lint.library import lint_library
 
+        paths = {risk.path for risk in risks}
+        owners = {path: name for name, one in library.skills.items() for path in one.sources.values()}
+        # Linting only the skills that have a finding saves most of a second on a thousand.
+        names = {owners[path] for path in paths} if paths <= owners.keys() else None
+
         # What the library has told lint to pass over, such as a made-up key in an example, may ship.
         def findings(suppress: bool) -> set[tuple[str, str, str]]:
-            return {(d.path, d.code, d.message) for d in lint_library(library, suppress=suppress).diagnostics}
+            linted = lint_library(library, names, suppress=suppress)
+            return {(one.path, one.code, one.message) for one in linted.diagnostics}
 
         excused = findings(False) - findings(True)
         found += [risk for risk in risks if (risk.path, risk.code, risk.message) not in excused]

@@ -3,6 +3,7 @@
 import os
 import shlex
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from skillc.base.paths import STATE
@@ -26,8 +27,9 @@ def install_schemas(root: str) -> None:
     """They refer to each other by file name, so an editor needs no network."""
     folder = state_folder(root, "schemas")
     for name in os.listdir(SCHEMA_FOLDER):
-        with open(os.path.join(SCHEMA_FOLDER, name), "rb") as stream:
-            write_atomically(f"{folder}/{name}", stream.read())
+        content, copy = Path(SCHEMA_FOLDER, name).read_bytes(), Path(folder, name)
+        if not copy.is_file() or copy.read_bytes() != content:
+            write_atomically(str(copy), content)
 
 
 @cache

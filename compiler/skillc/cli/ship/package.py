@@ -77,7 +77,7 @@ def package(
         bundles = [
             {"name": bundle.name, "version": bundle.version, "digest": bundle.digest}
             | {"paths": paths, "movedToMetadata": moved}
-            for bundle, paths, moved in packaged
+            for bundle, paths, moved, *_ in packaged
         ]
         say_json(report_json(report, ok) | {"dryRun": dry_run, "skills": len(bundles), "bundles": bundles})
         finish(ok)

@@ -122,7 +122,9 @@ class Remote(Repository):
             quoted = b"".join(b"\\%03o" % byte for byte in os.fsencode(path))
             mode = b"755" if executable else b"644"
             script += [b'M %s inline "%s"\ndata %d\n' % (mode, quoted, len(content)), content, b"\n"]
-        self.git("fast-import", "--quiet", "--force", stdin=b"".join(script))
+        # Neighbouring files are unlike, so deltas would gain nothing; nor does harder compression gain much.
+        quick = ("-c", "pack.compression=1", "fast-import", "--depth=0")
+        self.git(*quick, "--quiet", "--force", stdin=b"".join(script))
         parents = ["-p", parent] if parent else []
         made = self.git("commit-tree", "refs/staged^{tree}", *parents, stdin=message.encode())
         return made.decode().strip()

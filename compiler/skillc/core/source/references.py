@@ -3,6 +3,7 @@
 A name counts only if it leads to a real file, so a path in an example stays quiet.
 """
 
+import os
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -166,6 +167,7 @@ class Resolver:
         self.tree, self.skills = tree, skills
         self.owners = {folder: name for name, one in skills.items() for folder in one.folders}
         self._folders: dict[str, set[str]] = {}  # in each skill
+        self._odd: dict[str, set[bytes]] = {}
 
     def resolve(self, reference: Reference, name: str, origin: str, source: str = "") -> Resolved | None:
         """`origin` is the path in the tree of the text that has the reference, which the skill `name` uses.
@@ -197,11 +199,31 @@ class Resolver:
                 return Resolved(other, inside, from_file)
         return outside
 
-    def may_lead_out(self, content: bytes, name: str) -> bool:
-        """A quick test of one of a skill's own texts. If it fails, no path there leaves the skill's folder.
+    def is_self_contained(self, name: str, path: str, file: File) -> bool:
+        """A quick test of whether a skill's text surely names nothing but files that the skill has.
 
-        Most texts fail it, and reading their references would take most of an install's time.
+        Most texts pass it, and reading their references would take most of an install's time.
         """
+        is_own = file.source == join(self.skills[name].folders[0], path)
+        if not is_own or file.size > limits.MARKDOWN_BYTES or file.is_pointer:
+            return False
+        content = self.tree.content(file)
+        return not any(word in content for word in self._odd_names(name)) and not self._climbs(content, name)
+
+    def _odd_names(self, name: str) -> set[bytes]:
+        """How the name of each symlink in a skill's folder starts, and of each file that it goes without."""
+        if name not in self._odd:
+            own = self.skills[name]
+            self._odd[name] = {
+                re.split(rb"[^\w.-]", os.fsencode(entry))[0]
+                for folder in self.folders_in(name)
+                for entry, kind in self.tree.entries(join(own.folders[0], folder)).items()
+                if kind not in (FILE, FOLDER) or not self.has(name, join(folder, entry))
+            }
+        return self._odd[name]
+
+    def _climbs(self, content: bytes, name: str) -> bool:
+        """Whether some path may start from a variable, or from a folder above the skill's."""
         # A search that starts at a slash is many times quicker than one that ends at it.
         backwards = b"/".join(set(re.findall(_BACKWARDS_FROM_SLASH, content[::-1])))
         before_slashes = backwards[::-1].decode(errors="replace") + "/"

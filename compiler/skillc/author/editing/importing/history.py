@@ -8,6 +8,7 @@ from skillc.author.editing.importing import provenance
 from skillc.author.editing.importing.placement import PRESENT, SKIPPED, Item
 from skillc.author.editing.importing.sources import Source
 from skillc.author.editing.importing.upstream import merge_upstream
+from skillc.base.parallel import parallel_map
 from skillc.base.paths import basename, parent
 from skillc.core.engine.edit_set import EditSet
 from skillc.core.source.address import same_source
@@ -95,5 +96,7 @@ class History:
             provenance.write_imports(edit_set, self.skills | self.new_skills, self.new_shared)
 
     def keep_originals(self) -> None:
-        for name, files in self.arrived.items():
-            provenance.keep_original(self.work, name, self.source.tree, files)
+        def keep(name: str) -> None:
+            provenance.keep_original(self.work, name, self.source.tree, self.arrived[name])
+
+        parallel_map(keep, list(self.arrived))

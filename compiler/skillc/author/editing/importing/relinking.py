@@ -70,6 +70,8 @@ class Relinker:
             was, now = join(found.folder, path), f"{item.destination}/{path}"
             if not path.endswith(_LINKING):
                 self.follow_script(file, was, now, scope)
+            elif self.resolver.is_self_contained(self.keys[item.origin], path, found.files[path]):
+                continue
             elif new := self.new_paths(found.files[path], was, now, scope):
                 files[path] = changed(file, rewritten(self.tree.written_bytes(file), new))
                 changes += len(new)
