@@ -101,7 +101,7 @@ def test_a_submodule_is_a_source_once_it_is_fetched(lib, tmp_path, git_config, p
     lib.git("submodule", "update", "-q", "--remote")
     lib.commit()
     assert "vendored" in lib.run("diff").out
-    project.run("install", f"file://{lib.root}")
+    project.run("install", f"file://{lib.root}", "--yes")
     assert project.read(".claude/skills/vendored/SKILL.md").endswith("Newer.\n")
     clone = lib.clone(tmp_path / "clone")
     [found] = clone.run("build", "--json", code=1).json["diagnostics"]

@@ -17,9 +17,7 @@ __all__ = ["explain", "lint"]
 
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(exists=True))
-@click.option(
-    "--fix", is_flag=True, help="Make the repairs that have one meaning, keeping comments and layout."
-)
+@click.option("--fix", is_flag=True, help="Make the repairs that are certain, keeping comments and layout.")
 @dry_run_option
 @strict_option
 @click.option("--spec", is_flag=True, help="Check only the specification, and fail where `skills-ref` does.")
@@ -50,7 +48,7 @@ def lint(
     verbose: bool,
     as_json: bool,
 ) -> None:
-    """Run the build's checks and deeper ones.
+    """Find mistakes and risks, such as dead links, secrets and hidden text.
 
     It lints the library, or each PATH: a file, a skill folder, or any folder with skills below it,
     in a library or not. An error fails it; with --strict, so does a warning.

@@ -18,7 +18,7 @@ from skillc.core.engine.workspace import open_library
     type=click.IntRange(0, 65535),
     default=8642,
     metavar="N",
-    help="For --serve (8642); 0 takes a free one.",
+    help="The port for --serve (8642); 0 takes a free one.",
 )
 @strict_option
 @common_options

@@ -5,7 +5,7 @@ from skillc.base.diagnostics import rule
 HAND_EDIT = rule(
     "E_HAND_EDIT",
     "A generated file was edited by hand, and building would lose the edit.",
-    "Carry the edit to its source with `skillc adopt PATH`, or use --force, which saves a copy first.",
+    "Keep the edit with `skillc adopt PATH`, or drop it with `skillc build --force`, which saves a copy.",
 )
 COLLISION = rule(
     "E_COLLISION",

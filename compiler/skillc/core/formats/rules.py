@@ -10,7 +10,7 @@ LIMIT = rule(
 )
 YAML = rule(
     "E_YAML",
-    "YAML or JSON does not parse, and no repair has only one meaning.",
+    "YAML or JSON does not parse, and skillc cannot be sure what was meant.",
     "Correct the syntax. Indent with spaces, and quote text that holds `: ` or ` #`.",
 )
 DUPLICATE_KEY = rule(

@@ -259,7 +259,13 @@ def _check_contract(records: YamlLoader, skill: Skill, names: Collection[str]) -
         records.report(rules.CONTRADICTION, path, ("kind",), "the taxonomy makes this skill a category")
     if skill.kind == "atom" and len(contract.get("outcomes", ())) > 1:
         fix = "Keep one outcome, or split the skill and join the parts in a pack."
-        records.report(rules.CONTRADICTION, path, ("outcomes",), "an atom owns one outcome", fix)
+        records.report(
+            rules.CONTRADICTION,
+            path,
+            ("outcomes",),
+            "an ordinary skill (an atom) may list only one outcome",
+            fix,
+        )
     records.all_known(path, contract, ("routing", "confusableWith"), names, "skill")
 
 

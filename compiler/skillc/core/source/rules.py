@@ -9,12 +9,12 @@ NO_SOURCE = rule(
 )
 ENTRY = rule(
     "E_ENTRY",
-    "A skill's entry file is misnamed, missing, doubled or outside a skill folder.",
+    "A SKILL.md is misnamed, missing or outside a skill folder, or a skill has two.",
     "Give each skill its own folder, with one SKILL.md spelt exactly so.",
 )
 NAME = rule(
     "E_NAME",
-    "A skill's name is one that some host drops.",
+    "A skill's name is not legal, so some hosts would not load it.",
     "Use up to 64 lowercase letters, digits and single hyphens.",
 )
 DUPLICATE_ID = rule(
@@ -25,10 +25,10 @@ UNKNOWN_ID = rule(
     "A source mentions a skill, category, pack or pattern that does not exist.",
     "Correct or remove it.",
 )
-CONTRADICTION = rule("E_CONTRADICTION", "Two statements in the sources disagree.", "Correct one of them.")
+CONTRADICTION = rule("E_CONTRADICTION", "Two settings or fields disagree.", "Correct one of them.")
 CYCLE = rule(
     "E_CYCLE",
-    "Categories, a pack's order or patterns' supersession form a cycle.",
+    "Categories contain each other, a pack's members each come first, or patterns supersede each other.",
     "Remove one link of the cycle.",
 )
 CASE_COLLISION = rule(
@@ -69,7 +69,7 @@ OUTPUT_PATH = rule(
 )
 NAME_MISMATCH = rule(
     "W_NAME_MISMATCH",
-    "A skill's name is unlike its folder. It is built under its name.",
+    "A skill's `name` differs from its folder's. The output folder follows the `name`.",
     "Make the folder and `name` the same.",
 )
 LONG_DESCRIPTION = rule(
@@ -142,7 +142,7 @@ FOREIGN_SKILL = rule(
 KNOWN_ISSUE = rule(
     "W_KNOWN_ISSUE",
     "A problem that `init` found, and listed under `knownIssues` in skillc.yaml. A new one fails `check`.",
-    "Put it right, and remove its entry.",
+    "Repair it, and remove its entry from `knownIssues`.",
 )
 NOT_PUBLISHED = rule(
     "W_NOT_PUBLISHED",

@@ -56,7 +56,7 @@ DEAD_PATH = rule(
 )
 ORPHAN = rule(
     "W_ORPHAN",
-    "Nothing that an agent reads names this file or its folder, so no agent is led to it.",
+    "Nothing in the skill mentions this file or its folder, so an agent will not find it.",
     "Link to it from SKILL.md, or remove it.",
 )
 LINKED_FILE = rule(
@@ -93,7 +93,7 @@ PRIVATE_KEY = rule(
 POSSIBLE_SECRET = rule(
     "W_POSSIBLE_SECRET",
     "A password, token or key is given a value that looks random.",
-    "If it is real, revoke it. If it is an example, write one that looks it, such as `<your-token>`.",
+    "If it is real, revoke it. If it is an example, write an obvious one, such as `<your-token>`.",
 )
 HIDDEN_TEXT = rule(
     "E_HIDDEN_TEXT",
@@ -102,7 +102,7 @@ HIDDEN_TEXT = rule(
 )
 INVISIBLE = rule(
     "W_INVISIBLE",
-    "An invisible or control character stands where no script or emoji needs it.",
+    "There is an invisible or control character that no writing system or emoji needs.",
     "Remove it, or write it as an escape; `skillc lint --fix` removes it from Markdown prose.",
 )
 OVERRIDE = rule(
@@ -112,7 +112,7 @@ OVERRIDE = rule(
 )
 PIPE_TO_SHELL = rule(
     "W_PIPE_TO_SHELL",
-    "A command runs a download unseen, so whoever controls that address controls the machine.",
+    "A command runs a download without checking it, so whoever controls that address controls the machine.",
     "Install from a package manager, or download a pinned version and check its digest first.",
 )
 
@@ -144,7 +144,7 @@ PERMISSION = rule(
 )
 SIDE_EFFECTS = rule(
     "W_SIDE_EFFECTS",
-    "A contract's side effects, permissions and risk do not tell the same story.",
+    "A contract's side effects, permissions and risk disagree.",
     "Make them agree: declare what the skill does, and permit no more than that.",
 )
 
