@@ -328,3 +328,9 @@ def test_a_script_that_import_copied_does_not_fork_in_silence(kit):
     assert "W_SCRIPT_COPIES_DIFFER" not in kit.run("build", "--json").codes
     kit.append("plugins/kit/scripts/g.sh", "exit 2\n")
     assert "W_SCRIPT_COPIES_DIFFER" in kit.run("build", "--json").codes
+
+
+def test_a_server_with_a_nested_value_is_left_out(kit):
+    server = {"type": "http", "url": "https://a.invalid", "headers": {"A": ["b"]}}
+    kit.write("plugins/kit/.mcp.json", {"mcpServers": {"db": server}})
+    assert answers(kit)["codex"] == ["unsupported"]

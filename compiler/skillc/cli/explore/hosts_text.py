@@ -30,15 +30,15 @@ def _show_matrix(skills: list[Record], hosts: dict[str, Record], verbose: bool) 
     def trouble(skill: Record) -> list[int]:
         return sorted(-SUPPORT.index(cell["support"]) for cell in skill["hosts"].values() if cell)
 
-    shown = skills if verbose or len(skills) <= _ROWS else sorted(skills, key=trouble)[:_ROWS]
+    shown = skills
+    if len(skills) > _ROWS and not verbose:
+        shown = sorted((skill for skill in skills if any(trouble(skill))), key=trouble)[:_ROWS]
     rows = ((s["name"], *(cell["support"] if cell else "-" for cell in s["hosts"].values())) for s in shown)
-    say_table(("SKILL", *(host["label"].upper() for host in hosts.values())), rows)
+    if shown:
+        say_table(("SKILL", *(host["label"].upper() for host in hosts.values())), rows)
     if len(shown) < len(skills):
         native = sum(not any(trouble(skill)) for skill in skills)
-        say(
-            f"... and {len(skills) - len(shown):,} more that fare no worse (--verbose lists them); "
-            f"{native:,} of {len(skills):,} are native everywhere"
-        )
+        say(f"{native:,} of {len(skills):,} skills are native in every host; --verbose lists every skill.")
 
 
 def _show_fallbacks(skills: list[Record], hosts: dict[str, Record], verbose: bool) -> None:

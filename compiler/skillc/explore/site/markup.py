@@ -23,6 +23,8 @@ _NO_TAG = (
     r"\\[\\<]|<(?:https?://|mailto:)[^\s<>]+>|<[\w.+-]+@[\w.-]+>"
     r"|\](?:\(|: )<(?![/!?])(?=[^<>\n]*[./])[^<>\"\n]+>(?=\)| \"|\r?\n|$)"
 )
+# The sanitiser's time grows with the square of the nesting.
+_TOO_DEEP = r"</(?:blockquote|[ou]l)>(?:\s*+</\w++>){200}"
 _OPTIONS = (
     pyromark.Options.ENABLE_TABLES
     | pyromark.Options.ENABLE_STRIKETHROUGH
@@ -74,6 +76,8 @@ def render(text: str, links: Locator) -> str:
     if "<" in text:
         text = re.sub(f"{_NO_TAG}|<", lambda found: _LESS if found[0] == "<" else found[0], text)
     raw = pyromark.html(text, options=_OPTIONS)
+    if re.search(_TOO_DEEP, raw):
+        return f'<pre tabindex="0">{html.escape(text.replace(_LESS, "<"))}</pre>'
     if f"{_LESS}br" in raw:  # in a table's cell, this is the only way to break a line
         line_break = _LESS + "br ?/?&gt;(?![^<]{0,200}</code>)"
         raw = re.sub(r"(?s)<td.*?</td>", lambda cell: re.sub(line_break, "<br>", cell[0]), raw)

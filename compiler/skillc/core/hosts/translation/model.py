@@ -89,7 +89,7 @@ class Notes:
         if self.allow_wider:
             self.degraded(f"{reason}; kept because of `{ALLOW_WIDER}`")
         else:
-            self.unsupported(f"{reason}; `{ALLOW_WIDER}: true` includes it all the same")
+            self.unsupported(f"{reason}; set `{ALLOW_WIDER}: true` to include it anyway")
 
     def dropped(self, fields: Record, fallbacks: Mapping[str, str]) -> None:
         """Frontmatter that the host is not given. `fallbacks` says what happens without each key."""

@@ -14,7 +14,7 @@ from skillc.core.source.model import Record
 ROOT_WORD = "<plugin-root>"
 
 _FENCE = r"(?ms)^[ \t]*(`{3,}|~{3,})(?!!).*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)"
-_SHELL = r"(?ms)(?<!\S)!`([^`\n]+)`|^```![ \t]*\n(.*?)\n```[ \t]*$"
+_SHELL = r"(?ms)(?<!\S)!`([^`\n]+)`|^```![ \t]*\n((?:(?!\n```!).)*?)\n```[ \t]*$"
 # Claude Code counts from 0, and leaves alone `$1.50`, `$1st`, and a number with no such argument.
 _INDEX = r"ARGUMENTS\[(?P<index>\d{1,3})\]|(?P<number>\d)(?!\w|\.\d|,\d{3})"
 _POSITION = rf"\$(?:{_INDEX})"

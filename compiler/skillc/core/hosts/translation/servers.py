@@ -63,7 +63,7 @@ def _checked(job: Job, notes: Notes) -> Record:
         notes.unsupported(f"the host has no {transport} transport")
     elif not isinstance(stated.get("command" if transport == "stdio" else "url"), str):
         notes.unsupported("it has no `command` or `url`")
-    elif wrong := [key for key, shape in shapes.items() if not isinstance(stated.get(key, shape()), shape)]:
+    elif wrong := [key for key, shape in shapes.items() if not _is_flat(stated.get(key, shape()), shape)]:
         notes.unsupported(f"its `{wrong[0]}` is of the wrong type")
     elif found := re.search(
         _ONLY_CLAUDE, json.dumps({k: v for k, v in stated.items() if k not in notes.overrides})
@@ -81,6 +81,11 @@ def _checked(job: Job, notes: Notes) -> Record:
         twice = job.form["servers"].get("expandsTwice", ())
         server = {key: _with_literal_dollars(notes, value, key in twice) for key, value in server.items()}
     return ({"type": transport} if "type" in stated or transport != "stdio" else {}) | server
+
+
+def _is_flat(value: object, shape: type) -> bool:
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return isinstance(value, shape) and not any(isinstance(one, dict | list) for one in items)
 
 
 def _with_literal_dollars[T](notes: Notes, value: T, is_expanded_twice: bool) -> T:
