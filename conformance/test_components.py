@@ -17,7 +17,7 @@ from conformance.programs import PINNED
 from conformance.sample_plugin import write_plugin
 from conformance.scripted_endpoint import serve
 from skillc.base.process import Limits, execute
-from skillc.core.hosts.probes import Session, bare_environment, codex_answer
+from skillc.core.hosts.probes import Session, bare_environment, claude_start, codex_answer
 from support.library import Library
 
 # Claude Code runs the source, and so shows what the others must do.
@@ -254,6 +254,18 @@ def test_an_installed_plugins_hook_blocks_once_its_lines_are_added(lib, tmp_path
         done = execute(line, str(project.root), env, Limits(180), "Go.")
     assert (project / "keep.txt").exists() and "GUARD-SAYS-NO" in json.dumps(server.requests), done
     assert project.read("hooks.log").count("PreToolUse") == 1
+
+
+def test_copilot_does_not_load_claude_codes_copy_of_a_limited_command(lib, tmp_path):
+    write_plugin(lib, [])
+    lib.write("plugins/kit/commands/safe.md", "---\ndescription: Safe.\ndisallowed-tools: Bash\n---\nGo.\n")
+    (project := Library.create(tmp_path / "project")).remove("skill-src")
+    project.run("install", lib.root, "--plugin", "kit", "--host", "claude-code")
+    (home := tmp_path / "home").mkdir()
+    session = Session(shutil.which("copilot"), project.root, bare_environment(home))
+    listed = [one["name"] for one in json.loads(session.run("skill", "list", "--json"))]
+    assert "greet" in listed and not any("safe" in name for name in listed)
+    assert "kit:safe" in claude_start(session._replace(program=shutil.which("claude")))["slash_commands"]
 
 
 def test_verify_finds_every_component(lib):

@@ -76,7 +76,7 @@ def test_a_long_matrix_starts_with_the_worst(lib):
         lib.skill(f"job-{number}")
     lib.skill("zeta", front=HOOKS)
     lines = lib.run("hosts").out.splitlines()
-    assert lines[1].startswith("zeta") and "40 of 41 are native everywhere" in lines[31]
+    assert lines[1].startswith("zeta") and lines[2].startswith("40 of 41 skills are native")
 
 
 def test_a_required_capability_that_a_declared_host_lacks_stops_the_build(lib):

@@ -8,6 +8,8 @@ import tomllib
 
 import pytest
 
+from support.library import Library
+
 HOSTS = ["codex", "gemini-cli", "opencode", "pi", "copilot", "cursor"]
 NODE, SYSTEM = shutil.which("node"), {"PATH": os.defpath}
 
@@ -273,6 +275,14 @@ def test_a_skill_whose_limit_a_host_ignores_is_left_out(kit, limit):
     assert given_to(limit + "\nhosts: {opencode: {allowWider: true}}") == {"opencode"}
 
 
+def test_a_limited_command_is_installed_where_only_claude_code_loads_it(kit, tmp_path):
+    command(kit, "Go.", "disallowed-tools: Bash")
+    command(kit, "Go.", name="free")
+    (project := Library.create(tmp_path / "project")).remove("skill-src")
+    project.run("install", kit.root, "--plugin", "kit", "--host", "claude")
+    assert {*project.snapshot(".claude/commands")} == {f".claude/commands/{n}.md" for n in ("free", "kit/go")}
+
+
 def test_frontmatter_that_copilot_drops_is_repaired_in_its_folder(kit):
     head = f"---\nname: tally\ndescription: {'word ' * 300}end\nargument-hint: [file]\nlicense:\n---\n"
     for body in ("Count.\n", "Count again.\n"):
@@ -334,3 +344,24 @@ def test_a_server_with_a_nested_value_is_left_out(kit):
     server = {"type": "http", "url": "https://a.invalid", "headers": {"A": ["b"]}}
     kit.write("plugins/kit/.mcp.json", {"mcpServers": {"db": server}})
     assert answers(kit)["codex"] == ["unsupported"]
+
+
+def test_a_subagent_that_was_written_for_copilot_keeps_its_tools(kit):
+    text = "---\nname: aide\ndescription: Aids.\ntools: ['read', 'search', 'ask_user']\n---\nAid.\n"
+    kit.write("plugins/kit/agents/aide.agent.md", text)
+    kit.run("package", "--host", "copilot", "--host", "gemini", "--out", "dist")
+    assert '["read", "search", "ask_user"]' in kit.read("dist/copilot/kit/agents/aide.agent.md")
+    assert '["read_file", "grep_search", "glob"' in kit.read("dist/gemini-cli/kit/agents/aide.md")
+    assert answers(kit)["claude-code"] == ["degraded"]
+    kit.write("plugins/kit/agents/aide.agent.md", text.replace("'read', 'search', ", ""))
+    assert answers(kit)["gemini-cli"] == ["unsupported"]
+
+
+def test_a_file_that_a_command_names_is_there_or_is_reported(kit):
+    subagent(kit, "")
+    command(kit, "${CLAUDE_PLUGIN_ROOT}/skills/tally/SKILL.md ${CLAUDE_PLUGIN_ROOT}/agents/aide.md")
+    found = kit.run("build", "--json").json["diagnostics"]
+    paths = kit.read("out/opencode/kit/.opencode/commands/go.md").split()[-2:]
+    assert all((kit / f"out/opencode/kit/{path}").is_file() for path in paths)
+    lost = [one["message"] for one in found if one["code"] == "W_NAMED_FILE_LOST"]
+    assert lost == [f"the folder for {host} has no agents/aide.md" for host in ("Codex", "Copilot", "Pi")]

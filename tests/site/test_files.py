@@ -88,3 +88,10 @@ def test_diagrams_are_shown_as_text_where_mmdr_cannot_be_installed(lib):
     found = lib.run("site", "--json", before=lambda: sys.modules.update(mmdr=None)).json["diagnostics"]
     assert [one["code"] for one in found] == ["W_NO_DIAGRAM_RENDERER"]
     assert "a --&gt; b" in lib.read("site/skills/alpha/index.html")
+
+
+def test_a_new_site_that_git_would_commit_is_pointed_out(lib):
+    lib.skill("alpha")
+    assert "/site/" in lib.run("site", "--dry-run").out
+    lib.write(".gitignore", "/site/\n")
+    assert ".gitignore" not in lib.run("site").out

@@ -35,6 +35,8 @@ def site(
 
     with open_library(".", save=not dry_run) as work:
         library, plan = valid_plan(work, check_hosts=False)
+        is_new = out is None and not os.path.exists(f"{work.root}/site")
+        would_be_committed = is_new and work.checkout and work.is_source("site/index.html")
         require_own_folder(library, out := out or os.path.relpath(f"{work.root}/site"))
         address = address_of(library, source)
         with TemporaryDirectory(prefix="skillc-site-") as scratch:
@@ -55,5 +57,7 @@ def site(
             "The install commands have no address: set `repository` in skillc.yaml, or give --source.",
             "yellow",
         )
+    if would_be_committed:
+        say("Git does not ignore site/. Add `/site/` to .gitignore, unless you mean to commit it.", "yellow")
     changed = f"{len(report.changes):,} {'would change' if dry_run else 'changed'}"
     say(f"{count(report.files, 'file')}, {changed}. Open {os.path.join(out, 'index.html')}", "green")

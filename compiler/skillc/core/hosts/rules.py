@@ -1,4 +1,4 @@
-"""What a host would lose, cut or ignore without a word."""
+"""What a host would silently drop, cut or ignore."""
 
 from skillc.base.diagnostics import rule
 
@@ -52,7 +52,7 @@ HOOK_EVENT = rule(
 )
 HOOK_MATCHER = rule(
     "E_HOOK_MATCHER",
-    "A hook's matcher is no regular expression, or names a tool in the wrong case.",
+    "A hook's matcher is not a valid regular expression, or names a tool in the wrong case.",
     "Write it as `Bash`, `Edit|Write` or `mcp__.*`.",
 )
 PLUGIN_PATH = rule(
@@ -74,7 +74,7 @@ UNLISTED_SKILL = rule(
 BROKEN_PLUGIN = rule(
     "W_BROKEN_PLUGIN",
     "A plugin has an error that stops a host from loading part of it. `check` fails.",
-    "Correct it; `skillc lint` says more.",
+    "Run `skillc lint` for the error, and correct it.",
 )
 HOST_BLOCK = rule(
     "E_HOST_BLOCK",
@@ -83,8 +83,8 @@ HOST_BLOCK = rule(
 )
 COMPONENT_LEFT_OUT = rule(
     "W_COMPONENT_LEFT_OUT",
-    "A host lacks a kind of component, or cannot keep a limit, so its folder leaves the component out.",
-    "`skillc hosts` gives each reason. `hosts: {HOST: false}` in a component says that this is meant.",
+    "A host lacks a kind of component, or cannot enforce a limit, so the component or skill is left out.",
+    "Run `skillc hosts` for each reason. To accept this, add `hosts: {HOST: false}` to the component.",
 )
 LIMIT_NOT_KEPT = rule(
     "W_LIMIT_NOT_KEPT",
@@ -96,6 +96,11 @@ PLUGIN_FILE_LEFT_OUT = rule(
     "A plugin's file is private, or a symlink that cannot be followed, so no host's folder has it.",
     "If users need it, put a public copy in the plugin under another name. If not, have Git ignore it.",
 )
+NAMED_FILE_LOST = rule(
+    "W_NAMED_FILE_LOST",
+    "A command or subagent names a file of its plugin that a host's folder renames or leaves out.",
+    "Put the text that it needs in a file outside commands/ and agents/, and name that file.",
+)
 SCRIPT_COPIES_DIFFER = rule(
     "W_SCRIPT_COPIES_DIFFER",
     "A hook or server runs a script that differs from its copy in `_shared/`, which skills use.",
@@ -103,8 +108,8 @@ SCRIPT_COPIES_DIFFER = rule(
 )
 LOADS_AS_IS = rule(
     "W_LOADS_AS_IS",
-    "A host loads a plugin correctly from its source, so only a manifest is generated, beside it.",
-    "Install it from its own folder. `skillc package --host` makes a copy all the same.",
+    "A host loads a plugin correctly from its source, so skillc generates only its manifest.",
+    "Nothing is wrong: install it from its own folder. For a copy, run `skillc package --host HOST`.",
     note=True,
 )
 ENCRYPTED_COMPONENT = rule(

@@ -6,7 +6,7 @@ from skillc.base.paths import ENTRY, SIDECAR
 from skillc.base.text import shorten
 from skillc.core.hosts.translation.authority import forked_to, limits_of, name_in_host
 from skillc.core.hosts.translation.documents import as_hint, as_markdown, as_toml
-from skillc.core.hosts.translation.model import OVERRIDES, SKILL, Job, Notes, slug
+from skillc.core.hosts.translation.model import OVERRIDES, PROJECT, SKILL, Job, Notes, slug
 from skillc.core.hosts.translation.prompts import Prompt, body_text, with_root
 from skillc.core.hosts.translation.tools import without_plugin_prefix
 from skillc.core.source.components import COMMAND
@@ -62,6 +62,15 @@ def _translate(job: Job, notes: Notes, text: str) -> None:
     wanted = form.get("separator", "/").join(map(slug, command.name.split(":")))
     is_shared = not job.is_plugin or form.get("separator") == "-"
     name = job.free_name(notes, COMMAND, wanted, form.get("reserved", []), shared=is_shared)
+    if (
+        form["format"] == "claude"
+        and job.scope == PROJECT
+        and "/" not in name
+        and limits_of(job, command.data)
+    ):
+        # Copilot loads the top level of `.claude/commands/` too, and would run it without its limits.
+        name = f"{job.name}/{wanted}"
+        notes.adapted("it is in a folder of its plugin's name, where only Claude Code loads it")
     prompt = with_root(job, text, notes=notes)
     if form["format"] != "claude":
         prompt = Prompt(form, notes).translate(prompt)

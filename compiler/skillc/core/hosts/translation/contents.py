@@ -1,7 +1,7 @@
 """What a plugin has besides its components: which skills, and the files that all of them use."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import DEFAULT_PATHS, ancestors, basename, is_within, join, parent
@@ -39,6 +39,7 @@ class Contents:
 
     def __init__(self, library: Library, plugin: Plugin) -> None:
         self.library, self.tree, self.plugin = library, library.tree, plugin
+        self.read = cache(self.tree.read)
         self._projections: dict[tuple[bool, tuple[str, ...]], Projection] = {}
 
     @cached_property
@@ -83,6 +84,17 @@ class Contents:
         return {path: paths for path, paths in zip(files, found, strict=True) if paths is not None}
 
     @cached_property
+    def component_references(self) -> dict[str, list[str]]:
+        """The same for the files that hold its components."""
+        paths = dict.fromkeys(one.path for one in self.plugin.components)
+        texts = ((path, self.read(path)) for path in paths)
+        return {
+            path: re.findall(ROOTED, text.decode(errors="replace").replace('\\"', '"'))
+            for path, text in texts
+            if b"PLUGIN_ROOT" in text or b"extensionPath" in text
+        }
+
+    @cached_property
     def linked(self) -> list[str]:
         """The plugin's own files that its skills use."""
         return [path for skill in self.skills for path in skill.content.uses]
@@ -100,13 +112,12 @@ class Contents:
         apart -= {plugin.folder}
         paths: list[str] = []
         for top in self._tops():
-            if top not in apart and tree.is_source(top):
-                paths += self._files_at(top, ())
+            if tree.is_source(top):
+                paths += self._files_at(top, apart, ())
         start = len(plugin.folder) + bool(plugin.folder)
         reals, left_out = dict[str, str](), list[Diagnostic]()
         for path in paths:
-            is_page = re.fullmatch(r"(commands|agents)/.*\.md", path[start:])
-            if is_page or not apart.isdisjoint((path, *ancestors(path))):
+            if re.fullmatch(r"(commands|agents)/.*\.md", path[start:]):
                 continue
             if (real := tree.find(path)) is None:
                 message = "this leads to no file in the repository, so it is not copied"
@@ -122,15 +133,17 @@ class Contents:
         is_personal = re.search(_PERSONAL, real) is not None
         return is_personal or not self.tree.is_source(real) or holds_key(self.tree, real)
 
-    def _files_at(self, path: str, above: tuple[str, ...]) -> list[str]:
+    def _files_at(self, path: str, apart: set[str], above: tuple[str, ...]) -> list[str]:
         """Symlinks are followed, as Claude Code does when it installs a plugin."""
+        if not apart.isdisjoint((path, *ancestors(path))):
+            return []
         real = self.tree.find(path, FOLDER)
         if real is None:
             return [path]
         if any(is_within(one, real) for one in above) or not self.tree.is_source(real):
             return []
         inside = (path + one[len(real) :] for one in self.tree.sources_in(real))
-        return [found for one in inside for found in self._files_at(one, (*above, real))]
+        return [found for one in inside for found in self._files_at(one, apart, (*above, real))]
 
     def _tops(self) -> list[str]:
         """A plugin that is a whole repository takes only what it ships or names."""
@@ -139,8 +152,8 @@ class Contents:
         named += [
             path[len(plugin.folder) :].lstrip("/") for path in self.linked if is_within(path, plugin.folder)
         ]
-        for path in dict.fromkeys(one.path for one in plugin.components) if not plugin.folder else ():
-            named += re.findall(ROOTED, tree.read(path).decode(errors="replace").replace('\\"', '"'))
+        if not plugin.folder:
+            named += [path for paths in self.component_references.values() for path in paths]
         wanted, is_shipped = {path.partition("/")[0] for path in named}, ships(self.library, plugin)
         tops = []
         for name, kind in tree.entries(plugin.folder).items():

@@ -4,7 +4,7 @@ import json
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -120,6 +120,7 @@ class Job:
         self.library, self.tree, self.plugin, self.host = library, library.tree, plugin, host
         self.scope, self.allow_wider, self.form = scope, allow_wider, forms()[host.id]
         self.name = slug(plugin.name)
+        self.read: Callable[[str], bytes] = self.tree.read  # hosts can share one that remembers
         self.files: dict[str, File] = {}
         self.settings: dict[str, Record | str] = {}
         self.statuses: list[Status] = []

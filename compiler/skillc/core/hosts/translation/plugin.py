@@ -1,9 +1,13 @@
 """One plugin for one host: its files, and how each component fares."""
 
+import posixpath
 from collections import Counter
+from collections.abc import Iterator
 
+from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import CONFIG, is_within, join
 from skillc.core.emit.plugins import plugin_facts
+from skillc.core.hosts import rules
 from skillc.core.hosts.table import NATIVE, Host
 from skillc.core.hosts.translation.commands import translate_commands
 from skillc.core.hosts.translation.contents import Contents
@@ -13,7 +17,7 @@ from skillc.core.hosts.translation.model import ALLOW_WIDER, PACKAGE, SKILL, Job
 from skillc.core.hosts.translation.servers import translate_servers
 from skillc.core.hosts.translation.skills import add_skills, judge_skills, report_skill_limits
 from skillc.core.hosts.translation.subagents import translate_subagents
-from skillc.core.source.components import COMMAND, HOOK, PLACES, SERVER, stated_paths
+from skillc.core.source.components import COMMAND, HOOK, PLACES, SERVER, SUBAGENT, stated_paths
 from skillc.core.source.model import Library, Plugin, Record, Stated
 from skillc.core.source.plugins import MANIFESTS
 from skillc.core.source.settings import host_targets
@@ -52,6 +56,7 @@ class Translator:
             _add_manifest(job)
         files = _own_files(job, contents) if job.is_plugin or job.uses_root or contents.linked else {}
         files |= job.files | {path: File.of(text, CONFIG) for path, text in _settings(job).items()}
+        job.diagnostics += _lost_paths(job, contents, files)
         as_is = job.is_plugin and not skills_differ and _loads_as_is(job, contents)
         return Translation(
             plugin.name, host.id, files, {}, job.skill_folders, job.statuses, job.diagnostics, as_is
@@ -83,7 +88,7 @@ class Translator:
 
     def _job(self, plugin: Plugin, host: Host, scope: str, allow_wider: bool) -> Job:
         job = Job(self.library, plugin, host, scope, allow_wider)
-        job.shared_names = self._names
+        job.shared_names, job.read = self._names, self.contents(plugin).read
         return job
 
 
@@ -101,7 +106,22 @@ def _translate_components(job: Job) -> None:
 def _own_files(job: Job, contents: Contents) -> dict[str, File]:
     files, left_out = contents.own_files
     job.diagnostics += left_out
+    if not job.is_plugin:  # the host loads nothing from here, so a prompt can have the page that it names
+        named = {path for paths in contents.component_references.values() for path in paths}
+        pages = {one.path for one in job.plugin.components if one.kind in (COMMAND, SUBAGENT)}
+        sources = ((path, join(job.plugin.folder, path)) for path in sorted(named))
+        files = files | {path: job.tree.file(source) for path, source in sources if source in pages}
     return {join(job.own_folder, path): file for path, file in files.items()}
+
+
+def _lost_paths(job: Job, contents: Contents, files: dict[str, File]) -> Iterator[Diagnostic]:
+    """Files of the plugin that a translated component names, and that the host's folder lacks."""
+    kept = {status.source for status in job.statuses if status.path and status.kind in (COMMAND, SUBAGENT)}
+    for source, paths in contents.component_references.items():
+        for path in paths if source in kept else ():
+            place = posixpath.normpath(join(job.own_folder, path))
+            if job.tree.find(join(job.plugin.folder, path)) and place not in files:
+                yield rules.NAMED_FILE_LOST.at(source, f"the folder for {job.host.label} has no {path}")
 
 
 def _settings(job: Job) -> dict[str, str]:
@@ -112,7 +132,7 @@ def _lay_out_project(job: Job, contents: Contents) -> None:
     """For a host that has no packages, where every plugin lies in the same folders of a project."""
     job.own_folder, job.skills_folder = f"{job.home}/{INSTALLED}/{job.name}", f"{job.home}/skills"
     is_used_by_scripts = any(one.kind in (HOOK, SERVER) for one in job.plugin.components)
-    if is_used_by_scripts or contents.linked or contents.references:
+    if is_used_by_scripts or contents.linked or contents.references or contents.component_references:
         # OpenCode finds skills at any depth, so the plugin can stay whole, with every path in it unchanged.
         job.own_folder = f"{job.home}/skills/{job.name}"
         job.skills_folder = f"{job.own_folder}/skills"

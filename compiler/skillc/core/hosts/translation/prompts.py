@@ -32,7 +32,7 @@ def body_text(job: Job, notes: Notes) -> str | None:
     if "prompt" in notes.overrides:
         notes.has_own_prompt = True
         return str(notes.overrides.pop("prompt"))
-    content = job.tree.read(path)
+    content = job.read(path)
     if len(content) > limits.MARKDOWN_BYTES:
         notes.unsupported(f"it is past the limit of {limits.MARKDOWN_BYTES:,} bytes")
         return None

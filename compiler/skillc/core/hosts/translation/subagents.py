@@ -3,11 +3,17 @@
 import re
 from typing import NamedTuple
 
-from skillc.core.formats.tools import tool_list
 from skillc.core.hosts.translation.documents import as_markdown, as_toml
 from skillc.core.hosts.translation.model import OVERRIDES, Job, Notes, slug
 from skillc.core.hosts.translation.prompts import body_text, escaped, with_root
-from skillc.core.hosts.translation.tools import ALIASES, host_names, mcp_parts, without_plugin_prefix
+from skillc.core.hosts.translation.tools import (
+    ALIASES,
+    claude_names,
+    has_copilot_names,
+    host_names,
+    mcp_parts,
+    without_plugin_prefix,
+)
 from skillc.core.source.components import SUBAGENT
 from skillc.core.source.model import Record
 from skillc.core.trees.tree import File
@@ -73,8 +79,13 @@ def _fields(job: Job, notes: Notes) -> Record:
     if form["format"] == "claude":
         if ignored := [f"`{key}`" for key in _IGNORED_IN_PLUGINS if key in front]:
             notes.adapted(f"a plugin's subagent has no {' or '.join(ignored)}")
+        if has_copilot_names(front):
+            notes.adapted("its tools have the host's names")
+            front = front | {"tools": ", ".join(claude_names(front["tools"]))}
         left = ("name", OVERRIDES, *_IGNORED_IN_PLUGINS)
         return without_plugin_prefix(job, {key: value for key, value in front.items() if key not in left})
+    if "suffix" in form and notes.component.path.endswith(form["suffix"]) and "disallowedTools" not in front:
+        return {key: value for key, value in front.items() if key not in ("name", OVERRIDES)}  # its own form
     fields: Record = {"mode": "subagent"} if form["format"] == "permissions" else {}
     others = {key: value for key, value in front.items() if key not in _UNDERSTOOD}
     if "turns" in form and re.fullmatch(r"[1-9][0-9]{0,5}", str(others.get("maxTurns"))):
@@ -88,38 +99,33 @@ def _fields(job: Job, notes: Notes) -> Record:
 
 
 def _limit(front: Record, notes: Notes) -> ToolLimit | None:
-    def names(key: str) -> list[str]:
-        return tool_list(front.get(key))
-
     # A denied pattern, such as `Bash(rm *)`, takes the whole tool away.
-    denied = [ALIASES.get(bare := name.partition("(")[0], bare) for name in names("disallowedTools")]
-    if front.get("tools") is None or "*" in names("tools"):
+    bare = (name.partition("(")[0] for name in claude_names(front.get("disallowedTools")))
+    denied, listed = [ALIASES.get(name, name) for name in bare], claude_names(front.get("tools"))
+    if front.get("tools") is None or "*" in listed:
         return ToolLimit(None, denied) if denied else None
-    if partial := [name for name in names("tools") if "(" in name]:
+    if partial := [name for name in listed if "(" in name]:
         notes.degraded(f"the host cannot allow part of a tool, so it lacks {', '.join(partial)}")
-    allowed = (ALIASES.get(name, name) for name in names("tools") if name not in partial)
+    allowed = (ALIASES.get(name, name) for name in listed if name not in partial)
     return ToolLimit([name for name in allowed if name not in denied], denied)
 
 
 def _kept(job: Job, notes: Notes, limit: ToolLimit) -> list[str]:
     """The allowed tools that the host has, by Claude Code's names."""
-    wanted = (
-        limit.allowed
-        if limit.allowed is not None
-        else [n for n in job.form["tools"] if n not in limit.denied]
-    )
+    wanted = limit.allowed
+    if wanted is None:
+        wanted = [name for name in job.form["tools"] if name not in limit.denied]
     guarded = {parts[0] for name in limit.denied if (parts := mcp_parts(job, name))}
-    kept = [
-        name
-        for name in wanted
-        if host_names(job, name)
-        and name not in job.form.get("notInSubagents", ())
-        and not (
-            (parts := mcp_parts(job, name))
-            and parts[0] in guarded
-            and (parts[1] == "*" or f"mcp__{parts[0]}" in limit.denied)
-        )
-    ]
+
+    def reaches_denied_tool(name: str) -> bool:
+        server, tool = mcp_parts(job, name) or ("", "")
+        return server in guarded and (tool == "*" or f"mcp__{server}" in limit.denied)
+
+    absent = job.form.get("notInSubagents", ())
+    kept = [name for name in wanted if host_names(job, name) and name not in absent]
+    kept = [name for name in kept if not reaches_denied_tool(name)]
+    if wanted and not kept:
+        notes.unsupported(f"the host has none of its tools: {', '.join(wanted)}")
     if lacking := [name for name in limit.allowed or () if name not in kept]:
         notes.degraded(f"in this host it lacks {', '.join(lacking)}")
     return kept

@@ -9,13 +9,14 @@ from skillc.core.emit import rules as emit_rules
 from skillc.core.emit.plan import HostOutputs
 from skillc.core.emit.plugins import marketplace_of, plugin_targets
 from skillc.core.hosts import rules
-from skillc.core.hosts.table import NATIVE, Host, host_table
+from skillc.core.hosts.table import DEGRADED, NATIVE, Host, host_table
 from skillc.core.hosts.translation.documents import as_json
 from skillc.core.hosts.translation.model import Status, Translation, slug
 from skillc.core.hosts.translation.plugin import Translator, allows_wider, manifest_of
 from skillc.core.hosts.translation.sources import is_for_claude
+from skillc.core.hosts.translation.tools import has_copilot_names
 from skillc.core.queries.query import query
-from skillc.core.source.components import with_components
+from skillc.core.source.components import SUBAGENT, with_components
 from skillc.core.source.model import Library, Plugin
 from skillc.core.source.plugins import MANIFESTS, MARKETPLACES
 from skillc.core.source.rules import CONTRADICTION
@@ -50,7 +51,13 @@ def as_written(library: Library, plugin: Plugin) -> Translation:
         for one in plugin.components
         if not one.path.endswith(".toml") and is_for_claude(library.tree, plugin, one)
     )
-    statuses = [Status(one.kind, one.name, one.path, NATIVE, (), one.path, one.name) for one in own]
+    statuses = []
+    for one in own:
+        status = Status(one.kind, one.name, one.path, NATIVE, (), one.path, one.name)
+        if one.kind == SUBAGENT and has_copilot_names(one.data):
+            reason = "its `tools` has Copilot's names; Claude Code knows only its own, such as Read and Grep"
+            status = status._replace(support=DEGRADED, reasons=((DEGRADED, reason),))
+        statuses.append(status)
     return Translation(plugin.name, "claude-code", {}, {}, [], statuses, [], loads_as_is=True)
 
 
@@ -107,9 +114,8 @@ def _beside_sources(
             )
     if translated and host.id in MARKETPLACES:
         files[MARKETPLACES[host.id]] = _marketplace(library, host, folders)
-    theirs = {m.path for plugin in plugins.values() for m in plugin.manifests} | {
-        m.path for m in library.marketplaces
-    }
+    theirs = {one.path for plugin in plugins.values() for one in plugin.manifests}
+    theirs.update(one.path for one in library.marketplaces)
     return {path: file for path, file in files.items() if path not in theirs}
 
 
