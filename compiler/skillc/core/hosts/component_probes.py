@@ -6,7 +6,14 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from skillc.core.hosts.probes import Session, claude_start, codex_answer, opencode_2_listing, version_of
+from skillc.core.hosts.probes import (
+    Session,
+    claude_start,
+    codex_answer,
+    opencode_2_listing,
+    pi_commands,
+    version_of,
+)
 from skillc.core.hosts.recorder import recording_requests
 from skillc.core.source.components import COMMAND, HOOK, SERVER, SUBAGENT
 from skillc.core.source.model import Record
@@ -50,20 +57,13 @@ def _without_programs(folder: Path) -> None:
 
 def _claude(session: Session, folder: Path) -> Loaded:
     started = claude_start(session, *_as_options(_plugins(folder)))
-    loaded = {
-        COMMAND: {*started["slash_commands"]},
-        SUBAGENT: {*started["agents"]},
-        HOOK: set(),
-        SERVER: set(),
-    }
+    loaded = {COMMAND: {*started["slash_commands"]}, SUBAGENT: {*started["agents"]}}
+    loaded |= {HOOK: set(), SERVER: set()}
     for plugin in _plugins(folder):
         manifest = plugin / MANIFESTS["claude-code"]
         stated = json.loads(manifest.read_bytes())
-        if (
-            {"hooks", "mcpServers"} & {*stated}
-            or (plugin / "hooks").exists()
-            or (plugin / ".mcp.json").exists()
-        ):
+        has_files = (plugin / "hooks").exists() or (plugin / ".mcp.json").exists()
+        if has_files or {"hooks", "mcpServers"} & {*stated}:
             report = session.run("plugin", "validate", str(manifest), ok=(0, 1))
             for kind, word in ((HOOK, "hooks"), (SERVER, "mcpServers")):
                 loaded[kind] |= {
@@ -73,10 +73,8 @@ def _claude(session: Session, folder: Path) -> Loaded:
 
 
 def _codex(session: Session, folder: Path) -> Loaded:
-    home, market = (
-        Path(session.environment["HOME"]),
-        json.loads((folder / MARKETPLACES["codex"]).read_bytes()),
-    )
+    home = Path(session.environment["HOME"])
+    market = json.loads((folder / MARKETPLACES["codex"]).read_bytes())
     session.run("plugin", "marketplace", "add", str(folder))
     for plugin in _plugins(folder):
         session.run("plugin", "add", f"{plugin.name}@{market['name']}")
@@ -153,11 +151,7 @@ def _opencode(session: Session, folder: Path) -> Loaded:
 def _pi(session: Session, folder: Path) -> Loaded:
     (settings := Path(session.environment["HOME"], ".pi/agent/settings.json")).parent.mkdir(parents=True)
     settings.write_text(json.dumps({"packages": [str(plugin) for plugin in _plugins(folder)]}))
-    arguments = ("--mode", "rpc", "--offline", "--no-session", "--no-extensions")
-    reply = session.run(*arguments, say=[{"type": "get_commands"}], until='"command": ?"get_commands"')
-    return {
-        COMMAND: {one["name"] for one in json.loads(reply)["data"]["commands"] if one["source"] == "prompt"}
-    }
+    return {COMMAND: {one["name"] for one in pi_commands(session, "prompt", "--no-extensions")}}
 
 
 def _copilot(session: Session, folder: Path) -> Loaded:

@@ -106,9 +106,8 @@ def codex_answer(session: Session, method: str) -> Record:
         {"method": "initialized"},
         {"id": 2, "method": method, "params": {"cwds": [str(session.project)]}},
     ]
-    found: Record = json.loads(session.run("app-server", say=messages, until='"id": ?2,'))["result"]["data"][
-        0
-    ]
+    answer = session.run("app-server", say=messages, until='"id": ?2,')
+    found: Record = json.loads(answer)["result"]["data"][0]
     return found
 
 
@@ -175,13 +174,17 @@ def _opencode(session: Session) -> Listing:
     )
 
 
-def _pi(session: Session, folder: Path | None = None) -> Listing:
-    arguments = ("--mode", "rpc", "--offline", "--no-session", "-a")
+def pi_commands(session: Session, source: str, option: str) -> list[Record]:
+    arguments = ("--mode", "rpc", "--offline", "--no-session", option)
     reply = session.run(*arguments, say=[{"type": "get_commands"}], until='"command": ?"get_commands"')
+    return [one for one in json.loads(reply)["data"]["commands"] if one["source"] == source]
+
+
+def _pi(session: Session, folder: Path | None = None) -> Listing:
     skills = {
         command["name"].removeprefix("skill:"): command["description"]
-        for command in json.loads(reply)["data"]["commands"]
-        if command["source"] == "skill" and _within(command["sourceInfo"]["path"], folder or session.project)
+        for command in pi_commands(session, "skill", "-a")
+        if _within(command["sourceInfo"]["path"], folder or session.project)
     }
     return Listing(skills, [])
 

@@ -71,12 +71,8 @@ def plan_checks(library: Library, plan: Plan, hosts: list[Host]) -> tuple[list[C
             for view in its:
                 plugin = next((plugins[p] for p in view.paths if p in plugins), None)
                 contents = {id(projection.skills) for projection in view.distinct()}
-                if (
-                    view.is_plugin
-                    and plugin
-                    and probe.plugin
-                    and installs(host, view.projections[PLUGIN].target)
-                ):
+                is_installed = view.is_plugin and installs(host, view.projections[PLUGIN].target)
+                if is_installed and plugin and probe.plugin:
                     checks.append(Check(view, os.path.abspath(program), plugin))
                 elif not contents <= asked:
                     checks.append(Check(view, os.path.abspath(program), None))
@@ -124,13 +120,9 @@ def _ask(library: Library, root: Path, number: int, check: Check) -> SkillVerdic
         return verdict._replace(reason=f"`{probe.command}` does not start: {error}")
     try:
         if plugin and probe.plugin:
-            market = root / "market"
-            bundle = Bundle(
-                plugin.name,
-                market / plugin.folder,
-                library.settings.data.get("marketplace") or library.settings.data["name"],
-                market,
-            )
+            market, settings = root / "market", library.settings.data
+            name = settings.get("marketplace") or settings["name"]
+            bundle = Bundle(plugin.name, market / plugin.folder, name, market)
             return _compared(verdict, view, probe.plugin(session, bundle))
         return _compared(verdict, view, probe.listing(session))
     except ProbeFailed as error:

@@ -63,9 +63,8 @@ class Model:
         """One text at a time: with quantised weights, a vector would depend on the rest of its batch."""
         ids = np.array([self._tokenizer.encode(text).ids or [0]], dtype=np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        output = self._session.run(None, {one.name: given[one.name] for one in self._session.get_inputs()})[
-            0
-        ][0]
+        inputs = {one.name: given[one.name] for one in self._session.get_inputs()}
+        output = self._session.run(None, inputs)[0][0]
         return _unit(output.mean(axis=0) if output.ndim == 2 else output)
 
 

@@ -22,9 +22,8 @@ def _faults(found: list[str], body: Mapping[str, int]) -> Iterator[tuple[float, 
     terms = [term for word in found for term in terms_of(word)]
     distinct = set(terms)
     # A skill whose body really is about these things may list them, and repeat itself more.
-    backed = len(body) >= 3 * len(distinct) and 3 * sum(term in body for term in distinct) >= 2 * len(
-        distinct
-    )
+    in_body = sum(term in body for term in distinct)
+    backed = len(body) >= 3 * len(distinct) and 3 * in_body >= 2 * len(distinct)
     expected = min(_LEAST_VARIETY * len(terms), 5 * math.sqrt(len(terms))) * (0.75 if backed else 1)
     if len(distinct) < expected:
         repeats = len(terms) - len(distinct)
@@ -33,7 +32,7 @@ def _faults(found: list[str], body: Mapping[str, int]) -> Iterator[tuple[float, 
         runs = (len(list(run)) for is_keyword, run in groupby(found, _is_keyword) if is_keyword)
         listed = sum(length for length in runs if length >= _LIST_LENGTH)
         if 2 * listed > len(found):
-            why = f"{listed} of {len(found)} words in one field are a list that the body does not bear out"
+            why = f"{listed} of {len(found)} words in one field are keywords that the body hardly uses"
             yield 1 - _LIST_COST * (2 * listed / len(found) - 1), why
 
 

@@ -55,9 +55,7 @@ class Catalog:
         shown = published if plan.projections else graph.nodes.keys()
         shown = {name for name in shown if name not in library.skills or not library.skills[name].internal}
         self.skills = {name: skill for name, skill in library.skills.items() if name in shown}
-        self.packs = {
-            category_id: pack for category_id, pack in library.packs.items() if pack.skill_name in shown
-        }
+        self.packs = {pack.id: pack for pack in library.packs.values() if pack.skill_name in shown}
         self.members = {
             category_id: [name for name in category.members if name in self.skills]
             for category_id, category in library.categories.items()
@@ -135,7 +133,7 @@ class Catalog:
         library, cards = self.library, {}
         for pack in self.packs.values():
             title = str(localised(pack.data.get("name"), self.locale) or pack.id)
-            about, note = packs.describe(library, pack), f"{len(pack.members)} skills"
+            about, note = packs.describe(library, pack), count(len(pack.members), "skill")
             cards[pack.skill_name] = Card(
                 pack.skill_name, "pack", f"packs/{pack.id}.html", title, about, note
             )
@@ -148,7 +146,7 @@ class Catalog:
             cards[key] = Card(key, "plugin", url, name, one_line(plugin.description), note)
         for category_id, category in self.categories.items():
             title, about = self.label(category_id), categories.describe(library, category)
-            note = f"{self.totals[category_id]:,} skill{'s' * (self.totals[category_id] != 1)}"
+            note = count(self.totals[category_id], "skill")
             cards[category.skill_name] = Card(
                 category.skill_name, "category", f"categories/{category_id}.html", title, about, note
             )
