@@ -78,3 +78,10 @@ def f(): return "[a](<b c.md>)"  # https://example.invalid/not-a-link
     expect(page.locator("pre .keyword")).to_have_text(["def", "return"])
     expect(page.locator("pre .string")).to_have_text('"[a](<b c.md>)"')
     assert page.trouble == []
+
+
+def test_markdown_that_is_nested_too_deep_is_shown_as_text(lib):
+    lib.skill("alpha", body=">" * 5000 + " <b>")
+    lib.run("site")
+    page = lib.read("site/skills/alpha/index.html")
+    assert "<blockquote" not in page and "&gt;&gt; &lt;b&gt;" in page

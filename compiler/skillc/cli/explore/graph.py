@@ -23,7 +23,7 @@ from skillc.core.engine.workspace import open_library
 )
 @common_options
 def graph(names: tuple[str, ...], types: tuple[str, ...], style: str, as_json: bool) -> None:
-    """Show the relations that the sources state: all of them, or those that touch each SKILL."""
+    """Show how skills relate through links, categories and packs: all of them, or only each SKILL."""
     with open_library(".") as tree:
         whole = graph_of(tree, "")
     for name in names:

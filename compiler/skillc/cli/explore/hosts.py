@@ -39,7 +39,7 @@ _host_option = click.option(
 
 @click.group(invoke_without_command=True)
 @click.option(
-    "--skill", "skills", metavar="NAME", multiple=True, help="Every answer for this skill; repeatable."
+    "--skill", "skills", metavar="NAME", multiple=True, help="Show this skill in detail; repeatable."
 )
 @_host_option
 @strict_option
@@ -54,7 +54,7 @@ def hosts(
     verbose: bool,
     as_json: bool,
 ) -> None:
-    """Show what each agent host does with each skill and component, and what its catalog costs.
+    """Show how well each agent host supports each skill and component, and if its list of skills fits.
 
     For each capability that a skill uses, a host is native, adapted (skillc bridges the gap), degraded
     (it works, with a fallback) or unsupported. Exit 1 if a declared host lacks a required capability.
@@ -85,7 +85,7 @@ def hosts(
 @verbose_option
 @common_options
 def verify(names: tuple[str, ...], strict: bool, verbose: bool, as_json: bool) -> None:
-    """Ask the installed hosts which skills and components they load, and compare with the plan.
+    """Ask the installed hosts which skills and components they load, and report any that are missing.
 
     Each host runs in a throw-away project and home, with no credentials and no model. A host that is
     not installed is unverified. Exit 1 if a host disagrees, if one named by --host is unverified, or if
@@ -149,13 +149,13 @@ def _verdict_json(verdict: SkillVerdict) -> Record:
 def _show_verdicts(verdicts: list[SkillVerdict], verbose: bool) -> None:
     rows: list[tuple[Any, ...]] = []
     for v in verdicts:
-        seen = f"{v.expected - len(v.missing):,} of {count(v.expected, 'listed skill')}, by its {_method(v)}"
+        seen = f"{v.expected - len(v.missing):,} of {count(v.expected, 'skill')}, in its {_method(v)}"
         rows.append((v.host.label, v.version or "-", ", ".join(v.paths) or "-", v.status, v.reason or seen))
     say_table(("HOST", "VERSION", "TARGET", "STATUS", "SEEN"), rows)
     for v in verdicts:
         findings = (
             *(f"{name} is missing" for name in v.missing),
-            *(f"{name} is listed, and the plan does not list it" for name in v.unexpected),
+            *(f"{name} is loaded, and should not be" for name in v.unexpected),
             *(f"{name} has another description" for name in v.misread),
         )
         findings = (*v.problems, *findings)

@@ -101,7 +101,7 @@ def _show_plugins(plugins: list[Record], hosts: dict[str, Record], verbose: bool
         if as_is := [plugin["name"] for plugin in own if plugin["loadsAsIs"]]:
             say(f"{host['label']} loads {series(as_is, len(as_is) if verbose else 3)} from the source.")
     if needed := [one["host"] for one in plugins if not one["loadsAsIs"] and not one["isTarget"]]:
-        say(f"These answers hold once skillc.yaml has the `targets` {series(needed)}.", "yellow")
+        say(f"To get these results, add {series(needed)} to `targets` in skillc.yaml.", "yellow")
     if plugins:
         say()
 

@@ -23,9 +23,9 @@ _NEEDED = ("mcp", "yaml", "numpy", *["inotify_simple"] * (sys.platform == "linux
 @click.argument("folder", default=".", type=click.Path(exists=True, file_okay=False))
 @click.option("--rev", metavar="REV", help="Serve a commit, with no checkout.")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), metavar="N", help="Speak HTTP on loopback; 0 picks a free port."
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="Serve HTTP on 127.0.0.1; 0 picks a port."
 )
-@click.option("--print-config", "host", metavar="HOST", help="Print the entry for a host, and serve nothing.")
+@click.option("--print-config", "host", metavar="HOST", help="Print a host's settings for this server.")
 @semantic_options
 @common_options
 def mcp(
@@ -39,8 +39,8 @@ def mcp(
 ) -> None:
     """Let agents search and read the skills of a library, or of any FOLDER, over MCP.
 
-    It speaks on standard input and output unless it has --port. It runs nothing, and serves only what would
-    ship.
+    It uses standard input and output unless you give --port. It runs no script, and serves only the files
+    that `skillc package` would ship.
     """
     if missing := [name for name in _NEEDED if not find_spec(name)]:
         raise UsageError(f"`skillc mcp` needs {missing[0]}; in skillc's clone, run `pip install '.[mcp]'`")

@@ -63,7 +63,7 @@ def route(
     model: str | None,
     as_json: bool,
 ) -> None:
-    """Rank the categories and skills for a request, or abstain, and say why.
+    """Rank the categories and skills for a request, and say why, or say that none fits.
 
     This is skillc's own router. For what a real host loads, use `skillc eval triggers`.
     """
@@ -97,7 +97,7 @@ def _requests(stream: BinaryIO) -> Iterator[tuple[Record, str]]:
 
 def show_routing(found: Record, indent: str = "") -> None:
     if found["abstain"]:
-        why = f"the evidence is {found['evidence']:.2f}, and {found['evidenceNeeded']:.2f} is needed"
+        why = f"the best match scores {found['evidence']:.2f}, and needs {found['evidenceNeeded']:.2f}"
         say(f"{indent}No skill fits: {why}.", "yellow", bold=True)
     else:
         say(f"{indent}Selected: {found['selected']}", "green", bold=True)

@@ -14,7 +14,7 @@ from skillc.core.engine.workspace import open_library
 @click.option(
     "--source",
     metavar="ADDRESS",
-    help="Where the install commands get the library; its `repository` or Git's origin by default.",
+    help="The library's address in the pages' install commands; by default `repository` or Git's origin.",
 )
 @dry_run_option
 @force_option

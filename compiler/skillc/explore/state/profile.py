@@ -99,7 +99,7 @@ class Profile:
             message = f'the reference "{error.ref}" is not in this file'
             raise Refusal(rules.STATE_SCHEMA.at(self._schema.path, message)) from None
         except RecursionError:
-            raise Refusal(rules.STATE_SCHEMA.at(self._schema.path, "its references go round")) from None
+            raise Refusal(rules.STATE_SCHEMA.at(self._schema.path, "its `$ref`s form a cycle")) from None
         found = {
             blamed.problem(rules.STATE, one.absolute_path, f"{subject} at {one.json_path}: {one.message}")
             for one in failures

@@ -9,7 +9,7 @@ STATE = rule(
 )
 STATE_KEY = rule(
     "E_STATE_KEY",
-    "A state or patch has the key `__proto__`, `constructor` or `prototype`, which JavaScript would obey.",
+    "A state or patch has the key `__proto__`, `constructor` or `prototype`, which is unsafe in JavaScript.",
     "Give the key another name.",
 )
 STATE_SCHEMA = rule(
