@@ -58,7 +58,7 @@ def test_an_installed_host_is_verified_and_the_others_are_not(lib, verify):
     [
         ('del found["beta"]', "beta is missing"),
         ('found["beta"]["description"] = "Does"', "beta has another description"),
-        ('found["x"] = found["beta"] | {"name": "x"}', "x is listed"),
+        ('found["x"] = found["beta"] | {"name": "x"}', "x is loaded"),
         ('sys.exit("out of order")', "out of order"),
         ('sys.exit(print("a new format"))', "7 unverified"),
         ('sys.exit(print("[1]"))', "7 unverified"),
