@@ -103,7 +103,7 @@ def _catalog(library: Library, unbuilt: Container[str | None]) -> Catalog:
         if not is_skill_name(name):
             left_out[name] = "with its plugin's name in front, its name is not a legal one"
             continue
-        hidden = kept_back(library, published, files)
+        hidden = [*bundler.kept_back.get(name, ()), *kept_back(library, published, files)]
         left_out |= {f"{name}/{path}": "it is a symlink into a skill that is not served" for path in hidden}
         folders = [join(path, at[built.name].folder) for path, at in layouts.items() if built.name in at]
         if skill:
