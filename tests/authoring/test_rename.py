@@ -182,6 +182,11 @@ def test_the_whole_repository_is_searched_and_accepted_findings_follow(lib):
 def test_a_folder_can_change_only_its_letter_case(lib):
     """Point pytest's --basetemp at a disk that ignores case to see what this is for."""
     lib.write("skill-src/Notes/SKILL.md", "---\nname: jotter\ndescription: Jots things down.\n---\nJot.\n")
+    before = lib.snapshot("skill-src")
+    lib.run("rename", "jotter", "notes", before=at_rename(2, disk_error), env={"SKILLC_DEBUG": ""}, code=2)
+    assert lib.snapshot("skill-src") == before
+    lib.run("rename", "jotter", "notes", before=at_rename(2, kill), code=-signal.SIGKILL)
+    assert "have been undone" in lib.run("build").err and lib.snapshot("skill-src") == before
     lib.run("rename", "jotter", "notes")
     assert [path.name for path in (lib / "skill-src").iterdir() if path.is_dir()] == ["notes"]
     assert "name: notes" in lib.read("skill-src/notes/SKILL.md")

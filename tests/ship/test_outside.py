@@ -210,6 +210,10 @@ def test_a_submodule_on_the_same_server_is_fetched_only_with_agreement(plain, pr
     assert os.listdir(project / ".agents/skills") == ["near"]
     project.run("install", source, "--yes", env=env)
     assert sorted(os.listdir(project / ".agents/skills")) == ["far", "near"]
+    assert "add --yes" in project.run("update", env=env).err
+    project.remove(".claude")
+    assert "add --yes" in project.run("install", "--frozen", env=env, code=1).err
+    project.run("install", "--frozen", "--yes", env=env)
 
 
 def test_workers_make_the_same_bundles_as_one_process(plain, project):

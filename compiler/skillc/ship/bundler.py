@@ -66,7 +66,9 @@ class Bundler:
     def choose(self, selectors: Sequence[str] = (), excluded: Sequence[str] = ()) -> list[str]:
         names = choose({name: self.requires(name) for name in self.built}, selectors, excluded, self.shipped)
         if not names:
-            raise Refusal(rules.NO_SKILLS.at("", "no skill is chosen", fix="Add a skill, or exclude fewer."))
+            raise Refusal(
+                rules.NO_SKILLS.at("", "no skill is chosen", fix="Add a skill, or remove an --exclude.")
+            )
         return names
 
     def is_set(self, name: str) -> bool:

@@ -2,7 +2,7 @@
 
 from skillc.base.diagnostics import rule
 
-_GET_ANOTHER = "Get a sound copy. If it is installed, `skillc install --frozen --force` restores it."
+_GET_ANOTHER = "Get an undamaged copy. If it is installed, `skillc install --frozen --force` restores it."
 
 BUNDLE_MANIFEST = rule(
     "E_BUNDLE_MANIFEST",
@@ -45,14 +45,14 @@ UPLOAD = rule(
 )
 UPLOAD_DOUBT = rule(
     "W_UPLOAD",
-    "A form of a bundle was not made because it would be refused, or it was made and may be refused.",
-    "Change the skill, or ask only for the forms that you need with --format.",
+    "claude.ai or an installer would reject a zip or index entry, so it was left out; or they may reject it.",
+    "Change the skill, or choose only the formats that you need, such as `--format folder`.",
 )
 
 NOT_COMMITTED = rule(
     "E_NOT_COMMITTED",
-    "Publishing needs a clean working tree, so that a commit holds all that is published.",
-    "Commit, stash or remove it.",
+    "Publishing needs a clean working tree, so that everything published is in a commit.",
+    "Commit, stash or remove it, or add it to .gitignore.",
 )
 NOT_BUILT_YET = rule(
     "E_OUTPUTS_STALE", "Publishing needs current outputs.", "Run `skillc build`, and commit the result."
@@ -88,7 +88,7 @@ DIAGRAM_CONFLICT = rule(
 REGISTRY = rule(
     "E_REGISTRY",
     "A release in a registry is malformed, is not what its record says, or has changed since its install.",
-    "Tell whoever keeps the registry; `git log` on that path shows who changed it.",
+    "Tell whoever maintains the registry; `git log` on that path shows who changed it.",
 )
 
 NO_SKILLS = rule(
@@ -98,12 +98,12 @@ NO_SKILLS = rule(
 )
 SKILL_SKIPPED = rule(
     "W_SKILL_SKIPPED",
-    "A skill that should have come was left out, since no host could load it or it was not fetched.",
-    "Tell its author, or adopt and fix it with `skillc import`.",
+    "A skill was not installed, because no host could load it or its files could not be fetched.",
+    "Tell its author. To install the other skills without this warning, add --exclude NAME.",
 )
 FILE_LEFT_OUT = rule(
     "W_FILE_LEFT_OUT",
-    "Something in a skill's folder was not installed, such as a symlink that leads out of the source.",
+    "A file of a skill was left out, such as a symlink out of the source or into an internal skill.",
     "Tell its author, if the skill needs it.",
 )
 RESERVED_NAME = rule(
@@ -118,8 +118,8 @@ HOST_LACKS = rule(
 )
 NOT_ACCEPTED = rule(
     "E_NOT_ACCEPTED",
-    "A skill has a safety error, would be allowed more or would come from elsewhere, and nobody has agreed.",
-    "Run the command on a terminal and answer, or pass --yes.",
+    "A skill has a safety error, new permissions or a different source, and you have not accepted that.",
+    "If you accept it, run the command again with --yes. In a terminal, skillc asks instead.",
 )
 LOCK = rule(
     "E_LOCK",
@@ -128,7 +128,7 @@ LOCK = rule(
 )
 NOT_AS_LOCKED = rule(
     "E_NOT_AS_LOCKED",
-    "A source no longer gives what the lock file pins.",
+    "A source no longer has the files that the lock file pins.",
     "Restore the source, use the skillc version that wrote the lock, or move on with `skillc update`.",
 )
 EDIT_KEPT = rule(
@@ -154,7 +154,7 @@ NOT_CARRIED = rule(
 NOT_LOCKED = rule(
     "W_NOT_LOCKED",
     "A host's folder has a skill with skillc's manifest, and the lock file does not list it.",
-    "If a teammate uninstalled it, delete this folder. To keep it, move it away and install it again.",
+    "If you no longer want it, delete it. To have skillc manage it, move it away and install it again.",
 )
 NEEDS_PLUGIN = rule(
     "W_NEEDS_PLUGIN",

@@ -14,18 +14,18 @@ NOTHING_FOUND = rule(
 )
 CANNOT_ADOPT = rule(
     "E_CANNOT_ADOPT",
-    "An edit to a generated file has no single place in the sources.",
+    "skillc cannot tell where in the sources an edit to a generated file belongs.",
     "Make the edit in the source, then run `skillc build --force`, which saves a copy first.",
 )
 CANNOT_RENAME = rule(
     "E_CANNOT_RENAME",
-    "A skill's name is tied to something that a rename cannot carry along.",
+    "A skill cannot be renamed, because something that skillc cannot update depends on its name or folder.",
     "Deal with that first, then rename the skill.",
 )
 CANNOT_BUMP = rule(
     "E_CANNOT_BUMP",
-    "A skill's version is not one that can be raised.",
-    "Write it as 1.2.0, or name the other skills.",
+    "A version cannot be raised, because it is not a semantic version.",
+    "Write it as three numbers, such as 1.2.0, or give `skillc bump` the names of the other skills.",
 )
 NOT_IMPORTED = rule(
     "W_NOT_IMPORTED",
@@ -39,12 +39,12 @@ IGNORED_SOURCE = rule(
 )
 OLD_NAME = rule(
     "W_OLD_NAME",
-    "Prose or code still has a skill's old name. It could be an ordinary word there, so it was left.",
+    "Prose or code still has a skill's old name. It might mean something else there, so it was not changed.",
     "Change it if it means the skill.",
 )
 LEFT_BEHIND = rule(
     "W_LEFT_BEHIND",
-    "An imported skill's original is in a place that cannot be an output, so no build will update it.",
+    "An imported skill's original is in a folder that the build does not write, so it will go stale.",
     "Delete the original.",
 )
 LICENSE = rule(

@@ -67,8 +67,8 @@ def written_lines(edit_set: EditSet) -> list[str]:
 def adopt(paths: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     """Carry hand edits in generated files back to their sources.
 
-    PATH is a generated file or a folder of them; with none, every hand edit is adopted. If any edit
-    has no single place in the sources, skillc says why and changes nothing.
+    PATH is a generated file or a folder of them; with none, every hand edit is adopted. If skillc
+    cannot tell where an edit belongs in the sources, it says why and changes nothing.
     """
     from skillc.author.editing import adoption
     from skillc.core.engine.workspace import open_sources

@@ -40,8 +40,8 @@ def import_skills(
 
     SOURCE is a folder (`.` takes this repository's own skills), a Git URL, OWNER/REPO, the page of a
     folder on GitHub or GitLab, a zip or tar archive, a service manifest or a registry file of them, or
-    `catalog:ENTRY`. Copies become one skill, and what has one meaning is fixed. Importing again merges
-    the upstream's changes with yours. The origin is never changed.
+    `catalog:ENTRY`. Identical copies become one skill, and plain mistakes are repaired.
+    Importing again merges the upstream's changes with yours. SOURCE itself is never changed.
 
     Exits 1 if anything was skipped. The rest is imported all the same.
     """

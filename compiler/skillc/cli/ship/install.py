@@ -59,12 +59,12 @@ def _writing_options[F: Callable[..., Any]](function: F) -> F:
 @click.argument("source", required=False)
 @_skills
 @click.option("--skill", "more", metavar="SKILL", multiple=True, help="The same as naming it after SOURCE.")
-@click.option("--pack", "packs", metavar="ID", multiple=True, help="A pack, with its members.")
-@click.option("--plugin", "plugins", metavar="NAME", multiple=True, help="A plugin, with all its components.")
+@click.option("--pack", "packs", metavar="ID", multiple=True, help="Install a pack and its skills.")
+@click.option("--plugin", "plugins", metavar="NAME", multiple=True, help="Install a whole plugin.")
 @exclude_option
 @click.option("--ref", metavar="REV", help="The branch, tag or commit of a Git source.")
-@click.option("--host", "hosts", metavar="HOST", multiple=True, help="Only for this host; all by default.")
-@click.option("--scope", type=click.Choice(SCOPES), help="Only this scope of a registry.")
+@click.option("--host", "hosts", metavar="HOST", multiple=True, help="Install only for this host.")
+@click.option("--scope", type=click.Choice(SCOPES), help="Use only this scope of a registry.")
 @click.option("--frozen", is_flag=True, help="Restore exactly what the lock file pins.")
 @_yes_option
 @_writing_options
@@ -90,8 +90,8 @@ def install(
 
     SOURCE is a folder, an archive, a Git URL, OWNER/REPO or the page of a folder on GitHub or GitLab;
     `#REV` names a revision. A SKILL is a name, NAME@VERSION or a glob; with none, all are installed.
-    What a skill needs comes with it. Nothing from the source is run. With --frozen, a SOURCE stands in
-    for the one in the lock file.
+    What a skill needs comes with it. Nothing from the source is run. With --frozen, a SOURCE replaces
+    the one in the lock file.
 
     A plugin brings its skills, commands and subagents. For its hooks and MCP servers, the lines to add
     to each host's settings are printed.
@@ -146,7 +146,7 @@ def update(
 ) -> None:
     """Bring installed skills, or all of them, up to date with their sources.
 
-    It asks before a skill's authority widens. A file that you edited is kept.
+    It asks before a skill gains permissions, scripts or hooks. A file that you edited is kept.
     """
     installer = _installer(yes, dry_run, force, as_json)
     places = Destination.find(user=user).with_skills(skills)
@@ -155,7 +155,7 @@ def update(
 
 @click.command()
 @_skills
-@click.option("--all", "everything", is_flag=True, help="Every skill that skillc installed here.")
+@click.option("--all", "everything", is_flag=True, help="Remove every skill that skillc installed here.")
 @_writing_options
 def uninstall(
     skills: tuple[str, ...],
@@ -166,7 +166,10 @@ def uninstall(
     verbose: bool,
     as_json: bool,
 ) -> None:
-    """Remove what `install` wrote. A file that you edited stops it, and one that you added stays."""
+    """Remove installed skills.
+
+    If you edited one of their files, nothing is removed until you add --force. Files that you added stay.
+    """
     if bool(skills) == everything:
         raise click.UsageError("Either name the skills to remove, or give --all.")
     installer = _installer(False, dry_run, force, as_json)

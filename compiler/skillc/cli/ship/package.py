@@ -26,7 +26,7 @@ from skillc.core.engine.workspace import open_library
     "forms",
     multiple=True,
     type=click.Choice(["folder", "zip", "well-known"]),
-    help="Only this form; by default, each that a skill can take.",
+    help="Make only this format. By default, a skill gets all three.",
 )
 @click.option("--host", "hosts", metavar="HOST", multiple=True, help="Compile plugins for this host instead.")
 @exclude_option
@@ -47,12 +47,13 @@ def package(
     verbose: bool,
     as_json: bool,
 ) -> None:
-    """Make bundles that are the same, byte for byte, on every machine.
+    """Package skills as self-contained bundles, which are identical on every machine.
 
     Each skill becomes a folder, a zip for claude.ai and the Skills API, and an entry of a static
-    .well-known/agent-skills/ index. A SKILL is a name, a glob or `pack:ID`. A likely secret stops it.
+    .well-known/agent-skills/ index. A SKILL is a name, a glob or `pack:ID`. It stops if it finds a
+    likely secret.
 
-    With --host, each plugin becomes DIR/HOST/PLUGIN, as for a host's target. The arguments then name plugins.
+    With --host, the arguments name plugins, and each is compiled for that host into DIR/HOST/PLUGIN.
     """
     if hosts and forms:
         raise click.UsageError("--format is for bundles of skills, and --host for plugins.")
@@ -166,5 +167,5 @@ def verify(path: str, verbose: bool, as_json: bool) -> None:
     if ok:
         say(f"Verified {count(sound, 'bundle')}, {files}.", "green")
     else:
-        say(f"Not sound: {len(verdicts) - sound:,} of {count(len(verdicts), 'bundle')}.", "red")
+        say(f"{len(verdicts) - sound:,} of {count(len(verdicts), 'bundle')} failed verification.", "red")
     finish(ok)

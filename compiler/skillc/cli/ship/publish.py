@@ -21,7 +21,8 @@ confirm_option = click.option("--confirm-warnings", is_flag=True, help="Publish 
     "--scope",
     type=click.Choice(SCOPES),
     default="personal",
-    help="personal, the default, is in effect for you at once; company, for all once it is merged.",
+    help="`personal`, the default, is available to you at once. `company` pushes a review branch, and is "
+    "available to everyone once that is merged.",
 )
 @exclude_option
 @confirm_option
@@ -40,8 +41,8 @@ def publish(
 ) -> None:
     """Publish the versions that the Git remote REMOTE does not have, with your own Git credentials.
 
-    REMOTE is a URL, a path or the name of a remote. It needs a clean tree, current outputs and, if
-    there is one, a passing gate. A published version never changes.
+    REMOTE is a URL, a path or the name of a remote. The working tree must be clean, the outputs up to
+    date, and `skillc gate` must pass if the library has one. A published version never changes.
     """
     from skillc.ship.publish import publish as submit
 

@@ -30,6 +30,7 @@ SKILL_FOLDER = "${CLAUDE_SKILL_DIR}/"
 
 _BACKWARDS_FROM_SLASH = rb'/"?([\w.+~${}\x80-\xff-]+)'
 _AFTER_DOT_SLASH = rb"\./([\w.+\x80-\xff-]*[\w\x80-\xff])"
+_TWO_DOTS = rb"\.\.(?<!\.\.\.)(?![.\w])"  # as in a link to `..`
 _LEADS_ELSEWHERE = r"\.\./|skills/|_shared/|SKILL_DIR|baseDir|PLUGIN_ROOT"
 
 
@@ -227,7 +228,7 @@ class Resolver:
         # A search that starts at a slash is many times quicker than one that ends at it.
         backwards = b"/".join(set(re.findall(_BACKWARDS_FROM_SLASH, content[::-1])))
         before_slashes = backwards[::-1].decode(errors="replace") + "/"
-        if re.search(_LEADS_ELSEWHERE, before_slashes) or b"(.." in content:
+        if re.search(_LEADS_ELSEWHERE, before_slashes) or re.search(_TWO_DOTS, content):
             return True
         starts = set(before_slashes.split("/"))
         if "." in starts:

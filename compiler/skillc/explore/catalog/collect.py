@@ -51,7 +51,7 @@ def collect_source(work: WorkTree, records: YamlLoader, source: Source, *, dry_r
     content = snapshot.encode(source.id, kind, source.location, revision, entries)
     unchanged = snapshot.decode(content, source.id) == old
     if not unchanged and not dry_run:
-        write_source(work, _path(source.id), content, "catalog collect")
+        write_source(work, snapshot.snapshot_path(source.id), content, "catalog collect")
     before, after = ({one["id"]: one for one in some} for some in (old.entries if old else (), entries))
     changed = sum(before[entry_id] != after[entry_id] for entry_id in before.keys() & after.keys())
     counts = len(after), len(after.keys() - before), changed, len(before.keys() - after)
@@ -63,7 +63,7 @@ def drop_unlisted(work: WorkTree, sources: Collection[str], *, dry_run: bool) ->
     outcomes, edit_set = [], EditSet(work)
     for name in snapshot.stored_sources(work):
         if name not in sources and (old := _last(work, name)):
-            edit_set.remove(work.resolve(_path(name)) or "")
+            edit_set.remove(work.resolve(snapshot.snapshot_path(name)) or "")
             outcomes.append(CollectResult(name, "removed", removed=len(old.entries)))
     if not dry_run:
         commit(edit_set, "catalog collect")
@@ -74,7 +74,3 @@ def _last(work: WorkTree, source: str) -> snapshot.Snapshot | None:
     with suppress(Refusal):
         return snapshot.read_snapshot(work, source)
     return None
-
-
-def _path(source: str) -> str:
-    return f"{snapshot.SNAPSHOTS}/{source}.jsonl"

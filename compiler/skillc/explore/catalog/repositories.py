@@ -11,7 +11,7 @@ from skillc.base.text import shorten
 from skillc.core.source.address import is_url, parse_address
 from skillc.core.source.discovery import Found, discover
 from skillc.core.source.origin import Origin, open_origin
-from skillc.core.trees.tree import FOLDER, Tree
+from skillc.core.trees.tree import FOLDER, NOT_FETCHED, Tree
 from skillc.explore.catalog.fingerprints import fingerprint, text_marks
 from skillc.explore.catalog.licenses import Licenses
 from skillc.explore.catalog.snapshot import LONGEST_TEXT, Entry
@@ -32,10 +32,11 @@ def read_repository(root: str, source: Source) -> tuple[str, list[Entry], list[s
         tree, commit = origin.tree, str(origin.commit)
         if (below := tree.find(join(origin.below, source.path), FOLDER)) is None:
             raise UsageError(f"commit {commit[:12]} has no folder {source.path}")
-        found = discover(tree, below).skills
+        found, left_out = discover(tree, below)
         skills, licenses = [skill for skill in found if not skill.problems], Licenses(tree)
         entries = parallel_map(lambda skill: _entry(tree, source, skill, licenses), skills)
     skipped = [f"{problem.path}: {problem.message}" for skill in found for problem in skill.problems[:1]]
+    skipped += [f"{one.path} {one.why}" for one in left_out if one.reason == NOT_FETCHED]
     return commit, entries, skipped
 
 

@@ -29,8 +29,8 @@ ENTRY = rule(
 )
 SKIPPED = rule(
     "W_CATALOG_SKIPPED",
-    "An upstream skill or server record is malformed, and was left out of the catalog.",
-    "Tell its author; nothing in this library is wrong.",
+    "An upstream skill or server record is malformed or in a submodule, so the catalog leaves it out.",
+    "Nothing in this library is wrong. Tell the author, or list the submodule's repository as a source.",
 )
 STALE = rule(
     "W_CATALOG_STALE",

@@ -45,6 +45,7 @@ class PackageSource(NamedTuple):
     path: str = ""  # the folder of it that was asked for
     scoped: bool = False  # one scope of a registry was asked for
     elsewhere: Mapping[str, tuple[str, str]] = {}  # by skipped plugin: its repository, and its folder there
+    unfetched: Sequence[str] = ()  # the submodules that the user has not agreed to fetch
     tree: Tree | None = None  # the one that has all of its files; a registry has one for each scope
 
     def offer(self, name: str, version: str = "") -> AvailableVersion | None:

@@ -76,11 +76,17 @@ class SkillFolders:
             if one.withheld and name in offers and is_within(found.folder, self.below):
                 notes.append(NOT_PUBLISHED.at(found.folder, f"{name} is left out, since {one.withheld}"))
         offers = dict(sorted(offers.items()))
-        return PackageSource(self.location, offers, skipped, notes, elsewhere=elsewhere, tree=self.tree)
+        source = PackageSource(self.location, offers, skipped, notes, elsewhere=elsewhere, tree=self.tree)
+        return source._replace(
+            unfetched=[one.path for one in self.discovery.left_out if self._needs_yes(one)]
+        )
+
+    def _needs_yes(self, one: LeftOut) -> bool:
+        return one.reason == NOT_FETCHED and not isinstance(self.tree, WorkTree)
 
     def _skipped(self, one: LeftOut) -> Diagnostic:
         fix = one.detail
-        if one.reason == NOT_FETCHED and not isinstance(self.tree, WorkTree):
+        if self._needs_yes(one):
             fix = f"To fetch it, add --yes. To do without it, add --exclude {basename(one.path)}."
         return rules.SKILL_SKIPPED.at(one.path, f"this {one.why}", fix=fix)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from skillc.base.diagnostics import Diagnostic, errors
 from skillc.base.errors import Refusal, UsageError
+from skillc.base.text import some
 from skillc.core.engine.build import exclusively
 from skillc.core.engine.report import Report
 from skillc.core.hosts.table import Host, choose_hosts
@@ -134,18 +135,19 @@ class Installer:
             yield from leftovers
             unsound = [name for name, entry in lock.items() if self.destination.differing(name, entry)]
             for group in _by_source(lock, unsound, "commit"):
-                wanted = {name: lock[name] for name in group}
+                wanted, fix = {name: lock[name] for name in group}, ""
                 for provider in self._sources_as_locked(wanted[group[0]], source, _has_plugin(lock, group)):
                     for name, entry in list(wanted.items()):
                         if bundle := self._as_locked(provider, name, entry):
                             yield Step(name, wanted.pop(name), entry, bundle)
                     if not wanted:
                         break
+                    fix = _fetch_submodules(provider) if provider.unfetched else ""
                 for name, entry in wanted.items():
                     message = (
                         f"{source.place if source else entry['source']} does not have {name} as it was locked"
                     )
-                    yield rules.NOT_AS_LOCKED.at(self.destination.lock_path, message)
+                    yield rules.NOT_AS_LOCKED.at(self.destination.lock_path, message, fix=fix)
 
         return self._take(steps, keep_edits=False)
 
@@ -206,7 +208,9 @@ class Installer:
             if other != name and (best.stated_name == name or (about and best.description.strip() == about))
         ]
         message, fix = f"{name} is no longer in {source}", f"To remove it, run `skillc uninstall {name}`."
-        if successors:
+        if provider.unfetched:
+            message, fix = f"{name} was not found in {source}", _fetch_submodules(provider)
+        elif successors:
             message += f"; it seems to be called {' or '.join(successors)} now"
             fix = f"Run `skillc install {quote(source)} {successors[0]}`, then `skillc uninstall {name}`."
         return rules.SOURCE_LOST.at("", message, fix=fix)
@@ -304,6 +308,10 @@ class Installer:
             except Refusal:
                 if ref == commit:
                     raise
+
+
+def _fetch_submodules(provider: PackageSource) -> str:
+    return f"It may be in the submodule {some(provider.unfetched)}. To fetch that, add --yes."
 
 
 def _has_plugin(lock: Lock, names: Sequence[str]) -> bool:

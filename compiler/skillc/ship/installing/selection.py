@@ -35,7 +35,7 @@ def select(provider: PackageSource, selectors: Sequence[str], excluded: Sequence
         if selector not in best and (
             renamed := [n for n, one in best.items() if one.stated_name == selector]
         ):
-            raise UsageError(f'"{selector}" is on offer as {" and as ".join(renamed)}')
+            raise UsageError(f'"{selector}" is installed as {" and as ".join(renamed)}')
         for name in named(selector, best, public):
             if not (offer := provider.offer(name, version)):
                 versions = ", ".join(one.version for one in provider.offers[name])
@@ -46,7 +46,7 @@ def select(provider: PackageSource, selectors: Sequence[str], excluded: Sequence
     requires = dict.fromkeys(provider.skipped, ()) | {name: offer.requires for name, offer in best.items()}
     unwanted = {name for one in excluded for name in named(one, requires, requires)}
     if not (names := [n for n in choose(requires, sorted(by_name), excluded, public) if n in best]):
-        raise Refusal(rules.NO_SKILLS.at("", "no skill is chosen", fix="Exclude fewer."))
+        raise Refusal(rules.NO_SKILLS.at("", "no skill is chosen", fix="Remove an --exclude."))
     missing = {
         name for one in selectors or ["*"] for name in fnmatch.filter(provider.skipped, one)
     } - unwanted

@@ -41,11 +41,11 @@ def merge_upstream(
                 changes[path] = new
             elif not (was and own and new):
                 what = "added on both sides" if not was else "changed on one side and removed on the other"
-                raise _Conflict(f"{path} was {what}; make yours as the upstream's")
+                raise _Conflict(f"{path} was {what}; make yours match the upstream's")
             else:
                 changes[path] = _merged(edit_set, item, path, was, own, tree.content(new))
     except _Conflict as conflict:
-        item.skip(f"{folder}/{conflict}, and import again. --as imports the upstream's beside it")
+        item.skip(f"{folder}/{conflict}, and import again. To keep both, use --as NAME")
         return
     for path in base.keys() & ours.keys() & theirs.keys():
         own, wanted = ours[path], theirs[path].executable
@@ -70,7 +70,7 @@ def _merged(edit_set: EditSet, item: Item, path: str, digest: str, own: File, th
     work = edit_set.work
     base, ours = original(work, item.name, item.destination, path, digest), work.content(own)
     if base is None or b"\0" in base + ours + theirs:
-        raise _Conflict(f"{path} changed on both sides, and cannot be merged; make yours as the upstream's")
+        raise _Conflict(f"{path} changed on both sides, and cannot be merged; copy the upstream's")
     if path == ENTRY:  # both sides have the name that it was given since
         base = edit_frontmatter(base, {("name",): item.name}, own.source)
     with tempfile.TemporaryDirectory(prefix="skillc-") as scratch:
@@ -80,5 +80,5 @@ def _merged(edit_set: EditSet, item: Item, path: str, digest: str, own: File, th
         merged = git(scratch, "merge-file", *options, "ours", "base", "theirs", ok=_CONFLICTS)
     if _MARK in merged:
         line = merged.count(b"\n", 0, merged.index(_MARK)) + 1
-        raise _Conflict(f"{path} changed on both sides near line {line}; make those lines as the upstream's")
+        raise _Conflict(f"{path} changed on both sides near line {line}; copy the upstream's lines")
     return File.of(merged, own.source, own.executable)
