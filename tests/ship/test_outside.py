@@ -225,3 +225,9 @@ def test_workers_make_the_same_bundles_as_one_process(plain, project):
     project.run("uninstall", "--all")
     project.run("install", plain.root, "s0")  # each of the others is needed by the one before
     assert project.snapshot(".claude") == together
+
+
+def test_a_skill_that_is_asked_for_by_name_still_meets_its_rivals(plain, project):
+    plain.skill("plugins/docs/skills/init")
+    plain.write("plugins/web/skills/start/SKILL.md", "---\nname: init\ndescription: Starts a site.\n---\n")
+    assert "as docs-init and as web-init" in project.run("install", plain.root, "init", code=2).err

@@ -115,7 +115,9 @@ def install(
         selection = select(provider, wanted, unwanted)
         results.extend(installer(one).install(provider, selection, its_hosts) for one, its_hosts in shares)
 
-    with open_package_source(address, scope=scope, plugins=wants_plugins, consent=consent) as provider:
+    only = () if excluded else selectors
+    opened = open_package_source(address, scope=scope, plugins=wants_plugins, consent=consent, only=only)
+    with opened as provider:
         selectors = _with_plugins_named(selectors, provider)
         if not (selectors or excluded or yes or as_json):
             public = {name: best for name, (best, *_) in provider.offers.items() if not best.internal}

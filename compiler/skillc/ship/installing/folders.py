@@ -1,6 +1,6 @@
 """The skills in a tree that is not a library: bundles, and bare folders, which are read as `import` does."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property, partial
 
 from skillc.base.diagnostics import Diagnostic
@@ -23,6 +23,7 @@ from skillc.ship import records, rules
 from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, declarations, is_manifest, seal
 from skillc.ship.carrying import Carrier, HostFolder
 from skillc.ship.installing.available import AvailableVersion, PackageSource
+from skillc.ship.installing.narrowing import discover_only
 from skillc.ship.verify import read_bundle, read_bundle_manifest
 
 # What repositories call the folder of a host's build, where that is not the host's id.
@@ -30,10 +31,16 @@ _BUILD_FOLDERS = {"claude-code": ("claude",), "gemini-cli": ("gemini",), "copilo
 
 
 class SkillFolders:
-    def __init__(self, tree: Tree, location: str, below: str, commit: str | None) -> None:
-        """`below` is the folder that was asked for. A skill outside it comes only if one inside needs it."""
+    def __init__(
+        self, tree: Tree, location: str, below: str, commit: str | None, only: Collection[str] = ()
+    ) -> None:
+        """`below` is the folder that was asked for. A skill outside it comes only if one inside needs it.
+
+        With `only`, other skills than those of these names may be missing.
+        """
         self.tree, self.location, self.below, self.commit = tree, location, below, commit
-        self.manifests, self.discovery = Manifests(tree), discover(tree, below)
+        self.manifests = Manifests(tree)
+        self.discovery = (None if below else discover_only(tree, only)) or discover(tree, below)
         own_name = basename(location.replace("\\", "/").rstrip("/")).partition(".")[0]
         self.candidates = candidates_among(self.discovery.skills, below, own_name, self.manifests)
         if below and self._leads_out():

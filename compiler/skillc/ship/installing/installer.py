@@ -171,7 +171,11 @@ class Installer:
         source = self.destination.source_of(first)
         provider = self._open.enter_context(
             open_package_source(
-                source, registry="scope" in first, plugins=_has_plugin(lock, group), consent=self.consent
+                source,
+                registry="scope" in first,
+                plugins=_has_plugin(lock, group),
+                consent=self.consent,
+                only=group,
             )
         )
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
@@ -56,15 +56,17 @@ def open_package_source(
     scope: str | None = None,
     plugins: bool = False,
     consent: Consent | None = None,
+    only: Collection[str] = (),
 ) -> Iterator[PackageSource]:
     """A repository can be both a library and a registry. Its releases win, unless `registry` is False.
 
     With a `scope`, only that scope's releases are on offer. With `plugins`, each plugin is on offer too.
+    `only` has the names of the skills that are wanted, if they are known, which may save reading the others.
     """
     registry = False if plugins else registry  # a registry holds only skills
 
     def read(origin: Origin, scope: str | None) -> PackageSource:
-        source = _read_source(origin, registry, scope)
+        source = _read_source(origin, registry, scope, () if plugins else only)
         if not plugins:
             return source._replace(notes=[*source.notes, *_components_left(source, origin)])
         from skillc.ship.installing.plugins import with_plugins
@@ -107,7 +109,9 @@ def _components_left(source: PackageSource, origin: Origin) -> Iterator[Diagnost
         yield rules.SKILLS_ONLY.at("", f"the source has other components too, in {some(found, 3)}")
 
 
-def _read_source(origin: Origin, registry: bool | None, scope: str | None) -> PackageSource:
+def _read_source(
+    origin: Origin, registry: bool | None, scope: str | None, only: Collection[str]
+) -> PackageSource:
     tree, location, commit = origin.tree, origin.location, origin.commit
     path = origin.below if origin.kind == GIT else ""
     if scope not in (None, COMPANY):
@@ -119,7 +123,7 @@ def _read_source(origin: Origin, registry: bool | None, scope: str | None) -> Pa
     ):
         return _read_registry(location, [releases])._replace(ref=origin.ref, scoped=bool(scope))
     if not tree.kind(SOURCE) and not tree.kind(CONFIG):
-        source = SkillFolders(tree, location, origin.below, commit).source()
+        source = SkillFolders(tree, location, origin.below, commit, only).source()
         return source._replace(ref=origin.ref, path=path)
     from skillc.core.engine.compile import valid_library
     from skillc.ship.installing.libraries import library_offers
