@@ -77,8 +77,9 @@ class Placement:
 
     def write(self) -> Report:
         changes = self.compared.changes
-        changing = {self._folder_of(change.path) for change in changes}
-        whole = [f for f in sorted(self.folders & changing) if self.tree.kind(f) == FOLDER]
+        existing = {folder for folder in self.folders if self.tree.kind(folder) == FOLDER}
+        changing = {self._folder_of(change.path) for change in changes} if existing else set()
+        whole = sorted(folder for folder in existing if folder in changing)
         claimed = render_manifest({c.path: c.planned for c in changes if c.planned}, {}).encode()
         whole = [folder for folder in whole if f"{folder}/{ENTRY}" in self.planned]
         job = Job(self.sources, claimed, self.folders, self.destination.lock_path, JOURNAL, whole)
@@ -116,13 +117,14 @@ class Placement:
                 self.recorded[f"{place}/{path}"] = (*self.recorded.get(f"{place}/{path}", ()), digest)
         if not (step.after and step.bundle):
             return
-        for place, listing in self.destination.copies(step.name, step.after).items():
-            bundles = (step.bundle, *step.bundle.variants.values())
-            bundle = next(one for one in bundles if one.digest == listing["digest"])
-            self.folders.add(place)
+        bundles = (step.bundle, *step.bundle.variants.values())
+        for bundle in bundles:
             for path, file in bundle.files.items():
                 self.sources.put(f"{step.name}/{path}", bundle.tree, file)
-                self.planned[f"{place}/{path}"] = file
+        for place, listing in self.destination.copies(step.name, step.after).items():
+            bundle = next(one for one in bundles if one.digest == listing["digest"])
+            self.folders.add(place)
+            self.planned.update({f"{place}/{path}": file for path, file in bundle.files.items()})
             self.listings[place] = listing
 
     def _is_only_line_ends(self, change: Change) -> bool:
@@ -156,8 +158,10 @@ class Placement:
         blocking: Collection[str] = in_the_way(changes)
         kept = []
         for change in changes:
-            is_installed = self._folder_of(change.path) or change.path in self.recorded
-            if change.owner != EDITED or change.path in blocking or not is_installed:
+            is_edit = change.owner == EDITED and (
+                self._folder_of(change.path) or change.path in self.recorded
+            )
+            if not is_edit or change.path in blocking:
                 kept.append(change)
             elif change.status == EXTRA:
                 continue
