@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Collection
 from functools import partial
+from importlib import import_module
 
 from skillc.base.errors import TreeChanged
-from skillc.base.paths import MANIFEST
+from skillc.base.paths import CONFIG, MANIFEST, SOURCE
 from skillc.base.state import locked
 from skillc.core.engine.last_build import (
     COMPILED,
@@ -17,7 +18,7 @@ from skillc.core.engine.last_build import (
 from skillc.core.engine.report import Report
 from skillc.core.engine.workspace import recover
 from skillc.core.queries.reads import recording
-from skillc.core.trees.tree import Tree
+from skillc.core.trees.tree import FILE, Tree
 from skillc.core.trees.work import WorkTree
 
 FAIL_CHECK = ("W_NEEDS_REPAIR", "W_FOREIGN_SKILL", "W_BROKEN_PLUGIN")
@@ -60,6 +61,7 @@ def check(tree: Tree) -> Report:
     """How the outputs differ from the sources. It changes nothing."""
     if isinstance(tree, WorkTree) and (report := _replay(tree)):
         return as_checked(report)
+    _load_compiler(tree)
     from skillc.core.engine.status import status_of
 
     return as_checked(status_of(tree).report)
@@ -111,7 +113,24 @@ def _replay(tree: WorkTree) -> Report | None:
     return last.report() if last and not edited else None
 
 
+def _load_compiler(tree: Tree) -> None:
+    """With a cold cache, a spare core reads the settings and lists the sources while this one imports."""
+
+    def look() -> None:
+        from skillc.core.source.records import record_reader
+
+        if tree.kind(CONFIG) == FILE and tree.is_source(CONFIG):
+            tree.files([CONFIG], {CONFIG: record_reader("settings")})
+        tree.look_below(SOURCE)
+
+    if tree.is_cold:
+        with tree.reading_ahead(look):
+            for module in ("skillc.core.engine.status", "ruamel.yaml"):
+                import_module(module)
+
+
 def _build(tree: WorkTree, *, dry_run: bool, force: bool, strict: bool, explain: bool) -> Report:
+    _load_compiler(tree)
     from skillc.core.emit.manifest import render_manifest
     from skillc.core.engine import journal
     from skillc.core.engine.reasons import with_reasons

@@ -13,7 +13,6 @@ from skillc.base.paths import (
     MANIFEST,
     PACKS,
     SERVICE_FILES,
-    SOURCE,
     ancestors,
     is_canonical,
     is_within,
@@ -42,8 +41,6 @@ from skillc.core.engine.report import (
 from skillc.core.git.checkout import EXECUTABLE
 from skillc.core.source.loader import as_configured
 from skillc.core.source.model import Library
-from skillc.core.source.records import YamlLoader
-from skillc.core.source.settings import load_settings
 from skillc.core.trees.tree import FILE, Tree
 from skillc.core.trees.work import WorkTree
 
@@ -60,12 +57,8 @@ def status_of(tree: Tree, earlier: Iterable[Manifest] = ()) -> Status:
 
 
 def compiled_for_status(tree: Tree) -> Compiled:
-    # With a cold cache, the spare core reads the outputs; or, if there are none, lists the sources.
-    has_outputs = tree.kind(MANIFEST) is not None
-    if not has_outputs:
-        with tree.reading_ahead(partial(tree.look_below, SOURCE)):
-            load_settings(YamlLoader(tree))  # which imports the parsers
-    with tree.reading_ahead(partial(_read_outputs, tree)) if has_outputs else nullcontext():
+    # With a cold cache, the spare core reads the outputs.
+    with tree.reading_ahead(partial(_read_outputs, tree)) if tree.kind(MANIFEST) else nullcontext():
         library, plan, diagnostics = compile_tree(tree)
     if plan and (leaks := list(unfiltered_outputs(library, plan))):
         plan, diagnostics = None, sorted(diagnostics + leaks)

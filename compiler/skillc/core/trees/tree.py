@@ -67,6 +67,7 @@ class Tree(ABC):
 
     memo: Memo
     results: Results
+    is_cold = False  # nothing had been read of it at the last look
     tracks_modes = True  # False where Git takes a file's mode from its index and not from the disk
 
     @abstractmethod

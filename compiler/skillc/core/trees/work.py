@@ -40,6 +40,7 @@ class WorkTree(Tree):
     def refresh(self, only: Collection[str] | None = None) -> None:
         """Notice what has changed on disk since the last look. A watcher can say where to look."""
         self.stat_cache.refresh(only)
+        self.is_cold = not self.stat_cache.stamps
         overrides = sorted(i for i in os.environ.items() if i[0].startswith(_GIT_ENVIRONMENT))
         self.git = GitView(self, digest_of(ascii(overrides).encode()))
         if self.stat_cache.answers.get("environment", ("",))[0] != self.git.overrides:
@@ -150,7 +151,7 @@ class WorkTree(Tree):
 
     @contextmanager
     def reading_ahead(self, read: Callable[[], object]) -> Iterator[None]:
-        if self.stat_cache.stamps:  # a warm cache leaves too little to read
+        if not self.is_cold:  # a warm cache leaves too little to read
             yield
             return
 
