@@ -14,3 +14,5 @@ FOLDER_DEPTH = 48
 SOURCE_ENTRIES = 500_000
 TEMPLATE_STEPS = 200_000  # loop passes, calls and includes in one template
 TEMPLATE_VALUES = 2_000_000  # items that its filters and operators handle; 16 characters count as one
+SCANNED_BYTES = 64 * MIB  # a larger file is not searched for secrets or risks, and is reported
+DESCRIPTION_CHARACTERS = 1024  # the specification's

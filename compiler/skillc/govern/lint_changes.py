@@ -18,7 +18,6 @@ from skillc.govern.change import Change
 from skillc.govern.skills import SkillChange
 
 _LEVELS = ("off", "note", "warning", "error")
-_LARGEST_SCANNED = 64 * limits.MIB
 _WHOLE_COMMENT = rb"[ \t]*" + COMMENT + rb"[^\n]*?(?:-->|\*/|(?=\r?\n)|\Z)"
 
 
@@ -130,7 +129,7 @@ def _suppressions(change: Change) -> Iterator[tuple[str, str]]:
 
 def _comments(tree: Tree, path: str) -> set[tuple[str, bytes]]:
     """Each code with the lines that it covers, so that new text cannot shelter under an old comment."""
-    if not (real := tree.find(path)) or tree.file(real).size > _LARGEST_SCANNED:
+    if not (real := tree.find(path)) or tree.file(real).size > limits.SCANNED_BYTES:
         return set()
     text, found = Text(tree.read(real), path), set()
     comments = [one for one in find_comments(text) if one.code]

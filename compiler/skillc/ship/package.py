@@ -12,7 +12,6 @@ from skillc.base.text import shorten
 from skillc.core.engine.report import Report
 from skillc.core.engine.sync_directory import require_own_folder, sync_directory
 from skillc.core.formats.archive import Member, write_zip
-from skillc.core.source.drafts import LONGEST_DESCRIPTION
 from skillc.core.source.model import Library, Record
 from skillc.core.trees.tree import File
 from skillc.ship import records, rules, upload
@@ -134,7 +133,10 @@ class _Packer:
             archive = _zipped(bundle, "")  # installers skip one whose SKILL.md is not at its root
             made.paths[WELL_KNOWN] = f"{INDEX_FOLDER}/{bundle.name}.zip"
             made.files[made.paths[WELL_KNOWN]] = archive
-            about = {"name": bundle.name, "description": shorten(bundle.description, LONGEST_DESCRIPTION)}
+            about = {
+                "name": bundle.name,
+                "description": shorten(bundle.description, limits.DESCRIPTION_CHARACTERS),
+            }
             made.entries.append(
                 about | {"type": "archive", "url": f"{bundle.name}.zip", "digest": archive.digest}
             )

@@ -4,18 +4,18 @@ import json
 import re
 from collections.abc import Iterator
 
+from skillc.base import limits
 from skillc.base.paths import ENTRY, basename
 from skillc.base.text import for_yaml
 from skillc.core.formats.frontmatter import with_frontmatter
 from skillc.core.formats.tools import tool_list
 from skillc.core.hosts.capabilities import ARGUMENTS, FORK, HOOKS
-from skillc.core.source.drafts import LONGEST_DESCRIPTION
 from skillc.core.source.model import Record
 from skillc.core.trees.tree import File
 from skillc.ship.bundle import BUNDLE_MANIFEST, Bundle, seal
 
 _KEYS = ("name", "description", "license", "compatibility", "allowed-tools", "metadata")
-_LONGEST = {"description": LONGEST_DESCRIPTION, "compatibility": 500}
+_LONGEST = {"description": limits.DESCRIPTION_CHARACTERS, "compatibility": 500}
 _LONGEST_ON_CLAUDE_AI = 200  # of a description; the Skills API takes as many as the specification
 _MOST_BYTES = 30_000_000
 _MOST_FILES = 200  # from users' reports of claude.ai; the API documents no such limit

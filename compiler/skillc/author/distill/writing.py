@@ -16,6 +16,7 @@ from skillc.author.distill.candidates import (
 from skillc.author.distill.drafting import CANDIDATES
 from skillc.author.distill.runs import texts_in
 from skillc.author.distill.tools import is_common
+from skillc.base import limits
 from skillc.base.errors import Refusal
 from skillc.base.paths import ENTRY
 from skillc.base.text import count, one_line, some
@@ -30,7 +31,6 @@ _STEP = re.compile(r"^ *\d+[.)] +(.+)", re.MULTILINE)
 _INLINE_SHELL = re.compile(r"!`|```!")
 # Raw text that is no plain phrase, and so could not have been written by chance.
 _TELLING = re.compile(r"(?=.{8})(?:.*[\d/@=_.-]\w|.{30}|\S+ \S+ \S)")
-_LONGEST_DESCRIPTION = 1024
 
 
 def is_worth_writing(candidate: Candidate) -> bool:
@@ -89,8 +89,10 @@ def _format_problems(candidate: Candidate, entry: str) -> list[str]:
     unnamed = sorted({names[0] for names in tools if not any(name in entry for name in names)})
     checks = {
         f"its name is not {candidate.name}": fields.get("name") == candidate.name,
-        f"it needs a description of at most {_LONGEST_DESCRIPTION:,} characters": isinstance(description, str)
-        and 0 < len(description.strip()) <= _LONGEST_DESCRIPTION,
+        f"it needs a description of at most {limits.DESCRIPTION_CHARACTERS:,} characters": isinstance(
+            description, str
+        )
+        and 0 < len(description.strip()) <= limits.DESCRIPTION_CHARACTERS,
         "its frontmatter has more than a name and a description": fields.keys() <= {"name", "description"},
         "it has inline shell, which a host runs without asking": not _INLINE_SHELL.search(entry),
         "it has no numbered steps": bool(_STEP.search(entry)),

@@ -1,7 +1,7 @@
 """What the skills of categories and packs have in common."""
 
+from skillc.base import limits
 from skillc.base.text import for_markdown, for_yaml, shorten
-from skillc.core.source.drafts import LONGEST_DESCRIPTION
 from skillc.core.source.model import Library, Skill, localised
 
 LONGEST_TITLE = 100
@@ -16,7 +16,7 @@ def entry_file(name: str, description: str, source: str, body: list[str]) -> str
 
 
 def fitted(description: str) -> str:
-    return shorten(description, LONGEST_DESCRIPTION)
+    return shorten(description, limits.DESCRIPTION_CHARACTERS)
 
 
 def summary_line(library: Library, skill: Skill, link: str, locale: str, target: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import CONFIG, SOURCE, is_canonical, is_within
 from skillc.core.emit import rules
@@ -15,7 +16,6 @@ _SIGN = b"skillc:skills"
 _MARKER = (
     rb"(?m)^(?:\xef\xbb\xbf)?<!--[ \t]*(/?)skillc:skills[ \t]*-->[ \t]*(?:\r?\n|\Z)|^ {0,3}(`{3,}|~{3,})(.*)"
 )
-_LONGEST_DESCRIPTION = 200
 
 
 class Region(NamedTuple):
@@ -45,7 +45,9 @@ def readme_regions(library: Library, problems: list[Diagnostic]) -> dict[str, Re
                 for skill in index_records(library)["skills"]
                 if skill["kind"] != "category" and "internal" not in skill
             ]
-            table = "\n".join(["", *skill_table(skills, path, _LONGEST_DESCRIPTION), "", ""]).encode()
+            table = "\n".join(
+                ["", *skill_table(skills, path, limits.DESCRIPTION_CHARACTERS), "", ""]
+            ).encode()
             regions[path] = _region(file, content, spans, table)
     return regions
 

@@ -73,6 +73,11 @@ def in_the_way(changes: list[Change]) -> set[str]:
     return {path for path in extras if path in above or not wanted.isdisjoint(ancestors(path))}
 
 
+def read_below(tree: Tree, folders: Iterable[str]) -> None:
+    """Read every file in these folders in one pass, which is shared among the cores."""
+    tree.files(path for path, kind in kinds_below(tree, folders).items() if kind == FILE)
+
+
 def kinds_below(tree: Tree, folders: Iterable[str]) -> dict[str, str]:
     """Everything at and below these folders, junk aside."""
     folders, kinds, pending = list(folders), {}, []

@@ -24,7 +24,7 @@ from skillc.core.emit.layout import NESTED_ENTRY
 from skillc.core.emit.manifest import Manifest
 from skillc.core.emit.plan import Plan
 from skillc.core.engine import rules
-from skillc.core.engine.compare import compare, in_the_way, kinds_below
+from skillc.core.engine.compare import compare, in_the_way, read_below
 from skillc.core.engine.compile import Compiled, compile_tree
 from skillc.core.engine.filters import unfiltered_outputs
 from skillc.core.engine.ownership import Ownership, manifest_in
@@ -41,7 +41,7 @@ from skillc.core.engine.report import (
 from skillc.core.git.checkout import EXECUTABLE
 from skillc.core.source.loader import as_configured
 from skillc.core.source.model import Library
-from skillc.core.trees.tree import FILE, Tree
+from skillc.core.trees.tree import Tree
 from skillc.core.trees.work import WorkTree
 
 
@@ -118,8 +118,7 @@ def _unless_only_older(tree: Tree, plan: Plan, manifest: Manifest, changes: list
 
 def _read_outputs(tree: Tree) -> None:
     entries = (path for path in manifest_in(tree).files if path.endswith(f"/{ENTRY}") and is_canonical(path))
-    found = kinds_below(tree, map(parent, entries))
-    tree.files(path for path, kind in found.items() if kind == FILE)
+    read_below(tree, map(parent, entries))
 
 
 def _as_git_sees_it(

@@ -194,15 +194,21 @@ class _Writer:
 
     def remove(self, paths: list[str]) -> list[str]:
         """Remove files, and the folders that this leaves empty."""
-        removed = list(paths)
-        for path in paths:
-            with suppress(FileNotFoundError):
-                os.unlink(f"{self.root}/{path}")
-        for folder in sorted({up for path in paths for up in ancestors(path)}, reverse=True):
-            with suppress(OSError):
-                os.rmdir(f"{self.root}/{folder}")
-                removed.append(folder)
-        return removed
+
+        def remove_some(some: list[str]) -> list[str]:
+            for path in some:
+                with suppress(FileNotFoundError):
+                    os.unlink(f"{self.root}/{path}")
+            removed = list(some)
+            # Of the workers that share a folder, the last finds it empty.
+            for folder in sorted({up for path in some for up in ancestors(path)}, reverse=True):
+                with suppress(OSError):
+                    os.rmdir(f"{self.root}/{folder}")
+                    removed.append(folder)
+            return removed
+
+        batches = [paths[n : n + _FILES_PER_BATCH] for n in range(0, len(paths), _FILES_PER_BATCH)]
+        return list(chain.from_iterable(parallel_map(remove_some, batches, 4)))
 
     def save_copy(self, path: str) -> None:
         import shutil  # it imports every compression library, and few builds need it

@@ -31,8 +31,6 @@ if TYPE_CHECKING:
     from skillc.core.source.rendering import Rendered
 
 
-LONGEST_DESCRIPTION = 1024
-
 _RECORDS = {CONTRACT: record_reader("contract"), SIDECAR: record_reader("sidecar")}
 RESERVED_NAMES = ("synced",)  # Claude Code keeps its own folder of this name
 
@@ -226,7 +224,7 @@ def _unlinked(records: YamlLoader, folder: str, folder_name: str, files: dict[st
     if name != folder_name and folder_name:
         place = join(folder, basename(file.source))  # not where a symlink leads, which may be right
         records.add(rules.NAME_MISMATCH.at(place, f'"{name}" is in the folder "{folder_name}"', line))
-    if (length := len(frontmatter["description"].strip())) > LONGEST_DESCRIPTION:
+    if (length := len(frontmatter["description"].strip())) > limits.DESCRIPTION_CHARACTERS:
         message = f"the description has {length:,} characters"
         records.add(rules.LONG_DESCRIPTION.at(file.source, message, lines["description"]))
     if unnamed or repaired is not None:

@@ -21,7 +21,6 @@ from skillc.evaluate.lint.search import Text, search
 
 Checked = tuple[list[tuple[object, ...]], list[tuple[Any, ...]]]  # diagnostics and comments
 
-LARGEST_SCANNED = 64 * limits.MIB
 
 _SEARCHES = (*safety.SEARCHES, *wording.SEARCHES, starting.INLINE_COMMAND)
 _ANYWHERE = {one.code for one in (rules.SECRET, rules.PRIVATE_KEY, rules.POSSIBLE_SECRET, rules.CRLF_SHEBANG)}
@@ -35,7 +34,7 @@ class _Scanner:
 
     def scan(self, file: File, *, reaches_agent: bool, is_entry: bool = False) -> Text:
         """What no agent is given, such as an evaluation with an attack in it, is spared most rules."""
-        if file.size > LARGEST_SCANNED:
+        if file.size > limits.SCANNED_BYTES:
             self.found.append(rules.NOT_SCANNED.at(file.source, "the file is too large to search"))
             return Text(b"", file.source)
         if file.is_pointer:

@@ -5,10 +5,10 @@ from typing import Any
 from mcp.extensions.skills.client import SkillVerificationError, verify_file
 from mcp.extensions.skills.types import Skill
 
+from skillc.base import limits
 from skillc.base.paths import ENTRY
 from skillc.base.text import for_yaml, shorten
 from skillc.core.formats.frontmatter import with_frontmatter
-from skillc.core.source.drafts import LONGEST_DESCRIPTION
 from skillc.core.trees.memory import MemoryTree
 from skillc.core.trees.tree import File
 from skillc.explore.mcp.catalog import ServedSkill
@@ -16,7 +16,7 @@ from skillc.explore.mcp.credentials import without_credentials
 from skillc.ship.bundle import seal
 from skillc.ship.upload import for_upload
 
-_LONGEST = {"description": LONGEST_DESCRIPTION, "compatibility": 500}
+_LONGEST = {"description": limits.DESCRIPTION_CHARACTERS, "compatibility": 500}
 _MANUAL_ONLY = "disable-model-invocation"
 
 

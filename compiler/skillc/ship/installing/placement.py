@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import ENTRY, ancestors
 from skillc.core.emit.manifest import Manifest, read_manifest, render_manifest
-from skillc.core.engine.compare import compare, in_the_way
+from skillc.core.engine.compare import compare, in_the_way, read_below
 from skillc.core.engine.journal import Journal
 from skillc.core.engine.owned_files import OwnedFiles, manifest_in
 from skillc.core.engine.report import CHANGED, EDITED, EXTRA, FOREIGN, OURS, STALE, Change, Report
@@ -19,7 +18,6 @@ from skillc.core.trees.tree import FILE, FOLDER, File
 from skillc.ship import rules
 from skillc.ship.installing.destination import Destination, Lock, lock_file
 from skillc.ship.installing.earlier import written_before
-from skillc.ship.installing.removal import intact_skills, remove_intact
 from skillc.ship.installing.steps import Step
 from skillc.ship.verify import is_as_listed, is_cache
 
@@ -39,20 +37,16 @@ class Placement:
         self.folders: set[str] = set()
         self.loose: set[str] = set()  # a plugin's files, in folders that it shares
         self.listings: dict[str, Record] = {}  # of what each folder is to hold
-        self.intact = intact_skills(destination, steps)
-        self.emptied: set[str] = set()  # the host folders that those are in
+        installed = (p for step in steps if step.before for p in destination.copies(step.name, step.before))
+        read_below(self.tree, installed)
         for step in steps:
-            if step.before and step.name in self.intact:
-                self.emptied.update(step.before["folders"])
-            else:
-                self._add(step)
+            self._add(step)
         lock_path, after = destination.lock_path, lock | {step.name: step.after or {} for step in steps}
         remaining = {name: entry for name, entry in after.items() if entry}
         # The writer removes each folder that it empties, and one that was here before must stay.
         above = {up for folder in (*self.folders, *self.loose) for up in ancestors(folder)}
-        self.emptied = {up for one in map(destination.real, self.emptied) for up in (one, *ancestors(one))}
         empty = {up for up in above if self.tree.kind(up) == FOLDER and not self.tree.entries(up)}
-        self.kept = (above | self.emptied) & destination.were_empty
+        self.kept = above & destination.were_empty
         if remaining and remaining != lock:
             self.planned[lock_path] = lock_file(remaining, destination.were_empty | empty)
         unfinished = map(read_manifest, Journal(self.tree.root, JOURNAL).manifests())
@@ -65,33 +59,19 @@ class Placement:
         if keep_edits:
             changes = self._without_edits(changes, problems, force)
         found = Report(problems, changes + self._caches(), len(steps), len(self.planned))
-        self.compared = sync(
-            self.tree, found, Job(self.sources, b"", self.folders), force=force, dry_run=True
-        )
-        self.report = self._with_intact(self.compared)
-
-    def _with_intact(self, report: Report) -> Report:
-        gone = (path for found in self.intact.values() for path, is_file in found.items() if is_file)
-        changes = [] if report.failed() else [Change(path, STALE, None, None) for path in gone]
-        return report._replace(changes=sorted([*report.changes, *changes], key=lambda change: change.path))
+        self.report = sync(self.tree, found, Job(self.sources, b"", self.folders), force=force, dry_run=True)
 
     def write(self) -> Report:
-        changes = self.compared.changes
+        changes = self.report.changes
         existing = {folder for folder in self.folders if self.tree.kind(folder) == FOLDER}
         changing = {self._folder_of(change.path) for change in changes} if existing else set()
         whole = sorted(folder for folder in existing if folder in changing)
         claimed = render_manifest({c.path: c.planned for c in changes if c.planned}, {}).encode()
         whole = [folder for folder in whole if f"{folder}/{ENTRY}" in self.planned]
         job = Job(self.sources, claimed, self.folders, self.destination.lock_path, JOURNAL, whole)
-        root = self.tree.root
-        if self.intact:  # first, since the lock file must go on listing whatever a kill leaves
-            remove_intact(root, list(self.intact.values()), Journal(root, JOURNAL), claimed)
-        backup = sync(self.tree, self.compared, job, force=self.force, dry_run=False).backup
-        for folder in sorted(self.emptied, reverse=True):
-            with suppress(OSError):
-                os.rmdir(f"{root}/{folder}")
+        backup = sync(self.tree, self.report, job, force=self.force, dry_run=False).backup
         for folder in self.kept:
-            os.makedirs(f"{root}/{folder}", exist_ok=True)
+            os.makedirs(f"{self.tree.root}/{folder}", exist_ok=True)
         return self.report._replace(backup=backup)
 
     def _add_plugin(self, step: Step) -> None:

@@ -12,7 +12,6 @@ from skillc.core.trees.tree import File, Tree
 from skillc.evaluate.lint.rules import NOT_SCANNED
 from skillc.ship.bundle import Bundle
 
-_LARGEST_SCANNED = 64 * limits.MIB
 _RUNS_ANYTHING = (
     r"Bash|Bash\((?:\*|(?:\S*/)?(?:python[\d.]*|node|(?:ba|z)?sh|uv|npx|bun|deno|ruby)(?: run)?[: ]?\*)\)"
 )
@@ -31,7 +30,7 @@ def scan(bundle: Bundle, installed: Record) -> list[Diagnostic]:
 
     def work(item: tuple[Tree, File, bool]) -> list[tuple[object, ...]]:
         tree, file, is_entry = item
-        if file.size > _LARGEST_SCANNED:
+        if file.size > limits.SCANNED_BYTES:
             return freeze([NOT_SCANNED.at(file.source, "the file is too large to search")])
         content = tree.content(file)
         return freeze(scan_file(content, file.source, body_start(content) if is_entry else None))

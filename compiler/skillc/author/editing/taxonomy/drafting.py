@@ -12,6 +12,7 @@ from skillc.author.editing.boilerplate import render, schema_line
 from skillc.author.editing.names import slug, unused
 from skillc.author.editing.taxonomy.clustering import centre, cluster
 from skillc.author.editing.taxonomy.vocabulary import Vocabulary
+from skillc.base import limits
 from skillc.base.diagnostics import errors
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import SOURCE
@@ -25,7 +26,6 @@ from skillc.core.trees.work import WorkTree
 
 # Together these keep what a host lists under 8,000 characters, which fits every host by default.
 MOST_AT_TOP = 22
-_LONGEST_DESCRIPTION = 220
 
 _DEEPEST = 3
 _USUAL_SIZE = 11
@@ -189,7 +189,9 @@ class _Namer:
         category_id, label = self.name(node, keywords)
         self.ids.add(category_id)
         lead = f"{label}: skills for" if node.folder else "Skills for"
-        covered = textwrap.shorten(f"{lead} {', '.join(keywords)}", _LONGEST_DESCRIPTION, placeholder="")
+        covered = textwrap.shorten(
+            f"{lead} {', '.join(keywords)}", limits.DESCRIPTION_CHARACTERS, placeholder=""
+        )
         record = {
             "id": category_id,
             "parent": above,

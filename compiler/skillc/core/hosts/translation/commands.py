@@ -2,6 +2,7 @@
 
 import re
 
+from skillc.base import limits
 from skillc.base.paths import ENTRY, SIDECAR
 from skillc.base.text import shorten
 from skillc.core.hosts.translation.authority import forked_to, limits_of, name_in_host
@@ -10,7 +11,6 @@ from skillc.core.hosts.translation.model import OVERRIDES, PROJECT, SKILL, Job, 
 from skillc.core.hosts.translation.prompts import Prompt, body_text, with_root
 from skillc.core.hosts.translation.tools import without_plugin_prefix
 from skillc.core.source.components import COMMAND
-from skillc.core.source.drafts import LONGEST_DESCRIPTION
 from skillc.core.source.model import Component, Record
 from skillc.core.trees.tree import File
 
@@ -127,7 +127,7 @@ def _as_skill(job: Job, notes: Notes, fields: Record, text: str) -> None:
     name = job.free_name(notes, SKILL, slug(command.name), [], shared=not job.is_plugin)
     folder = f"{job.skills_folder}/{name}"
     prompt = Prompt(job.form["commands"], notes).translate(with_root(job, text, folder, notes))
-    about = shorten(fields["description"], LONGEST_DESCRIPTION)
+    about = shorten(fields["description"], limits.DESCRIPTION_CHARACTERS)
     fields = {"name": name, **fields, "description": about, "disable-model-invocation": True}
     job.files[f"{folder}/{ENTRY}"] = File.of(as_markdown(notes.overridden(fields), prompt), command.path)
     job.files[f"{folder}/{SIDECAR}"] = File.of("policy:\n  allow_implicit_invocation: false\n", command.path)
