@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 from skillc.base.clock import now
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.errors import UsageError
 from skillc.base.paths import basename
-from skillc.base.text import did_you_mean
 from skillc.core.source.authority import authority_of, widenings
 from skillc.core.source.identity import skill_digest
 from skillc.core.source.model import Library, Skill
@@ -51,7 +49,7 @@ def scaffold(
     work: WorkTree, library: Library, name: str, reviewer: str, review_id: str | None, dry_run: bool
 ) -> tuple[RecordFile, bool]:
     """The review, and whether it is new. Every stage starts as `pending`: only a person passes one."""
-    skill, ledger = _skill(library, name), Ledger(work)
+    skill, ledger = library.require_skill(name), Ledger(work)
     digest = skill_digest(skill)
     for review in _by_subject(ledger).get(name, ()):
         if (
@@ -99,7 +97,7 @@ def check_reviews(library: Library, ledger: Ledger, wanted: Sequence[str]) -> li
     reviews = ledger.all("review")
     by_name = {key: review for review in reviews.values() for key in (review.id, review.path)}
     chosen = [by_name[key] for key in wanted if key in by_name and key not in library.skills]
-    names = {_skill(library, key).name for key in wanted if key in library.skills or key not in by_name}
+    names = {library.require_skill(key).name for key in wanted if key in library.skills or key not in by_name}
     found = []
     for review in chosen if wanted else reviews.values():
         subject = review.data["subject"]
@@ -107,7 +105,7 @@ def check_reviews(library: Library, ledger: Ledger, wanted: Sequence[str]) -> li
             problems = list(_unfinished(ledger, review)) if wanted else []
             found.append(Standing(subject["id"], review.id, "open" if problems else "historical", problems))
         elif subject["id"] in library.skills or wanted:
-            names.add(_skill(library, subject["id"]).name)
+            names.add(library.require_skill(subject["id"]).name)
     return standings(library, ledger, [library.skills[name] for name in sorted(names)]) + found
 
 
@@ -157,12 +155,6 @@ def reviews_for_promotion(
             else:
                 passing.append(review.id)
     return passing, problems if policy.require_review else []
-
-
-def _skill(library: Library, name: str) -> Skill:
-    if name not in library.skills:
-        raise UsageError(f'there is no skill "{name}"{did_you_mean(name, library.skills)}')
-    return library.skills[name]
 
 
 def _by_subject(ledger: Ledger) -> dict[str, list[RecordFile]]:

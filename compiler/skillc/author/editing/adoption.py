@@ -12,13 +12,13 @@ from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import ENTRY, MANIFEST, SERVICE_FILES, SOURCE, ancestors, is_within
 from skillc.core.emit.plan import Plan
 from skillc.core.engine.edit_set import EditSet
-from skillc.core.engine.journal import record_originals
 from skillc.core.engine.ownership import Ownership, manifest_in
 from skillc.core.engine.report import EDITED, EXTRA, FOREIGN, MISSING, MODE_CHANGED, Change
 from skillc.core.engine.status import status_of
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES, find_links, rewrite_links
 from skillc.core.formats.named_paths import find_paths, rewrite_paths
 from skillc.core.source.model import Content
+from skillc.core.trees.journal import record_originals
 from skillc.core.trees.tree import FILE, File
 from skillc.core.trees.work import WorkTree
 

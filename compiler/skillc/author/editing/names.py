@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import SOURCE, is_skill_name, join, parent
 from skillc.base.text import did_you_mean, some
-from skillc.core.source.model import Library, Plugin, Skill
+from skillc.core.source.model import Library, Plugin
 from skillc.core.source.published import slug as slug
 from skillc.core.source.rules import NAME
 from skillc.core.source.walk import is_skill
@@ -28,14 +28,6 @@ def unused(wanted: str, taken: Collection[str]) -> str:
         number += 1
         name = f"{wanted}-{number}"
     return name
-
-
-def skill_named(library: Library, name: str) -> Skill:
-    if skill := library.skill_named(name):
-        return skill
-    if rivals := [one for one in library.skills if one.endswith(f":{name}")]:
-        raise UsageError(f'several plugins have a skill "{name}"; name one: {", ".join(rivals)}')
-    raise UsageError(f'there is no skill "{name}" in the sources{did_you_mean(name, library.skills)}')
 
 
 def home_of(library: Library, plugin: str | None) -> str:

@@ -8,7 +8,7 @@ from itertools import islice
 from skillc.author.editing import rules
 from skillc.author.editing.importing.provenance import read_imports, write_imports
 from skillc.author.editing.mentions import move_in_lint_baseline, rename_in_records
-from skillc.author.editing.names import check_name, skill_named
+from skillc.author.editing.names import check_name
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import Refusal, UsageError
@@ -49,7 +49,7 @@ def rename(work: WorkTree, old: str, new: str) -> tuple[EditSet, list[Diagnostic
     library = valid_library(work)
     if not library.skill_named(old) and (found := components_named(library, old)):
         return _rename_component(work, library, found, new)
-    skill = skill_named(library, old)
+    skill = library.require_skill(old)
     folder = _new_folder(library, skill, new)
     real = join(work.resolve(parent(skill.folder)) or "", basename(skill.folder))
     edit_set = EditSet(work, (real, join(parent(real), new)) if folder != skill.folder else None)

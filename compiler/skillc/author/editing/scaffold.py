@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from skillc.author.editing import rules
 from skillc.author.editing.boilerplate import render, schema_line
-from skillc.author.editing.names import check_name, home_of, plugin_named, skill_named, title
+from skillc.author.editing.names import check_name, home_of, plugin_named, title
 from skillc.base.errors import Refusal, UsageError
 from skillc.base.paths import (
     CONTRACT,
@@ -59,7 +59,7 @@ def scaffold(work: WorkTree, request: ScaffoldOptions) -> EditSet:
         hint = did_you_mean(request.category, library.categories) or "; add it with `--type category`"
         raise UsageError(f'there is no category "{request.category}"{hint}')
     for name in request.skills:
-        skill_named(library, name)
+        library.require_skill(name)
     makers = {"category": _category, "pack": _pack, "pattern": _pattern, "plugin": _plugin}
     makers |= {COMMAND: _component, SUBAGENT: _component}
     makers.get(request.type, _skill)(library, edit_set, request)

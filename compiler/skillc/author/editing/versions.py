@@ -4,7 +4,6 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from skillc.author.editing import rules
-from skillc.author.editing.names import skill_named
 from skillc.base.errors import Refusal
 from skillc.base.paths import CONFIG, ENTRY, ancestors
 from skillc.base.versions import parse_version
@@ -61,7 +60,7 @@ def bump(work: WorkTree, base: str | None, part: str, only: Collection[str]) -> 
 
 def _chosen(library: Library, only: Collection[str]) -> tuple[list[Skill], list[Plugin]]:
     skills = [
-        skill_named(library, n)
+        library.require_skill(n)
         for n in dict.fromkeys(only)
         if n not in library.plugins or n in library.skills
     ]

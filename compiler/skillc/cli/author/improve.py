@@ -101,7 +101,6 @@ def improve(name: str, as_json: bool, **options: Any) -> None:
     is left in the working tree, with a proposal that nobody has approved. With no gain, the sources are
     untouched, and the exit status is 1.
     """
-    from skillc.author.editing.names import skill_named
     from skillc.author.improve import session
     from skillc.author.improve.loop import Limits
     from skillc.cli.evaluate.eval_options import resumable, stop_blocked
@@ -111,7 +110,7 @@ def improve(name: str, as_json: bool, **options: Any) -> None:
     measure = options["measure"] or "routing"
     with open_library(".") as work, stop_blocked(as_json), resumable():
         library = valid_library(work)
-        skill = skill_named(library, name)
+        skill = library.require_skill(name)
         if options["brief"]:
             hosts = None if measure == "routing" else hosts_of(library, work.root, options)
             text = session.brief_alone(work, library, skill, measure, hosts, options["budget"])

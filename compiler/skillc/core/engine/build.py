@@ -93,7 +93,7 @@ def exclusively[T](
     saved: Collection[str] | None = None,
 ) -> T:
     """Run under the library's lock, on a fresh look at the disk; again, if files change meanwhile."""
-    from skillc.core.engine.journal import Journal
+    from skillc.core.trees.journal import Journal
 
     with locked(tree.root, tidy=tidy):
         for attempts_left in reversed(range(_ATTEMPTS)):
@@ -132,10 +132,10 @@ def _load_compiler(tree: Tree) -> None:
 def _build(tree: WorkTree, *, dry_run: bool, force: bool, strict: bool, explain: bool) -> Report:
     _load_compiler(tree)
     from skillc.core.emit.manifest import render_manifest
-    from skillc.core.engine import journal
     from skillc.core.engine.reasons import with_reasons
     from skillc.core.engine.status import compared, compiled_for_status, source_of
     from skillc.core.engine.sync import Job, sync
+    from skillc.core.trees import journal
 
     with recording() as reads:
         compiled = compiled_for_status(tree)

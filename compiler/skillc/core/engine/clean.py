@@ -5,13 +5,13 @@ import shutil
 from skillc.base.paths import MANIFEST, STATE
 from skillc.core.engine.build import exclusively
 from skillc.core.engine.compare import compare
-from skillc.core.engine.journal import remember_manifest
 from skillc.core.engine.ownership import Ownership, manifest_in
 from skillc.core.engine.report import OURS, SAVE_FIRST, STALE, Change, Report
 from skillc.core.engine.sync import Job, sync
 from skillc.core.source.loader import load
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.settings import load_settings
+from skillc.core.trees.journal import remember_manifest
 from skillc.core.trees.rules import NOT_FETCHED
 from skillc.core.trees.work import WorkTree
 

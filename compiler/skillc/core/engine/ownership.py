@@ -18,13 +18,13 @@ from skillc.core.emit.indexes import INDEX_FILES
 from skillc.core.emit.manifest import Manifest, read_manifest
 from skillc.core.emit.readme import region_digests
 from skillc.core.engine import rules
-from skillc.core.engine.journal import Journal, known_roots, last_manifest, originals
 from skillc.core.engine.owned_files import OwnedFiles
 from skillc.core.engine.owned_files import manifest_in as manifest_in
 from skillc.core.source.model import Record
 from skillc.core.source.plugins import MANIFESTS, MARKETPLACES, PLUGINS
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.settings import declared_targets, host_targets, load_settings, resolve_output
+from skillc.core.trees.journal import Journal, known_roots, last_manifest, originals
 from skillc.core.trees.tree import FILE, Tree, digest_of
 from skillc.core.trees.work import WorkTree
 

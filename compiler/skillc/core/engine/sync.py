@@ -7,8 +7,8 @@ from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import MANIFEST, ancestors
 from skillc.core.engine import rules
 from skillc.core.engine.compare import in_the_way
-from skillc.core.engine.journal import JOURNAL
 from skillc.core.engine.report import EDITED, EXTRA, FOREIGN, MODE_CHANGED, Change, Report
+from skillc.core.trees.journal import JOURNAL
 from skillc.core.trees.rules import NOT_FETCHED
 from skillc.core.trees.tree import Tree
 from skillc.core.trees.work import WorkTree

@@ -9,12 +9,12 @@ from skillc.base.paths import is_canonical, is_within
 from skillc.core.emit.manifest import read_manifest, render_manifest
 from skillc.core.engine.build import exclusively
 from skillc.core.engine.compare import compare
-from skillc.core.engine.journal import Journal
 from skillc.core.engine.owned_files import OwnedFiles, manifest_in
 from skillc.core.engine.report import Report
 from skillc.core.engine.sync import Job, sync
 from skillc.core.source.model import Library
 from skillc.core.source.settings import resolve_output
+from skillc.core.trees.journal import Journal
 from skillc.core.trees.tree import FILE, File, Tree
 from skillc.core.trees.work import WorkTree
 

@@ -2,13 +2,13 @@
 
 from skillc.base.paths import MANIFEST
 from skillc.core.emit.manifest import render_manifest, with_digests
-from skillc.core.engine import journal
 from skillc.core.engine.last_build import COMPILED, COPIED, LastBuild, copies_of
 from skillc.core.engine.reasons import with_reasons
 from skillc.core.engine.report import CHANGED, Change, Report
 from skillc.core.engine.sync import Job, sync
 from skillc.core.queries.results import Causes
 from skillc.core.source.tracked import Origin, file_at, tracked
+from skillc.core.trees import journal
 from skillc.core.trees.tree import File
 from skillc.core.trees.work import WorkTree
 

@@ -9,8 +9,8 @@ import watchfiles
 from skillc.base.errors import SkillcError
 from skillc.base.paths import BUILD, STATE, ancestors, as_git_spells, is_junk, is_within, parent
 from skillc.core.engine.build import build
-from skillc.core.engine.journal import known_roots
 from skillc.core.engine.report import Report
+from skillc.core.trees.journal import known_roots
 from skillc.core.trees.tree import FOLDER
 from skillc.core.trees.work import WorkTree
 

@@ -16,10 +16,10 @@ from skillc.base.errors import Refusal, TreeChanged
 from skillc.base.parallel import parallel_map
 from skillc.base.paths import STATE, TEMP_PREFIX, ancestors, basename, folded, is_within, join, parent
 from skillc.base.state import state_folder
-from skillc.core.engine.journal import Journal
 from skillc.core.engine.report import OURS, Change
 from skillc.core.engine.rules import COLLISION
 from skillc.core.engine.sync import Job
+from skillc.core.trees.journal import Journal
 from skillc.core.trees.stat_cache import UNTRUSTED, stamp, stamp_before
 from skillc.core.trees.tree import FILE, FOLDER, File, Tree
 from skillc.core.trees.work import WorkTree

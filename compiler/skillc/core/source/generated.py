@@ -1,11 +1,10 @@
 """Tells the files that skillc wrote from their authors' own."""
 
-import os
-from contextlib import suppress
 from functools import cached_property
 
-from skillc.base.paths import MANIFEST, STATE
+from skillc.base.paths import MANIFEST
 from skillc.core.queries.query import query
+from skillc.core.trees.journal import Journal, last_manifest
 from skillc.core.trees.tree import FILE, Tree
 from skillc.core.trees.work import WorkTree
 
@@ -37,11 +36,5 @@ class _Records:
     @cached_property
     def local(self) -> bytes:
         """A build may have been killed, or its manifest taken back."""
-        tree, found = self.tree, b""
-        assert isinstance(tree, WorkTree)
-        journal = f"{tree.root}/{STATE}/journal"
-        unfinished = os.listdir(journal) if os.path.isdir(journal) else []
-        for path in (tree.last_manifest_file, *(f"{journal}/{name}" for name in unfinished)):
-            with suppress(OSError), open(path, "rb") as stream:
-                found += stream.read()
-        return found
+        assert isinstance(self.tree, WorkTree)
+        return b"".join([last_manifest(self.tree), *Journal(self.tree.root).manifests()])

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from skillc.base.diagnostics import Diagnostic
+from skillc.base.errors import UsageError
 from skillc.base.paths import CONTRACT, ENTRY, SOURCE, TAXONOMY, basename, join
+from skillc.base.text import did_you_mean
 from skillc.core.formats.frontmatter import body_of
 from skillc.core.formats.json_edit import Keys
 from skillc.core.formats.tools import tool_list
@@ -216,6 +218,14 @@ class Library(NamedTuple):
         plugin, _, own = name.rpartition(":")
         found = self.skills.get(name) or self.skills.get(own)
         return found if found and (found.name == name or plugin in found.plugins) else None
+
+    def require_skill(self, name: str) -> Skill:
+        """For a name that the user typed."""
+        if skill := self.skill_named(name):
+            return skill
+        if rivals := [one for one in self.skills if one.endswith(f":{name}")]:
+            raise UsageError(f'several plugins have a skill "{name}"; name one: {", ".join(rivals)}')
+        raise UsageError(f'there is no skill "{name}" in the sources{did_you_mean(name, self.skills)}')
 
     def version_of(self, skill: Skill) -> str:
         """Its own, or else its plugin's, or else the library's."""

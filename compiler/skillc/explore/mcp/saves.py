@@ -10,7 +10,7 @@ import sys
 import time
 
 from skillc.base.paths import STATE, parent
-from skillc.core.engine.journal import known_roots
+from skillc.core.trees.journal import known_roots
 from skillc.core.trees.work import WorkTree
 
 if sys.platform == "linux":

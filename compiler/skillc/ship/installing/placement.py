@@ -7,11 +7,11 @@ from skillc.base.diagnostics import Diagnostic
 from skillc.base.paths import ENTRY, ancestors
 from skillc.core.emit.manifest import Manifest, read_manifest, render_manifest
 from skillc.core.engine.compare import compare, in_the_way, read_below
-from skillc.core.engine.journal import Journal
 from skillc.core.engine.owned_files import OwnedFiles, manifest_in
 from skillc.core.engine.report import CHANGED, EDITED, EXTRA, FOREIGN, OURS, STALE, Change, Report
 from skillc.core.engine.sync import Job, sync
 from skillc.core.source.model import Record
+from skillc.core.trees.journal import Journal
 from skillc.core.trees.memory import MemoryTree
 from skillc.core.trees.overlay import Overlay
 from skillc.core.trees.tree import FILE, FOLDER, File

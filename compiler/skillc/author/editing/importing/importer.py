@@ -44,7 +44,6 @@ from skillc.base.text import did_you_mean
 from skillc.core.emit.plan import Plan
 from skillc.core.engine.compile import compile_tree
 from skillc.core.engine.edit_set import EditSet
-from skillc.core.engine.journal import record_originals
 from skillc.core.engine.transaction import commit
 from skillc.core.source.discovery import Discovery, discover, holds
 from skillc.core.source.loader import load
@@ -53,6 +52,7 @@ from skillc.core.source.records import YamlLoader
 from skillc.core.source.rules import NOT_PUBLISHED, UNFILTERED_OUTPUT
 from skillc.core.source.settings import load_settings
 from skillc.core.source.walk import BAD_LINKS, OUTSIDE
+from skillc.core.trees.journal import record_originals
 from skillc.core.trees.tree import FOLDER, NOT_FETCHED, File
 from skillc.core.trees.work import WorkTree
 

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from skillc.base.errors import SkillcError, UsageError
 from skillc.base.paths import ENTRY
-from skillc.base.text import did_you_mean
 from skillc.core.hosts.table import host_table
 from skillc.core.source.model import Library, Record, Skill
 from skillc.evaluate.evals.trials.cases import Case
@@ -79,10 +78,7 @@ def _how_listed(skill: Skill) -> tuple[object, ...]:
 
 def chosen_skills(library: Library, names: Sequence[str]) -> dict[str, Skill]:
     """Those named, or all."""
-    for name in names:
-        if name not in library.skills:
-            raise UsageError(f'there is no skill "{name}"{did_you_mean(name, library.skills)}')
-    return {name: library.skills[name] for name in sorted(names)} if names else library.skills
+    return {skill.name: skill for skill in map(library.require_skill, sorted(names))} or library.skills
 
 
 def under_test(cases: Iterable[Case]) -> list[str]:
