@@ -222,3 +222,14 @@ def test_lint_reads_every_file_that_a_plugin_ships(market):
     assert all(one["path"].startswith("plugins/") for one in found)
     market.run("build")
     assert RANDOM not in market.read("build/index.json")
+
+
+@pytest.mark.parametrize("field", [{"version": "1.1.O"}, {"version": 1.1}, {"name": "rouge"}])
+def test_a_mistyped_version_or_name_is_reported(market, field):
+    market.write(RED, market.json(RED) | field)
+    assert "W_PLUGIN_FIELD" in market.run("lint", "--json").codes
+
+
+def test_a_skill_in_a_plugin_folder_with_no_manifest_is_reported(market):
+    market.put("plugins/green/skills/green-paint")
+    assert "W_UNLISTED_SKILL" in market.run("lint", "--json").codes

@@ -1,5 +1,6 @@
 """Checks a library's plugins: their manifests, commands, subagents, hooks and MCP servers."""
 
+import json
 import re
 
 from skillc.base.diagnostics import Diagnostic, Rule, thaw
@@ -12,8 +13,7 @@ from skillc.core.hosts import rules
 from skillc.core.source import components as parts
 from skillc.core.source.generated import is_generated
 from skillc.core.source.model import Component, Library, Plugin, Record
-from skillc.core.source.plugins import MANIFESTS, MARKETPLACES
-from skillc.core.trees.tree import Tree
+from skillc.core.source.plugins import MANIFESTS, MARKETPLACES, stated_versions
 
 _CLAUDE_EVENTS = """SessionStart Setup InstructionsLoaded UserPromptSubmit UserPromptExpansion PreToolUse
     PermissionRequest PermissionDenied PostToolUse PostToolUseFailure PostToolBatch Notification
@@ -50,9 +50,13 @@ def check_plugins(library: Library, plan: Plan | None) -> list[Diagnostic]:
         if path == MARKETPLACES["claude-code"] and name in _RESERVED_MARKETPLACES:
             checker.report(rules.RESERVED, path, ("name",), f'Claude Code keeps "{name}" for Anthropic')
     listed = {parent(folder) for one in library.plugins.values() for folder in one.skill_folders}
+    holders = {parent(one.folder) for one in library.plugins.values()} - {""}
     for skill in (one for one in library.skills.values() if one.internal and not one.plugins):
         is_marked = "internal" in (skill.frontmatter.get("metadata") or {})
-        if skill.folder[:1] != "." and parent(skill.folder) in listed - {""} and not is_marked:
+        is_among_plugins = parent(skill.folder) in listed - {""} or any(
+            is_within(skill.folder, holder) for holder in holders
+        )
+        if skill.folder[:1] != "." and is_among_plugins and not is_marked:
             checker.found.append(rules.UNLISTED_SKILL.at(skill.entry, f'no plugin lists "{skill.name}"'))
     return checker.found
 
@@ -73,14 +77,27 @@ class _Checker:
                 return True
             if is_generated(self.tree, f"{real}/{ENTRY}"):
                 return False  # the build removes it
-        return has_source(self.tree, real)
+        return self.tree.has_source(real)
 
     def plugin(self, plugin: Plugin) -> None:
+        versioned = {(place.path, place.keys) for place, _ in stated_versions(plugin)}
         for path, keys, data in plugin.manifests:
             if not isinstance(name := data.get("name"), str) or not re.fullmatch(r"[^\s/\\:@]+", name):
-                self.report(
-                    rules.RESERVED, path, (*keys, "name"), "a plugin needs a name, with no space or slash"
+                message, fix = (
+                    "a plugin needs a name, with no space or slash",
+                    'Write one as "name": "my-plugin".',
                 )
+                self.report(rules.RESERVED, path, (*keys, "name"), message, fix)
+            if (
+                "version" in data
+                and data["version"] != "latest"
+                and (path, (*keys, "version")) not in versioned
+            ):
+                message = f"{json.dumps(data['version'])} is not a version, so it is not kept in step"
+                self.report(rules.PLUGIN_FIELD, path, (*keys, "version"), message, 'Write it as "1.2.0".')
+            if path == MARKETPLACES["claude-code"] and isinstance(name, str) and name != plugin.name:
+                message = f'this lists "{name}", and its manifest calls it "{plugin.name}"'
+                self.report(rules.PLUGIN_FIELD, path, (*keys, "name"), message, "Use one name in both.")
             for key in _PATH_KEYS:
                 value = data.get(key)
                 for written in (
@@ -119,7 +136,8 @@ class _Checker:
                     rules.COMPONENT.at(one.path, problem.message, problem.line, fix=problem.fix)
                 )
         if needs_repair:
-            self.found.append(rules.COMPONENT_FRONTMATTER.at(one.path, "the frontmatter needs quotes"))
+            message = "a host may misread this frontmatter, as it does one that lacks quotes or has a BOM"
+            self.found.append(rules.COMPONENT_FRONTMATTER.at(one.path, message))
         if data and one.kind == parts.SUBAGENT and "name" not in data and not one.path.endswith(".agent.md"):
             self.found.append(rules.COMPONENT.at(one.path, "a subagent needs a `name`"))
 
@@ -166,7 +184,8 @@ class _Checker:
                 self.found.append(rules.SCRIPT_COPIES_DIFFER.at(real, f"skills use {copy}, which differs"))
             if not self.has(plugin, found[1]):
                 if "node_modules" not in found[1] and not re.search(r">\s*\"?$", line[: found.start()]):
-                    self.report(rules.PLUGIN_PATH, path, keys, f'{plugin.name} has no "{found[1]}"')
+                    why = ", since Git would not commit it" * bool(real)
+                    self.report(rules.PLUGIN_PATH, path, keys, f'{plugin.name} has no "{found[1]}"{why}')
             elif real and not line[: found.start()].strip("\"'") and not self.tree.file(real).executable:
                 self.report(
                     rules.PLUGIN_PATH, path, keys, f"{real} is not executable", f"Run `chmod +x {real}`."
@@ -210,7 +229,3 @@ def matcher_problem(matcher: object, event: str) -> str:
     return next(
         (f'"{word}" matches no tool; write "{tool}"' for word, tool in wrong if tool not in words), ""
     )
-
-
-def has_source(tree: Tree, real: str | None) -> bool:
-    return real is not None and bool(tree.kind(real)) and tree.is_source(real)

@@ -117,3 +117,8 @@ ENCRYPTED_COMPONENT = rule(
     "Git stores a plugin's file through a filter such as git-crypt, and a host's target would copy it.",
     "Move the file out of the plugin, or use `skillc package --host` in place of the target.",
 )
+PLUGIN_FIELD = rule(
+    "W_PLUGIN_FIELD",
+    "A plugin's version is not a version number, or its marketplace entry and manifest differ in name.",
+    "Correct the field.",
+)
