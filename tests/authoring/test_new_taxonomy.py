@@ -4,7 +4,6 @@ import subprocess
 from collections import Counter
 
 from skillc.core.formats.markdown import find_links
-from skillc.core.hosts.budgets import entry_cost
 from skillc.core.hosts.table import host_table
 
 SUBJECTS = {
@@ -83,8 +82,9 @@ def test_a_thousand_skills_fit_codex_and_links_lead_to_each(lib):
 
     listed = sorted((lib / ".agents/skills").rglob("SKILL.md"))
     about = {skill["name"]: skill["description"] for skill in lib.json("build/index.json")["skills"]}
+    entry = host_table()["codex"].catalog.entry
     flat, cost = (
-        sum(entry_cost(host_table()["codex"].catalog, name, about[name]) for name in names)
+        sum(len(entry.replace("{name}", name).replace("{description}", about[name])) for name in names)
         for names in (homes, [path.parent.name for path in listed])
     )
     assert cost <= 8000 and flat >= 25 * cost

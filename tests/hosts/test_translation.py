@@ -330,17 +330,6 @@ def test_an_events_row_counts_the_hooks_that_fare_worst(kit):
     assert "1 of 2 unsupported" in kit.run("hosts").out
 
 
-def test_a_hooks_script_does_not_differ_from_its_shared_copy_in_silence(kit):
-    kit.append("plugins/kit/skills/tally/SKILL.md", "Run ${CLAUDE_PLUGIN_ROOT}/scripts/g.sh\n")
-    kit.write("plugins/kit/scripts/g.sh", "#!/bin/sh\n", executable=True)
-    hooks(kit, "PreToolUse", "Bash", command="${CLAUDE_PLUGIN_ROOT}/scripts/g.sh")
-    kit.run("import", ".")
-    kit.write("skill-src/_shared/kit/scripts/g.sh", "#!/bin/sh\n", executable=True)
-    assert "W_SCRIPT_COPIES_DIFFER" not in kit.run("build", "--json").codes
-    kit.append("plugins/kit/scripts/g.sh", "exit 2\n")
-    assert "W_SCRIPT_COPIES_DIFFER" in kit.run("build", "--json").codes
-
-
 def test_a_server_with_a_nested_value_is_left_out(kit):
     server = {"type": "http", "url": "https://a.invalid", "headers": {"A": ["b"]}}
     kit.write("plugins/kit/.mcp.json", {"mcpServers": {"db": server}})

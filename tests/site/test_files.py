@@ -1,6 +1,5 @@
 import html
 import re
-import sys
 
 from support.samples import FAKE_TOKEN, full_library
 
@@ -79,15 +78,6 @@ def test_a_link_to_a_missing_heading_is_marked(lib):
     page = lib.read("site/skills/alpha/index.html")
     assert re.findall(r'class="dead"[^>]*>(\w+)', page) == ["gone"]
     assert '<a href="#s-été">there</a>' in page and '<li class="task">' in page
-
-
-def test_diagrams_are_shown_as_text_where_mmdr_cannot_be_installed(lib):
-    for name in ("alpha", "beta"):
-        lib.skill(name)
-        lib.write(f"skill-src/{name}/diagram.mmd", "flowchart TD\n  a --> b\n")
-    found = lib.run("site", "--json", before=lambda: sys.modules.update(mmdr=None)).json["diagnostics"]
-    assert [one["code"] for one in found] == ["W_NO_DIAGRAM_RENDERER"]
-    assert "a --&gt; b" in lib.read("site/skills/alpha/index.html")
 
 
 def test_a_new_site_that_git_would_commit_is_pointed_out(lib):

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from skillc.base.diagnostics import Diagnostic, errors
-from skillc.base.errors import UsageError
-from skillc.base.text import count, did_you_mean, some
+from skillc.base.text import count, some
 from skillc.cli.options import common_options, strict_option, verbose_option
 from skillc.cli.output import (
     FEW,
@@ -203,7 +202,5 @@ def _report(
     from skillc.core.hosts.report import host_report
 
     library, plan = valid_plan(tree, check_hosts=False)
-    for name in skills:
-        if name not in library.skills:
-            raise UsageError(f'there is no skill "{name}"{did_you_mean(name, library.skills)}')
+    skills = tuple(library.require_skill(name).name for name in skills)
     return host_report(library, plan, _chosen(library, names), skills), host_diagnostics(library, plan)

@@ -8,7 +8,7 @@ from skillc.base.paths import ENTRY
 from skillc.core.emit.graph import shows_plugins
 from skillc.core.emit.plan import HostOutputs, Plan, make_plan
 from skillc.core.hosts.checks import host_diagnostics
-from skillc.core.hosts.rules import BROKEN_PLUGIN, SCRIPT_COPIES_DIFFER
+from skillc.core.hosts.rules import BROKEN_PLUGIN
 from skillc.core.source.generated import is_generated
 from skillc.core.source.loader import as_configured, load, load_alone
 from skillc.core.source.model import Library
@@ -73,11 +73,8 @@ def _plugin_problems(library: Library, plan: Plan) -> list[Diagnostic]:
 
     levels = library.settings.data.get("lint", {}).get("rules", {})
     problems = check_plugins(library, plan)
-    forked = [one for one in dict.fromkeys(problems) if one.code == SCRIPT_COPIES_DIFFER.code]
     found = (one for one in errors(problems) if levels.get(one.code, "error") == "error")
-    return forked + [
-        BROKEN_PLUGIN.at(one.path, f"{one.message} ({one.code})", one.line, fix=one.fix) for one in found
-    ]
+    return [BROKEN_PLUGIN.at(one.path, f"{one.message} ({one.code})", one.line, fix=one.fix) for one in found]
 
 
 def valid_library(tree: Tree) -> Library:

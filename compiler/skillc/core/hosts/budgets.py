@@ -31,11 +31,6 @@ class Catalog(NamedTuple):
         return sorted(self.costs.items(), key=lambda cost: (-cost[1], cost[0]))
 
 
-def entry_cost(rule: CatalogRule, name: str, description: str, when_to_use: str = "") -> int:
-    """The characters of one skill's entry in a catalog."""
-    return _costs(rule, [(name, len(description), len(when_to_use))])[name]
-
-
 def catalogs(views: Iterable[View]) -> list[Catalog]:
     """Views of the same content share the work, since every build asks."""
     listings: dict[tuple[int, ...], tuple[list[tuple[str, int, int]], dict[str, str]]] = {}

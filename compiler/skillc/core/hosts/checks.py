@@ -118,8 +118,8 @@ def _cut_catalogs(library: Library, seen: list[View]) -> Iterator[Diagnostic]:
         most = max(cut, key=lambda one: one.characters / one.view.host.catalog.budget)
         message = (
             f"{series(one.view.host.label for one in cut)} would cut the catalog: "
-            f"{count(len(most.costs), 'skill')} take {most.characters:,} of {most.view.host.label}'s "
-            f"{most.view.host.catalog.budget:,} characters"
+            f"{count(len(most.costs), 'skill')} need {most.characters:,} characters, "
+            f"and {most.view.host.label} has room for {most.view.host.catalog.budget:,}"
         )
         yield rules.CATALOG_BUDGET.at(_settings_path(library), message, fix=_remedy(library, cut))
 

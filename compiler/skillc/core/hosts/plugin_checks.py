@@ -4,7 +4,7 @@ import json
 import re
 
 from skillc.base.diagnostics import Diagnostic, Rule, thaw
-from skillc.base.paths import ENTRY, SHARED, basename, is_within, join, parent
+from skillc.base.paths import ENTRY, is_within, join, parent
 from skillc.base.text import did_you_mean
 from skillc.core.emit.plan import Plan
 from skillc.core.formats import rules as format_rules
@@ -178,10 +178,6 @@ class _Checker:
         line = re.sub(r"^\./", "${PLUGIN_ROOT}/", line) if from_root else line
         for found in re.finditer(ROOTED, line):
             real = self.tree.find(join(plugin.folder, found[1]))
-            # `import` copies a script that a skill names, and the hook goes on running the original.
-            copy = self.tree.find(f"{SHARED}/{join(basename(plugin.folder), found[1])}")
-            if real and copy and self.tree.read(real) != self.tree.read(copy):
-                self.found.append(rules.SCRIPT_COPIES_DIFFER.at(real, f"skills use {copy}, which differs"))
             if not self.has(plugin, found[1]):
                 if "node_modules" not in found[1] and not re.search(r">\s*\"?$", line[: found.start()]):
                     why = ", since Git would not commit it" * bool(real)

@@ -45,7 +45,7 @@ COMPONENT = rule(
 COMPONENT_FRONTMATTER = rule(
     "W_COMPONENT_FRONTMATTER",
     "A command's or subagent's frontmatter is not valid YAML, so some hosts drop it.",
-    "Run `skillc lint --fix`, which quotes the values.",
+    "Run `skillc lint --fix`, which repairs it.",
 )
 HOOK_EVENT = rule(
     "W_HOOK_EVENT", "A hook is for an event that no host has, so it never runs.", "Correct the name."
@@ -69,7 +69,7 @@ SHIPS_OWN_SETTINGS = rule(
 UNLISTED_SKILL = rule(
     "W_UNLISTED_SKILL",
     "A skill lies beside those that plugins list, and none lists it, so nobody gets it.",
-    "Add it to a plugin's `skills`, or mark it with `metadata: {internal: true}`.",
+    "Give its plugin a manifest, add it to a plugin's `skills`, or mark it `metadata: {internal: true}`.",
 )
 BROKEN_PLUGIN = rule(
     "W_BROKEN_PLUGIN",
@@ -100,11 +100,6 @@ NAMED_FILE_LOST = rule(
     "W_NAMED_FILE_LOST",
     "A command or subagent names a file of its plugin that a host's folder renames or leaves out.",
     "Put the text that it needs in a file outside commands/ and agents/, and name that file.",
-)
-SCRIPT_COPIES_DIFFER = rule(
-    "W_SCRIPT_COPIES_DIFFER",
-    "A hook or server runs a script that differs from its copy in `_shared/`, which skills use.",
-    "Make the same change in both, or rename one if they are meant to differ.",
 )
 LOADS_AS_IS = rule(
     "W_LOADS_AS_IS",

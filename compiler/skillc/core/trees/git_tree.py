@@ -36,7 +36,8 @@ from skillc.core.trees.work import WorkTree
 
 _MANY_FOLDERS = 50
 _NOT_INITIALISED = (
-    "Run `git submodule update --init --recursive` in a clone of its repository, and use that clone."
+    "Run `git submodule update --init --recursive` in a clone of its repository, and use that clone. "
+    "`install` and `import` can instead fetch it themselves, with --yes."
 )
 _KINDS = {modes.FOLDER: FOLDER, modes.LINK: LINK, modes.SUBMODULE: FOLDER}
 

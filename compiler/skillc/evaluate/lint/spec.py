@@ -43,7 +43,7 @@ def check_keys(skill: Skill, settings: Record) -> Iterator[Diagnostic]:
             yield rules.COMPATIBILITY.at(skill.entry, "`compatibility` is not text", line)
         elif key == "compatibility" and len(str(value)) > LONGEST_COMPATIBILITY:
             yield rules.COMPATIBILITY.at(skill.entry, f"`compatibility` has {len(value):,} characters", line)
-        elif key in SPEC_KEYS or key in (allowed or ()):
+        elif key in SPEC_KEYS or key in (allowed or ()) or key == "hosts":  # which is skillc's own
             continue
         elif allowed is not None:
             yield rules.POLICY_KEY.at(skill.entry, f'"{key}" is not an allowed key', line)

@@ -7,12 +7,6 @@ NOT_DRAWN = rule(
     "A skill's `diagram.mmd` is not a flowchart that skillc can read, so the site shows its text.",
     "Correct the diagram.",
 )
-NO_RENDERER = rule(
-    "W_NO_DIAGRAM_RENDERER",
-    "The package that draws Mermaid diagrams is not installed, so the site shows each diagram's source.",
-    "Install `mmdr` in skillc's environment. It has no build for Alpine or for Windows on Arm.",
-    note=True,
-)
 REDACTED = rule(
     "W_SITE_REDACTED",
     "A skill holds a likely secret, which the site leaves out.",

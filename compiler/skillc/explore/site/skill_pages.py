@@ -63,8 +63,6 @@ def _diagram(catalog: Catalog, skill: Skill, problems: list[Diagnostic]) -> Reco
     content = catalog.library.tree.content(file)
     try:
         return {"diagram": svg_url(read_flowchart(content, file.source)), "diagram_text": None}
-    except ImportError:
-        problems.append(rules.NO_RENDERER.at("", "diagrams are shown as text, since mmdr is not installed"))
     except Refusal as refusal:
         problems += [
             rules.NOT_DRAWN.at(d.path, d.message, d.line, d.column, fix=d.fix) for d in refusal.diagnostics
