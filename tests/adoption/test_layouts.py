@@ -130,11 +130,21 @@ def test_another_worktree_is_no_source(repo):
         repo.put(name)
     repo.adopt()
     repo.git("worktree", "add", "-q", "other", "-b", "other")
-    repo.run("build")
+    assert repo.run("build", "--json").codes == []
     assert repo.names() == ["alpha", "beta"]
 
 
 def test_at_the_top_a_command_points_to_the_library_below(repo):
     repo.put("tools/kit/skill-src/alpha")
-    assert "-C tools/kit" in repo.run("build", code=2).err.replace("\\", "/").replace("'", "")
+    assert "-C tools/kit" in repo.run("build", code=2).err
     repo.run("build", "-C", "tools/kit")
+    assert "-C tools/kit" in repo.run("init", code=2).err
+
+
+def test_init_never_starts_an_empty_library_beside_skills_that_ship(market):
+    market.write("skillc.yaml", "locale: en\n")
+    assert "does not list the skills" in market.run("init", code=2).err
+    market.write("skillc.yaml", "")
+    market.run("init")
+    market.run("build")
+    assert "red-paint" in market.names()

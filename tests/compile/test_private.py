@@ -125,7 +125,7 @@ def test_a_credential_file_stays_behind_however_it_was_saved(lib):
     lib.skill("alpha")
     lib.write("skill-src/alpha/marked.key", KEY.encode("utf-8-sig"))
     lib.write("skill-src/alpha/wide.key", KEY.encode("utf-16"))
-    for name in (".env copy", "credentials (1).json", "secrets.yaml", "prod.tfvars"):
+    for name in (".env copy", "credentials (1).json", "secrets.yaml", "secrets (1).json", "prod.tfvars"):
         lib.write(f"skill-src/alpha/{name}", f"password: {SECRET}\n")
     lib.write("skill-src/alpha/sample/secrets.yaml", "password: <your-password>\n")
     lib.run("build")

@@ -138,6 +138,7 @@ def test_temporary_files_go_though_their_journal_was_deleted(lib):
     built = lib.snapshot()
     lib.write("skills/alpha/.skillc-tmp.0badf00d.1", "half")
     lib.write("skills/.skillc-tmp.0badf00d.2/SKILL.md", "half")
+    lib.write("build/.skillc-tmp.0badf00d.3", "half")
     lib.remove(".skillc")
     lib.run("build")
     assert lib.snapshot() == built

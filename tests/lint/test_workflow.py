@@ -82,3 +82,12 @@ def test_a_baseline_keeps_the_findings_of_a_skill_that_does_not_load_and_names_t
     assert "accepts an error, E_SECRET at skill-src/beta/SKILL.md:5" in said
     lib.write("skill-src/alpha/SKILL.md", sound)
     assert lib.run("lint", "--strict", "--json").json["baseline"]["accepted"] == 2
+
+
+def test_the_scripts_of_a_plugin_whose_manifest_is_generated_are_searched(lib):
+    lib.write("skillc.yaml", "name: kit\n")
+    lib.skill("alpha")
+    hook = {"type": "command", "command": "sh ${CLAUDE_PLUGIN_ROOT}/scripts/start.sh"}
+    lib.write("hooks/hooks.json", {"hooks": {"SessionStart": [{"hooks": [hook]}]}})
+    lib.write("scripts/start.sh", f"key={FAKE_TOKEN}\n")
+    assert lib.run("lint", "--json", code=1).codes == ["E_SECRET"]

@@ -11,11 +11,12 @@ from skillc.author.editing.layout import Layout, find_layout
 from skillc.author.editing.names import check_name, slug
 from skillc.base.diagnostics import Diagnostic
 from skillc.base.errors import UsageError
-from skillc.base.paths import CONFIG, ENTRY, SOURCE
+from skillc.base.paths import CONFIG, ENTRY, SOURCE, is_within
 from skillc.core.engine.build import FAIL_CHECK
 from skillc.core.engine.compile import compile_tree
 from skillc.core.engine.edit_set import EditSet
 from skillc.core.engine.transaction import commit
+from skillc.core.engine.workspace import library_below, wrong_folder
 from skillc.core.git.checkout import Checkout, hooks_folder
 from skillc.core.source.loader import can_be_known
 from skillc.core.source.model import Library
@@ -23,6 +24,7 @@ from skillc.core.source.plugins import read_version_file, stated_versions
 from skillc.core.source.records import YamlLoader
 from skillc.core.source.settings import load_settings
 from skillc.core.trees.git_tree import require_checkout
+from skillc.core.trees.tree import FILE
 from skillc.core.trees.work import WorkTree
 
 CREATED, EXTENDED, KEPT = "created", "extended", "kept"
@@ -83,12 +85,16 @@ def start(work: WorkTree, request: InitOptions, *, dry_run: bool) -> tuple[list[
     if request.name:
         check_name(request.name)
     edit_set, kept, adopted = EditSet(work), [], None
-    if work.kind(CONFIG):
+    if work.kind(CONFIG) and not (work.kind(CONFIG) == FILE and not work.read(CONFIG).strip()):
+        _require_sources(work)
         kept.append(InitFile(CONFIG, KEPT, "set `name` in it yourself" if request.name else ""))
     elif work.kind("skillc.yml"):
         raise UsageError(f"settings are read from {CONFIG}; rename skillc.yml first")
     elif not work.kind(SOURCE) and not (layout := find_layout(work)).is_empty:
         adopted = _adopt(edit_set, layout, request.name)
+        below = library_below(work.root)
+        if below and all(is_within(one.folder, below) for one in adopted.library.skills.values()):
+            raise wrong_folder(below)
     else:
         example = slug(os.path.basename(work.root)) or "my-skills"
         schema = schema_line(CONFIG, "settings")
@@ -109,6 +115,16 @@ def start(work: WorkTree, request: InitOptions, *, dry_run: bool) -> tuple[list[
         commit(edit_set, "init")
         install_schemas(work.root)
     return outcomes + [_create(extra, work.root, dry_run=dry_run) for extra in extras], adopted
+
+
+def _require_sources(work: WorkTree) -> None:
+    """An empty `skill-src/` beside skills that ship would make every check pass, on nothing."""
+    if work.kind(SOURCE) or load_settings(YamlLoader(work)).in_place or find_layout(work).is_empty:
+        return
+    raise UsageError(
+        f"{CONFIG} does not list the skills that are here; move it away and run `skillc init` again, "
+        f"or move them to {SOURCE}/ with `skillc import .`"
+    )
 
 
 def _create(extra: _Extra, root: str, *, dry_run: bool) -> InitFile:

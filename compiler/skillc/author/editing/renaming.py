@@ -305,7 +305,8 @@ def _leftovers(edit_set: EditSet, paths: Iterator[str], old: str) -> list[Diagno
     )
     pattern = rb"(?:%s)(?![\w-])" % (rb"(?<![\w-])(%s)" % name if "-" in old else marked)
     warnings: list[Diagnostic] = []
-    for path in paths:
+    # Only the first few are shown, and a script breaks where a page is only out of date.
+    for path in sorted(paths, key=lambda one: (one.endswith(_LINKING), "test" in one.partition("/")[0])):
         content = edit_set.bytes_at(path)
         if basename(path) == "README.md":  # its generated table is the build's to change
             content = content if old.encode() in without_regions(content) else b""

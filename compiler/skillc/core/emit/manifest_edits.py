@@ -71,7 +71,7 @@ def manifest_edits(library: Library, problems: list[Diagnostic]) -> dict[str, Ma
             if names[number] in unlisted:
                 del unlisted[names[number]]
                 moved = library.plugins[names[number]]
-                found = found._replace(message=f'"{moved.name}" has moved to {moved.folder}')
+                found = found._replace(message=f'"{moved.name}" is in {moved.folder}')
                 if is_due(found):
                     record(path, _with_source(content(path), market, number, moved), found)
             elif is_due(found):

@@ -5,7 +5,7 @@ from functools import partial
 from importlib import import_module
 
 from skillc.base.errors import TreeChanged
-from skillc.base.paths import CONFIG, MANIFEST, SOURCE
+from skillc.base.paths import BUILD, CONFIG, MANIFEST, SOURCE
 from skillc.base.state import locked
 from skillc.core.engine.last_build import (
     COMPILED,
@@ -154,7 +154,8 @@ def _build(tree: WorkTree, *, dry_run: bool, force: bool, strict: bool, explain:
     job = Job(tree, manifest, plan.folders, keeps_journal=True, source_of=partial(source_of, plan))
     if not dry_run:
         journal.remember_roots(tree, plan.roots)
-        journal.sweep_unrecorded(tree, plan.roots)
+    if not dry_run and tree.is_cold and any(map(tree.kind, (BUILD, *plan.roots))):  # .skillc/ was deleted
+        journal.sweep_unrecorded(tree, plan.files)
     report = sync(tree, found, job, force=force, dry_run=dry_run, strict=strict)
     if dry_run or report.failed(strict):
         return report

@@ -9,8 +9,6 @@ from skillc.base.errors import UsageError
 from skillc.base.paths import CONFIG, EDIT_STEPS, SOURCE
 from skillc.core.trees.work import WorkTree
 
-_DEEPEST_HINT = 2
-
 
 def find_root(start: str) -> str | None:
     """The nearest folder at or above `start` with skillc.yaml or skill-src/, within one repository."""
@@ -25,18 +23,27 @@ def find_root(start: str) -> str | None:
 def require_root(start: str) -> str:
     if root := find_root(start):
         return root
-    from glob import iglob
-
-    # At a repository's top, `init` would start a second library around the first.
-    for depth in range(1, _DEEPEST_HINT + 1) if os.path.lexists(f"{start}/.git") else ():
-        for name in (CONFIG, SOURCE):
-            if below := min(iglob("*/" * depth + name, root_dir=start), default=None):
-                folder = shlex.quote(os.path.dirname(below))
-                raise UsageError(f"the library is in {folder}; run the command there, or add `-C {folder}`")
+    if folder := library_below(start):
+        raise wrong_folder(folder)
     raise UsageError(
         f"there is no {SOURCE}/ or {CONFIG} here or above; "
         "run `skillc init`, which sets up the skills that are here or starts a library"
     )
+
+
+def library_below(start: str) -> str:
+    """From a repository's top, the folder of a library that is a level or two down."""
+    from glob import iglob
+
+    patterns = (steps + name for steps in ("*/", "*/*/") for name in (CONFIG, SOURCE))
+    for pattern in patterns if os.path.lexists(f"{start}/.git") else ():
+        if found := min(iglob(pattern, root_dir=start), default=None):
+            return os.path.dirname(found).replace(os.sep, "/")
+    return ""
+
+
+def wrong_folder(folder: str) -> UsageError:
+    return UsageError(f"the library is in {folder}; run the command there, or add `-C {shlex.quote(folder)}`")
 
 
 def recover(root: str, *, may_write: bool = True) -> None:

@@ -94,7 +94,13 @@ class _Checker:
                 and (path, (*keys, "version")) not in versioned
             ):
                 message = f"{json.dumps(data['version'])} is not a version, so it is not kept in step"
-                self.report(rules.PLUGIN_FIELD, path, (*keys, "version"), message, 'Write it as "1.2.0".')
+                self.report(
+                    rules.PLUGIN_FIELD,
+                    path,
+                    (*keys, "version"),
+                    message,
+                    "Write it in quotes, as three numbers with dots between.",
+                )
             if path == MARKETPLACES["claude-code"] and isinstance(name, str) and name != plugin.name:
                 message = f'this lists "{name}", and its manifest calls it "{plugin.name}"'
                 self.report(rules.PLUGIN_FIELD, path, (*keys, "name"), message, "Use one name in both.")

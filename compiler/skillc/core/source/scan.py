@@ -29,7 +29,7 @@ from skillc.core.queries.query import query
 from skillc.core.source import rules
 from skillc.core.source.walk import BAD_LINKS, ENTRIES, SPECIAL, LeftOut, Policy, Walk, is_skill, walk
 from skillc.core.trees.rules import NOT_FETCHED as NOT_FETCHED_RULE
-from skillc.core.trees.tree import CREDENTIAL, FOLDER, LINK, NOT_FETCHED, PERSONAL, Tree
+from skillc.core.trees.tree import CREDENTIAL, FOLDER, LINK, NOT_FETCHED, PERSONAL, WORKTREE, Tree
 
 # Folders whose skills are for tests or for show. A skill may still have one of these names.
 NOT_SHIPPED = frozenset(
@@ -139,7 +139,7 @@ def left_out_diagnostic(one: LeftOut) -> Diagnostic | None:
         return (rules.PATH if one.reason == SPECIAL else rules.SYMLINK).at(one.path, f"this {one.why}")
     if one.reason == CREDENTIAL:
         return rules.CREDENTIAL_FILE.at(one.path, "this looks like a credential file, and is left out")
-    if one.holds_skills and one.reason != PERSONAL:
+    if one.holds_skills and one.reason not in (PERSONAL, WORKTREE):
         fix = "To build it, stop ignoring it or `git add --force` it."
         return rules.NOT_BUILT.at(one.path, "a .gitignore excludes this skill", fix=fix)
     return None

@@ -29,6 +29,7 @@ from skillc.core.trees.tree import (
     LINK,
     NOT_FETCHED,
     PERSONAL,
+    WORKTREE,
     Reader,
     Tree,
 )
@@ -42,6 +43,7 @@ _REASONS = {
     PERSONAL: "is excluded by a personal ignore rule",
     CREDENTIAL: "is a credential file",
     NOT_FETCHED: "is in a submodule or sparse checkout, and has not been fetched",
+    WORKTREE: "is in another worktree of this repository",
     INSTALLED: "holds installed packages",
     SPECIAL: "is not a regular file or folder",
     OUTSIDE: "is a symlink that leads out of the sources",
@@ -53,7 +55,9 @@ _REASONS = {
 _PACKAGE_FOLDERS = ("node_modules", ".venv", "site-packages", ".tox")
 _LARGEST_KEY_FILE = 64 * 1024
 _MAY_HOLD_KEY = r"(?i)^[^.]*$|\.(?:pem|key|p8|pk8|asc|priv|ovpn|txt|json|npmrc)$|^id_|key(?!.*\.md$)"
-_MAY_HOLD_PASSWORD = r"(?i)^\.?secrets?(?:\.(?:ya?ml|json|toml))?$|\.tfvars(?:\.json)?$|^\.flaskenv$"
+_MAY_HOLD_PASSWORD = (
+    r"(?i)^\.?secrets?(?:(?:[ .].*)?\.(?:ya?ml|json|toml|bak))?$|\.tfvars(?:\.json)?$|^\.flaskenv$"
+)
 _KEY = (
     rb"(?m)^-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----\s+(?:[\w-]+:.*\s+){0,4}[A-Za-z0-9+/]{40}"
     rb'|"private_key":\s*"-----BEGIN [A-Z ]*-----\\n[A-Za-z0-9+/]{40}'

@@ -19,7 +19,17 @@ from skillc.core.git.command import git as run_git
 from skillc.core.queries.reads import note
 from skillc.core.trees.rules import BARE_LINK
 from skillc.core.trees.stat_cache import GIT_INDEX, GIT_MARKERS
-from skillc.core.trees.tree import FILE, FOLDER, IGNORED, LINK, NOT_FETCHED, PERSONAL, Exclusion, digest_of
+from skillc.core.trees.tree import (
+    FILE,
+    FOLDER,
+    IGNORED,
+    LINK,
+    NOT_FETCHED,
+    PERSONAL,
+    WORKTREE,
+    Exclusion,
+    digest_of,
+)
 
 if TYPE_CHECKING:
     from skillc.core.trees.work import WorkTree
@@ -210,8 +220,7 @@ class GitView:
             listing, prefix = self.work.entries(folder), folder and folder + "/"
             self._answered[folder] = {}
             if self._is_other_worktree(folder):
-                hidden = Exclusion(PERSONAL, f"the worktree at {folder}")
-                self._answered[folder] = {prefix + name: hidden for name in listing if name != ".git"}
+                self._answered[folder] = {prefix + name: Exclusion(WORKTREE) for name in listing}
             elif self.rules(folder).ignore_key:
                 wanted[folder] = [prefix + name for name in listing if _is_asked(name)]
         for path, exclusion in self._ask(wanted).items():

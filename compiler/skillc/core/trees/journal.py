@@ -7,8 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from skillc.base.errors import TreeChanged
-from skillc.base.paths import STATE, TEMP_PREFIX, ancestors, basename, is_canonical
+from skillc.base.paths import STATE, TEMP_PREFIX, ancestors, basename, is_canonical, join
 from skillc.base.state import state_folder, write_atomically
+from skillc.core.trees.tree import FOLDER
 from skillc.core.trees.work import WorkTree
 
 JOURNAL = "journal"
@@ -62,16 +63,15 @@ class Journal:
             os.unlink(f"{self.folder}/{name}")
 
 
-def sweep_unrecorded(tree: WorkTree, roots: Iterable[str]) -> None:
-    """Remove what a killed build left in the output folders, where its journal has been deleted since."""
-    inside = tuple(f"{root}/" for root in roots)
-    left = [
-        f"{folder}/{name}"
-        for folder, listing in tree.stat_cache.seen.items()
-        if isinstance(listing, dict) and f"{folder}/".startswith(inside)
-        for name in listing
-        if name.startswith(TEMP_PREFIX) and name.rpartition(".")[2].isdigit()
-    ]
+def sweep_unrecorded(tree: WorkTree, outputs: Iterable[str]) -> None:
+    """Remove what a killed build left beside these outputs, where its journal has been deleted since."""
+    left: list[str] = []
+    for folder in {""}.union(*map(ancestors, outputs)):
+        if not isinstance(names := tree.stat_cache.seen.get(folder), dict):
+            names = os.listdir(f"{tree.root}/{folder}") if tree.kind(folder) == FOLDER else ()
+        left += (
+            join(folder, n) for n in names if n.startswith(TEMP_PREFIX) and n.rpartition(".")[2].isdigit()
+        )
     if left:
         (journal := Journal(tree.root)).open(left, b"")
         journal.sweep()

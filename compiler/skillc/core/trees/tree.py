@@ -16,6 +16,7 @@ POINTER = "lfs:"  # starts `File.on_disk` where only a Git LFS pointer is there
 
 # Why a path is no source.
 IGNORED, PERSONAL, CREDENTIAL, NOT_FETCHED = "ignored", "personal", "credential", "not fetched"
+WORKTREE = "worktree"  # it is in another checkout of the same repository
 
 # A pure function of one file's bytes, giving plain data that does not depend on its line ends.
 Reader = Callable[[bytes], Any]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from skillc.base import limits
 from skillc.base.diagnostics import Diagnostic
-from skillc.base.paths import ENTRY, is_credential, is_junk, join
+from skillc.base.paths import ENTRY, is_credential, join
 from skillc.core.emit.releases import ships
 from skillc.core.formats.markdown import MARKDOWN_SUFFIXES
 from skillc.core.hosts.plugin_checks import ROOTED
@@ -38,19 +38,19 @@ def other_files(library: Library, problems: list[Diagnostic]) -> Iterator[str]:
         *library.settings.sources,
         *(t.path for t in library.settings.targets),
     } - {""}
-    for plugin in (one for one in library.plugins.values() if one.manifests):
+    for plugin in library.plugins.values():
         is_shipped, pending = ships(library, plugin), [plugin.folder]
         while pending:
             excluded = tree.exclusions(folder := pending.pop())
-            # Hosts copy a plugin at the top with its whole repository, but most of that is not its business.
-            has_shipped = folder == plugin.folder or is_shipped(f"{folder}/any")
             for name, kind in tree.entries(folder).items():
                 if (path := join(folder, name)) in excluded or path in skills or kind == LINK:
                     continue
-                if is_credential(name, kind == FOLDER) and has_shipped:
+                if is_credential(name, kind == FOLDER):
                     problems.append(shipped_credential(path))
                     yield from [path] * (kind == FILE)
-                elif kind == FOLDER and not is_junk(name) and name != "node_modules":
+                elif kind == FOLDER and is_shipped(f"{path}/any"):
+                    if not folder or name == "node_modules":  # elsewhere, Git has been asked already
+                        tree.look_below(path)
                     pending.append(path)
                 elif kind == FILE and is_shipped(path):
                     yield path

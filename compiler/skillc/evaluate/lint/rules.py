@@ -68,7 +68,7 @@ LINKED_FILE = rule(
 CRLF_SHEBANG = rule(
     "W_CRLF_SHEBANG",
     "A script's `#!` line ends in CRLF, so Linux and macOS look for a program whose name ends in CR.",
-    "Save it with LF line ends, and keep them with `*.sh text eol=lf` in .gitattributes.",
+    "Save it with LF line ends. To keep them, give its path `text eol=lf` in .gitattributes.",
 )
 INLINE_COMMAND = rule(
     "W_INLINE_COMMAND",
