@@ -85,7 +85,8 @@ def start(work: WorkTree, request: InitOptions, *, dry_run: bool) -> tuple[list[
     if request.name:
         check_name(request.name)
     edit_set, kept, adopted = EditSet(work), [], None
-    if work.kind(CONFIG) and not (work.kind(CONFIG) == FILE and not work.read(CONFIG).strip()):
+    is_blank = work.kind(CONFIG) == FILE and not work.read(CONFIG).strip()
+    if work.kind(CONFIG) and not is_blank:
         _require_sources(work)
         kept.append(InitFile(CONFIG, KEPT, "set `name` in it yourself" if request.name else ""))
     elif work.kind("skillc.yml"):

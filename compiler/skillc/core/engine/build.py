@@ -154,8 +154,8 @@ def _build(tree: WorkTree, *, dry_run: bool, force: bool, strict: bool, explain:
     job = Job(tree, manifest, plan.folders, keeps_journal=True, source_of=partial(source_of, plan))
     if not dry_run:
         journal.remember_roots(tree, plan.roots)
-    if not dry_run and tree.is_cold and any(map(tree.kind, (BUILD, *plan.roots))):  # .skillc/ was deleted
-        journal.sweep_unrecorded(tree, plan.files)
+        if tree.is_cold and any(map(tree.kind, (BUILD, *plan.roots))):  # .skillc/ was deleted
+            journal.sweep_unrecorded(tree, plan.files)
     report = sync(tree, found, job, force=force, dry_run=dry_run, strict=strict)
     if dry_run or report.failed(strict):
         return report

@@ -72,8 +72,7 @@ def _plugin_problems(library: Library, plan: Plan) -> list[Diagnostic]:
     from skillc.core.hosts.plugin_checks import check_plugins
 
     levels = library.settings.data.get("lint", {}).get("rules", {})
-    problems = check_plugins(library, plan)
-    found = (one for one in errors(problems) if levels.get(one.code, "error") == "error")
+    found = (one for one in errors(check_plugins(library, plan)) if levels.get(one.code, "error") == "error")
     return [BROKEN_PLUGIN.at(one.path, f"{one.message} ({one.code})", one.line, fix=one.fix) for one in found]
 
 

@@ -17,6 +17,7 @@ from skillc.core.trees.tree import FILE, FOLDER, NOT_FETCHED, PERSONAL, Exclusio
 
 YAML_SUFFIXES = (".yaml", ".yml")
 NEW_CATEGORY = "Correct it, or add the category with `skillc new NAME --type category`."
+_STOP_IGNORING = "Stop ignoring it, or `git add --force` it."
 _MOST_SUGGESTIONS = 20  # each compares against every known id
 
 
@@ -28,6 +29,10 @@ def record_reader(schema: str) -> Reader:
 
     read.__name__ = f"{schema} record"
     return read
+
+
+def not_read(path: str, ignore_rule: str) -> Diagnostic:
+    return rules.NOT_BUILT.at(path, f"this is not read, because of {ignore_rule}", fix=_STOP_IGNORING)
 
 
 class YamlLoader:
@@ -57,18 +62,19 @@ class YamlLoader:
         return real
 
     def note_excluded(self, excluded: Mapping[str, Exclusion]) -> None:
-        fix = "Stop ignoring it, or `git add --force` it."
         for path, (reason, detail) in excluded.items():
             if reason == NOT_FETCHED:
                 self.add(
                     tree_rules.NOT_FETCHED.at(path, "Git tracks this, and it is not checked out", fix=detail)
                 )
             elif path == CONFIG:  # a build with the default settings would remove what these ask for
-                self.add(rules.NO_SOURCE.at(path, f"Git ignores this, because of {detail}", fix=fix))
+                self.add(
+                    rules.NO_SOURCE.at(path, f"Git ignores this, because of {detail}", fix=_STOP_IGNORING)
+                )
             elif reason == PERSONAL:
                 self.personal[path] = detail
             elif path == TAXONOMY:
-                self.add(rules.NOT_BUILT.at(path, f"this is not read, because of {detail}", fix=fix))
+                self.add(not_read(path, detail))
 
     def read(self, path: str, schema: str) -> Any:
         """A file's validated data; None if it is absent or was reported."""

@@ -32,12 +32,14 @@ from skillc.core.trees.tree import File, Tree
 
 _WIDEST_NUMBER = 100_000
 
-# Filters, tests and methods, by what they can cost.
+# Where an author sets the values of each variable.
 _SET_IN = {
     "library": "in skillc.yaml",
     "vars": "under `variables` in skillc.yaml",
     "contract": "in the skill's contract",
 }
+
+# Filters, tests and methods, by what they can cost.
 _CONSTANT_TIME = ("length", "count", "first", "last", "default", "d", "defined", "undefined", "none", "attr")
 _SLOW = ("wordwrap", "urlize", "title", "striptags", "pprint", "wordcount", "sum")
 _TAKE_WIDTH = (

@@ -18,8 +18,8 @@ from skillc.base.paths import (
     join,
 )
 from skillc.core.source.model import Library
-from skillc.core.source.records import YAML_SUFFIXES
-from skillc.core.source.rules import NEEDS_REPAIR, NOT_BUILT
+from skillc.core.source.records import YAML_SUFFIXES, not_read
+from skillc.core.source.rules import NEEDS_REPAIR
 from skillc.core.trees.tree import CREDENTIAL, FILE, IGNORED, Tree
 from skillc.evaluate.lint import rules
 from skillc.evaluate.lint.comments import Comment
@@ -110,8 +110,7 @@ def _records(tree: Tree, problems: list[Diagnostic]) -> dict[str, bool]:
         ignored = tree.ignored(paths)
         for path, why in ignored.items():
             if why.reason == IGNORED and path.endswith(YAML_SUFFIXES) and path.startswith(_READ_FOLDERS):
-                fix = "Stop ignoring it, or `git add --force` it."
-                problems.append(NOT_BUILT.at(path, f"this is not read, because of {why.detail}", fix=fix))
+                problems.append(not_read(path, why.detail))
         found |= {path: folder == PACKS for path in paths if path not in ignored}
     return found
 
